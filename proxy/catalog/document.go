@@ -1,0 +1,106 @@
+package catalog
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strconv"
+
+	"opencodex/proxy/effort"
+	"opencodex/proxy/rawjson"
+)
+
+//go:embed instructions.md
+var instructions string
+
+// Document returns the catalog in Codex's format, for the file and for the live
+// answer alike. The same catalog always gives the same bytes.
+func (c *Catalog) Document() *rawjson.Builder {
+	b := new(rawjson.Builder).Raw(`{"models":[`)
+	prompt := rawjson.Escape(instructions)
+	for _, row := range c.Rows {
+		switch {
+		case row.native != nil:
+			b.Next().Raw("\n").Object(row.nativeFields())
+		case !row.Disabled:
+			c.writeRouted(b.Next().Raw("\n"), row, prompt)
+		}
+	}
+	return b.Raw("\n]}\n")
+}
+
+func (r *Row) nativeFields() rawjson.Object {
+	fields := r.native.With("priority", rawjson.Value(strconv.Itoa(r.Priority)))
+	if !r.Visible && fields.Get("visibility").Text().Is("list") {
+		fields = fields.With("visibility", rawjson.String("hide"))
+	}
+	if len(r.Efforts) > len(r.RealEfforts) {
+		levels := fields.Get("supported_reasoning_levels").Elements()
+		for _, level := range r.Efforts {
+			if !slices.Contains(r.RealEfforts, level) {
+				levels = append(levels, levelJSON(level))
+			}
+		}
+		fields = fields.With("supported_reasoning_levels", rawjson.Array(levels))
+	}
+	if r.Surface == "" {
+		return fields.With("multi_agent_version", nil)
+	}
+	return fields.With("multi_agent_version", rawjson.String(r.Surface))
+}
+
+// writeRouted builds a row from scratch: most fields of a native row would
+// switch on features that only OpenAI's models have.
+func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
+	b.Raw(`{"slug":`).String(r.Slug).Key("display_name").String(r.DisplayName)
+	b.Key("description").String("Routed via opencodex → " + r.Provider)
+	b.Key("priority").Int(r.Priority)
+	b.Raw(`,"visibility":"list","supported_in_api":true,"shell_type":"unified_exec","apply_patch_tool_type":"freeform",` +
+		`"support_verbosity":false,"supports_parallel_tool_calls":true,"supports_reasoning_summaries":true,"experimental_supported_tools":[],` +
+		`"truncation_policy":{"mode":"tokens","limit":10000},"supported_reasoning_levels":[`)
+	for _, level := range r.Efforts {
+		b.Next().Value(levelJSON(level))
+	}
+	b.Raw("]")
+	if r.DefaultEffort != "" {
+		b.Key("default_reasoning_level").String(string(r.DefaultEffort))
+	}
+	compactAt := r.Window * 9 / 10
+	b.Key("context_window").Int(r.Window).Key("max_context_window").Int(r.Window)
+	b.Key("auto_compact_token_limit").Int(min(compactAt, cmp.Or(r.inputLimit, compactAt)))
+	if b.Raw(`,"input_modalities":["text"`); r.Images {
+		b.Raw(`,"image"`)
+	}
+	if b.Raw("]"); r.toolSearch {
+		b.Raw(`,"supports_search_tool":true`)
+	}
+	if r.Provider == ComboProvider {
+		b.Raw(`,"owned_by":"combo"`)
+	}
+	if c.account == NoAccount {
+		b.Key("auto_review_model_override").String(r.Slug)
+	}
+	if r.Surface != "" {
+		b.Key("multi_agent_version").String(r.Surface)
+	}
+	b.Key("base_instructions").Text(prompt).Raw("}")
+}
+
+func levelJSON(level effort.Level) rawjson.Value {
+	var description string
+	switch level {
+	case effort.Low:
+		description = "Quick answers, little thinking"
+	case effort.Medium:
+		description = "Enough thinking for everyday work"
+	case effort.High:
+		description = "More thinking, for hard problems"
+	case effort.XHigh:
+		description = "Much more thinking, where the model has it"
+	case effort.Max:
+		description = "The most that this model offers"
+	default:
+		description = "The most, and it delegates without being asked"
+	}
+	return rawjson.Value(`{"effort":"` + string(level) + `","description":"` + description + `"}`)
+}

@@ -1,0 +1,92 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"opencodex/proxy/effort"
+)
+
+// UnknownWindow is assumed for a model whose window nobody stated.
+const UnknownWindow = 128_000
+
+// Routed describes a provider's model or a combo.
+type Routed struct {
+	Provider, ID string
+	// Alias, if set, is the slug in place of provider/id.
+	Alias       string
+	DisplayName string
+	// Window and InputLimit are 0 if unknown. Cap is 0 if there is none.
+	Window, InputLimit, Cap int
+	// Efforts is nil if unknown, and empty for a model with no effort control.
+	Efforts       []effort.Level
+	DefaultEffort effort.Level
+	Images        bool
+	// ToolSearch defers MCP tools, for a model that takes few.
+	ToolSearch bool
+}
+
+// CappedWindow returns the window that Codex is told. A cap never raises one.
+func (m Routed) CappedWindow() int {
+	window := cmp.Or(m.Window, UnknownWindow)
+	return min(window, cmp.Or(m.Cap, window))
+}
+
+func (c *Catalog) addRouted(m Routed, priority int) {
+	spelledOut := m.Provider + "/" + m.ID
+	// Codex reads what follows a slash as a native slug, so there is only one.
+	slug := cmp.Or(m.Alias, m.Provider+"/"+strings.ReplaceAll(m.ID, "/", "-"))
+	if taken := c.bySlug[slug]; taken != nil && taken.Native() {
+		c.Rows = slices.DeleteFunc(c.Rows, func(r *Row) bool { return r == taken })
+		priority = taken.Priority
+	} else if taken != nil && m.Alias == "" {
+		for slug = spelledOut; c.bySlug[slug] != nil; {
+			slug += "-"
+		}
+	}
+	row := &Row{
+		Slug: slug, Provider: m.Provider, ID: m.ID, DisplayName: cmp.Or(m.DisplayName, slug), Priority: priority, Visible: true,
+		RealEfforts: m.Efforts, Efforts: withTopRungs(m.Efforts),
+		Window: m.CappedWindow(), RealWindow: m.Window, Images: m.Images,
+		inputLimit: m.InputLimit, toolSearch: m.ToolSearch, inAPI: true,
+	}
+	if m.Efforts == nil {
+		row.Efforts = effort.Ladder()
+	}
+	switch {
+	case m.DefaultEffort != "":
+		row.DefaultEffort = row.SpawnEffort(m.DefaultEffort)
+	case slices.Contains(row.Efforts, effort.Medium):
+		row.DefaultEffort = effort.Medium
+	default:
+		row.DefaultEffort = row.SpawnEffort(effort.High)
+	}
+	c.add(row)
+	if c.bySlug[spelledOut] == nil {
+		c.bySlug[spelledOut] = row
+	}
+}
+
+// Combine returns what a combo can promise: what all of its members can do.
+func Combine(members []Routed) Routed {
+	combo := Routed{Provider: ComboProvider, Images: true}
+	reasons := false
+	for _, m := range members {
+		combo.Window = min(m.CappedWindow(), cmp.Or(combo.Window, m.CappedWindow()))
+		if m.InputLimit > 0 {
+			combo.InputLimit = min(m.InputLimit, cmp.Or(combo.InputLimit, m.InputLimit))
+		}
+		combo.Images, combo.ToolSearch = combo.Images && m.Images, combo.ToolSearch || m.ToolSearch
+		reasons = reasons || m.Efforts == nil || len(m.Efforts) > 0
+		if common := slices.DeleteFunc(slices.Clone(m.Efforts), func(l effort.Level) bool {
+			return combo.Efforts != nil && !slices.Contains(combo.Efforts, l)
+		}); len(common) > 0 {
+			combo.Efforts = common
+		}
+	}
+	if !reasons {
+		combo.Efforts = []effort.Level{}
+	}
+	return combo
+}

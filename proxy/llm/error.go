@@ -1,0 +1,49 @@
+package llm
+
+import (
+	"fmt"
+	"time"
+)
+
+// Fault classifies a failure. Retries, hops and what Codex is told are all
+// decided on it, never on a message.
+type Fault string
+
+// The faults.
+const (
+	Rejected    Fault = "invalid_request"   // the provider will never take this request
+	Auth        Fault = "authentication"    // the key is missing, wrong or not allowed
+	NotFound    Fault = "not_found"         // no such model or endpoint
+	Quota       Fault = "quota_exhausted"   // waiting minutes will not help
+	RateLimited Fault = "rate_limited"      // waiting will help
+	Unavailable Fault = "unavailable"       // overloaded, failing or out of reach
+	Stalled     Fault = "stalled"           // silent for too long
+	Broken      Fault = "broken_stream"     // cut short or unreadable
+	Empty       Fault = "empty_answer"      // finished with no text and no call
+	Overflow    Fault = "context_overflow"  // the history does not fit
+	OutputLimit Fault = "max_output_tokens" // the answer did not fit
+	Filtered    Fault = "content_filter"    // withheld by the provider's policy
+)
+
+// Error is a provider's failure.
+type Error struct {
+	Fault Fault
+	// Status is the HTTP status, or 0 if the failure came in a stream.
+	Status int
+	// Message is the cause, often in the provider's words. It may quote the
+	// request, so it is shown to the caller but never stored.
+	Message string
+	// RetryAfter is how long the provider asked us to wait, or 0.
+	RetryAfter time.Duration
+	// Final means that the provider asked us not to retry.
+	Final bool
+	// Usage is what the failed answer cost, where that is known.
+	Usage Usage
+}
+
+// Errorf returns an Error with a formatted message.
+func Errorf(fault Fault, format string, args ...any) *Error {
+	return &Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return e.Message }

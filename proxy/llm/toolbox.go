@@ -1,0 +1,179 @@
+package llm
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"opencodex/proxy/rawjson"
+)
+
+const (
+	freeformArgument = "input"
+	freeformSchema   = `{"type":"object","properties":{"input":{"type":"string","description":"The tool's whole input, as plain text."}},"required":["input"],"additionalProperties":false}`
+)
+
+// Toolbox maps between Codex's tools and the flat functions that a provider
+// sees. It holds no part of the request, so it may outlive it.
+type Toolbox struct {
+	declarations []Declaration
+	byWireName   map[string]*boxedTool
+	byName       map[ToolName]*boxedTool
+	usedIDs      map[string]bool
+}
+
+type boxedTool struct {
+	ToolName
+	kind     ToolKind
+	wireName string
+	schema   loweredSchema
+}
+
+// ToolCall is a call as Codex must receive it.
+type ToolCall struct {
+	ToolName
+	Kind ToolKind
+	ID   string
+	// Input is a Freeform tool's text, or any other tool's JSON arguments.
+	Input []byte
+}
+
+func (p *Preparer) newToolbox(req *Request, dialect Dialect) *Toolbox {
+	box := &Toolbox{
+		declarations: make([]Declaration, 0, len(req.Tools)),
+		byWireName:   make(map[string]*boxedTool, len(req.Tools)),
+		byName:       make(map[ToolName]*boxedTool, len(req.Tools)),
+		usedIDs:      map[string]bool{},
+	}
+	var key []byte
+	for _, t := range req.Tools {
+		if box.byName[t.ToolName] != nil || req.ForcedTool.Name != "" && t.ToolName != req.ForcedTool {
+			continue
+		}
+		if t.Kind == Freeform {
+			t.Schema, t.Description = rawjson.Value(freeformSchema), describeFreeform(t)
+		}
+		key = append(append(key[:0], dialect...), t.Schema...)
+		tool := &boxedTool{ToolName: t.ToolName, kind: t.Kind, wireName: box.freeName(t.ToolName)}
+		tool.schema = p.schemas.get(key, func() (loweredSchema, int) {
+			s := lowerSchema(bytes.Clone(t.Schema), dialect)
+			return s, len(s.original) + len(s.wire)
+		})
+		box.byWireName[tool.wireName], box.byName[t.ToolName] = tool, tool
+		box.declarations = append(box.declarations, Declaration{tool.wireName, t.Description, tool.schema.wire, tool.schema.hasParameters})
+	}
+	return box
+}
+
+func (box *Toolbox) freeName(t ToolName) string {
+	name := safeName(flatName(t), "_-")
+	if box.byWireName[name] != nil {
+		return hashedName(name, t.Namespace+"\x00"+t.Name, "_-")
+	}
+	return name
+}
+
+// describeFreeform overrides Codex's description, which forbids JSON.
+func describeFreeform(t Tool) rawjson.Text {
+	text := slices.Concat(t.Description, rawjson.Text(`\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`))
+	if len(t.Grammar) == 0 {
+		return text
+	}
+	return slices.Concat(text, rawjson.Text(` That text must follow this grammar:\n`), t.Grammar)
+}
+
+// lowerCall returns the name and arguments under which a past call is replayed.
+func (box *Toolbox) lowerCall(b Block) (ToolName, rawjson.Value) {
+	tool := box.byName[b.Tool]
+	if tool == nil {
+		tool = &boxedTool{wireName: safeName(flatName(b.Tool), "_-")}
+	}
+	name := ToolName{Name: tool.wireName}
+	if b.Freeform {
+		return name, rawjson.Value(`{"` + freeformArgument + `":"` + string(b.Text) + `"}`)
+	}
+	arguments := rawjson.Value(bytes.TrimSpace(b.Text.Bytes()))
+	if !arguments.IsObject() {
+		return name, rawjson.Value("{}")
+	}
+	return name, renameMembers(arguments, tool.schema.toWire)
+}
+
+// Resolve turns a Called event into the call that Codex expects. A call to an
+// unknown tool, or with unreadable arguments, is passed on: Codex then tells
+// the model, which can correct itself.
+func (box *Toolbox) Resolve(ev Event) ToolCall {
+	tool := box.find(ev.Name)
+	call := ToolCall{ToolName: tool.ToolName, Kind: tool.kind, ID: ev.CallID, Input: cleanArguments(ev.Data)}
+	if !validID(call.ID) || box.usedIDs[call.ID] {
+		call.ID = NewID("call")
+	}
+	box.usedIDs[call.ID] = true
+	arguments := rawjson.Value(call.Input)
+	switch {
+	case tool.kind == Freeform:
+		call.Input = freeformInput(arguments)
+	case arguments.IsObject():
+		call.Input = coerce(renameMembers(arguments, tool.schema.fromWire), tool.schema.original)
+	case tool.kind == Search:
+		call.Input = []byte("{}")
+	}
+	return call
+}
+
+// find also accepts the spellings that Codex's prompts use, such as
+// "functions.collaboration.spawn_agent" and a bare "spawn_agent".
+func (box *Toolbox) find(name string) *boxedTool {
+	if tool := box.byWireName[name]; tool != nil {
+		return tool
+	}
+	bare := strings.TrimPrefix(name, "functions.")
+	var matches []*boxedTool
+	for _, tool := range box.byName {
+		if bare == tool.Name || bare == tool.Namespace+"."+tool.Name || bare == flatName(tool.ToolName) {
+			matches = append(matches, tool)
+		}
+	}
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	return &boxedTool{ToolName: ToolName{Name: name}}
+}
+
+// cleanArguments copies data, mending two habits of gateways: nothing at all
+// for no arguments, and an empty object in front of the real one.
+func cleanArguments(data []byte) []byte {
+	data = bytes.TrimSpace(data)
+	if rest, ok := bytes.CutPrefix(data, []byte("{}")); ok {
+		data = bytes.TrimSpace(rest)
+	}
+	if len(data) == 0 || string(data) == "null" {
+		return []byte("{}")
+	}
+	return bytes.Clone(data)
+}
+
+func freeformInput(arguments rawjson.Value) []byte {
+	members := arguments.Object()
+	text := members.Get(freeformArgument).Text()
+	if text == nil && len(members) == 1 {
+		text = members[0].Value.Text()
+	}
+	if text == nil {
+		return arguments
+	}
+	return text.Bytes()
+}
+
+func renameMembers(object rawjson.Value, names map[string]string) rawjson.Value {
+	if len(names) == 0 {
+		return object
+	}
+	members := object.Object()
+	for i, m := range members {
+		if name, ok := names[m.Name]; ok {
+			members[i].Name = name
+		}
+	}
+	return members.Value()
+}

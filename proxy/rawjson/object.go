@@ -1,0 +1,75 @@
+package rawjson
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Member is one name and value of an Object.
+type Member struct {
+	Name  string
+	Value Value
+}
+
+// Object is a JSON object in its written order. Its methods never change the
+// receiver, so an Object can be shared.
+type Object []Member
+
+// Get returns the value of name, or nil.
+func (o Object) Get(name string) Value {
+	for _, m := range slices.Backward(o) {
+		if m.Name == name {
+			return m.Value
+		}
+	}
+	return nil
+}
+
+// With returns o with name set to v, in its old place if it had one. A nil v
+// removes the member.
+func (o Object) With(name string, v Value) Object {
+	out := make(Object, 0, len(o)+1)
+	for _, m := range o {
+		if m.Name != name {
+			out = append(out, m)
+		} else if v != nil {
+			out, v = append(out, Member{name, v}), nil
+		}
+	}
+	if v != nil {
+		out = append(out, Member{name, v})
+	}
+	return out
+}
+
+// Value returns o as JSON.
+func (o Object) Value() Value {
+	var b Builder
+	b.Object(o)
+	return b.Bytes()
+}
+
+// UnmarshalJSONFrom points o's values into the document being decoded.
+func (o *Object) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	*o = Object{}
+	return EachMember(dec, func(name string) error {
+		var v Value
+		err := v.UnmarshalJSONFrom(dec)
+		*o = append(*o, Member{name, v})
+		return err
+	})
+}
+
+// MarshalJSONTo writes o.
+func (o Object) MarshalJSONTo(enc *jsontext.Encoder) error { return o.Value().MarshalJSONTo(enc) }
+
+// Array returns the elements as a JSON array.
+func Array(elements []Value) Value {
+	var b Builder
+	b.Raw("[")
+	for _, e := range elements {
+		b.Next().Value(e)
+	}
+	return b.Raw("]").Bytes()
+}

@@ -1,0 +1,180 @@
+package responses
+
+import (
+	"errors"
+	"iter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"opencodex/proxy/rawjson"
+)
+
+// Item is one input item. It is never changed: an edit makes a new one. Fields
+// that an item lacks, or has with an unexpected type, are empty.
+type Item struct {
+	// Raw is the whole item as it was written.
+	Raw rawjson.Value `json:"-"`
+
+	Type      rawjson.Text  `json:"type"`
+	Role      rawjson.Text  `json:"role"`
+	Content   Parts         `json:"content"`
+	CallID    rawjson.Text  `json:"call_id"`
+	Name      rawjson.Text  `json:"name"`
+	Namespace rawjson.Text  `json:"namespace"`
+	Arguments rawjson.Value `json:"arguments"`
+	Input     rawjson.Text  `json:"input"`
+	Output    Parts         `json:"output"`
+	Summary   Parts         `json:"summary"`
+	Encrypted rawjson.Text  `json:"encrypted_content"`
+	Tools     Tools         `json:"tools"`
+	Reasoning rawjson.Value `json:"reasoning"`
+}
+
+// Items is a request's input. A bare string is one user message.
+type Items []*Item
+
+// UnmarshalJSONFrom reads each item and keeps its bytes.
+func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	*items = nil
+	switch dec.PeekKind() {
+	case '"':
+		var text rawjson.Text
+		err := text.UnmarshalJSONFrom(dec)
+		*items = Items{NewMessage("user", text)}
+		return err
+	case '{', '0', 't', 'f':
+		return errors.New(`"input" must be a list of items or a string`)
+	}
+	return rawjson.EachElement(dec, MaxItems, "input items", func() (err error) {
+		item := new(Item)
+		*items = append(*items, item)
+		item.Raw, err = rawjson.Capture(dec, item)
+		return err
+	})
+}
+
+// ParseItem indexes one item that is known to be valid JSON.
+func ParseItem(raw rawjson.Value) *Item {
+	item := &Item{Raw: raw}
+	_ = rawjson.DecodeLenient(raw, item) // what is not an object has no fields
+	return item
+}
+
+// NewMessage returns a message of one text.
+func NewMessage(role string, text rawjson.Text) *Item {
+	raw := rawjson.Value(`{"type":"message","role":"` + role + `","content":[{"type":"input_text","text":"` + string(text) + `"}]}`)
+	return &Item{Raw: raw, Type: rawjson.Text("message"), Role: rawjson.Text(role), Content: Parts{{Text: text}}}
+}
+
+// With returns the item with one field replaced, or removed if v is nil.
+func (item *Item) With(field string, v rawjson.Value) *Item {
+	return ParseItem(item.Raw.Object().With(field, v).Value())
+}
+
+// IsMessage reports whether the item is a message, whose type may be left out.
+func (item *Item) IsMessage() bool {
+	return item.Type.Is("message") || item.Type == nil && item.Role != nil
+}
+
+// IsInstruction reports whether the item comes from the developer or the system.
+func (item *Item) IsInstruction() bool { return item.Role.Is("developer") || item.Role.Is("system") }
+
+// Edit returns the items with each replaced by what edit returns for it, where
+// nil removes it. If nothing changes it returns items itself.
+func (items Items) Edit(edit func(*Item) *Item) Items {
+	var edited Items
+	for i, item := range items {
+		replacement := edit(item)
+		if replacement != item && edited == nil {
+			edited = append(make(Items, 0, len(items)), items[:i]...)
+		}
+		if edited != nil && replacement != nil {
+			edited = append(edited, replacement)
+		}
+	}
+	if edited == nil {
+		return items
+	}
+	return edited
+}
+
+// Part is one part of a message or of a tool's output.
+type Part struct {
+	Type      rawjson.Text `json:"type"`
+	Text      rawjson.Text `json:"text"`
+	ImageURL  rawjson.Text `json:"image_url"`
+	Encrypted rawjson.Text `json:"encrypted_content"`
+}
+
+// Parts is a list of parts. A bare string is one text part with no Type.
+type Parts []Part
+
+// UnmarshalJSONFrom reads a list or a string.
+func (parts *Parts) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == '"' {
+		*parts = make(Parts, 1)
+		return (*parts)[0].Text.UnmarshalJSONFrom(dec)
+	}
+	return decodeObjects(dec, parts, maxParts, "parts in one item", func(p *Part) bool { return p.Type != nil || p.Text != nil })
+}
+
+// Tool is a tool's declaration, or a namespace of them.
+type Tool struct {
+	Type        rawjson.Text  `json:"type"`
+	Name        rawjson.Text  `json:"name"`
+	Description rawjson.Text  `json:"description"`
+	Parameters  rawjson.Value `json:"parameters"`
+	Format      rawjson.Value `json:"format"`
+	Tools       Tools         `json:"tools"`
+	LiveWeb     rawjson.Value `json:"external_web_access"`
+}
+
+// Tools is a list of declarations.
+type Tools []Tool
+
+// UnmarshalJSONFrom reads a list.
+func (tools *Tools) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return decodeObjects(dec, tools, MaxTools, "tools", func(t *Tool) bool { return t.Type != nil })
+}
+
+// All yields each tool with its namespace, which is empty for a plain tool.
+func (tools Tools) All() iter.Seq2[string, *Tool] {
+	return func(yield func(string, *Tool) bool) {
+		for i := range tools {
+			namespace, members := "", tools[i:i+1]
+			if tools[i].Type.Is("namespace") {
+				namespace, members = namespaceName(tools[i].Name), tools[i].Tools
+			}
+			for j := range members {
+				if !yield(namespace, &members[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// namespaceName folds "functions", which to Codex is the same as none.
+func namespaceName(name rawjson.Text) string {
+	if name.Is("functions") {
+		return ""
+	}
+	return name.String()
+}
+
+func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, what string, keep func(*T) bool) error {
+	*list = nil
+	return rawjson.EachElement(dec, limit, what, func() error {
+		if dec.PeekKind() != '{' {
+			return dec.SkipValue()
+		}
+		n := len(*list)
+		*list = append(*list, *new(T))
+		err := json.UnmarshalDecode(dec, &(*list)[n])
+		if !keep(&(*list)[n]) {
+			*list = (*list)[:n]
+		}
+		return err
+	})
+}

@@ -1,0 +1,153 @@
+package responses
+
+import (
+	"slices"
+	"strconv"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/rawjson"
+)
+
+const searchToolName = "tool_search"
+
+// ToNeutral converts the request, with input in place of its own.
+func (r *Request) ToNeutral(input Items) *llm.Request {
+	req := &llm.Request{History: make([]llm.Block, 0, len(input)+len(input)/8+4)}
+	if instructions := r.Fields.Get("instructions").Text(); len(instructions) > 0 {
+		req.History = append(req.History, llm.Block{Role: llm.System, Text: instructions})
+	}
+	for _, item := range input {
+		req.History = appendBlocks(req.History, item)
+	}
+	req.CacheKey = r.Fields.Get("prompt_cache_key").Text().String()
+	if r.WantsCompaction() {
+		req.History = append(req.History, llm.Say(llm.User, summaryRequest))
+		return req
+	}
+	req.ParallelCalls = r.Fields.Get("parallel_tool_calls").Kind() != 'f'
+	req.MaxOutputTokens, _ = strconv.Atoi(string(r.Fields.Get("max_output_tokens"))) // absent is 0
+	req.Format = r.Fields.Get("text").Object().Get("format").Object().Get("schema")
+	r.addTools(req)
+	return req
+}
+
+func (r *Request) addTools(req *llm.Request) {
+	for namespace, t := range r.OfferedTools().All() {
+		tool := llm.Tool{ToolName: llm.ToolName{Namespace: namespace, Name: t.Name.String()}, Description: t.Description, Schema: t.Parameters}
+		switch string(t.Type) {
+		case "function":
+		case "custom":
+			tool.Kind, tool.Grammar = llm.Freeform, t.Format.Object().Get("definition").Text()
+		case "tool_search":
+			tool.Kind, tool.Name = llm.Search, searchToolName
+		case "web_search", "web_search_preview":
+			// Codex's cached mode forbids live access, and providers have no other.
+			req.WebSearch = t.LiveWeb.Kind() != 'f'
+			continue
+		default:
+			continue
+		}
+		req.Tools = append(req.Tools, tool)
+	}
+	switch choice := r.Fields.Get("tool_choice"); {
+	case choice.Text().Is("none"):
+		req.Choice = llm.NoTool
+	case choice.Text().Is("required"):
+		req.Choice = llm.AnyTool
+	default:
+		named := choice.Object()
+		req.ForcedTool = llm.ToolName{Namespace: namespaceName(named.Get("namespace").Text()), Name: named.Get("name").Text().String()}
+	}
+}
+
+func appendBlocks(history []llm.Block, item *Item) []llm.Block {
+	if item.IsMessage() {
+		return appendParts(history, roleOf(item), item.Content)
+	}
+	if isCompaction(item) {
+		if summary, ok := openSummary(item.Encrypted); ok {
+			return append(history, llm.Block{Text: summary})
+		}
+		return append(history, llm.Say(llm.User, missingContext))
+	}
+	b := llm.Block{
+		Kind: llm.Call, Role: llm.Assistant, CallID: item.CallID.String(),
+		Tool: llm.ToolName{Namespace: namespaceName(item.Namespace), Name: item.Name.String()},
+	}
+	switch string(item.Type) {
+	case "agent_message":
+		return appendParts(history, llm.User, item.Content)
+	case "reasoning":
+		b.Kind, b.Text, b.State = llm.Reasoning, joinText(item.Summary), openState(item.Encrypted)
+	case "function_call":
+		b.Text = argumentsText(item.Arguments)
+	case "custom_tool_call":
+		b.Text, b.Freeform = item.Input, true
+	case "tool_search_call":
+		b.Text, b.Tool.Name = argumentsText(item.Arguments), searchToolName
+	case "function_call_output", "custom_tool_call_output":
+		b.Kind, b.Role, b.Content = llm.Result, llm.User, appendParts(nil, llm.User, item.Output)
+	case "tool_search_output":
+		b.Kind, b.Role, b.Content = llm.Result, llm.User, []llm.Block{llm.Say(llm.User, describeFound(item.Tools))}
+	default:
+		return history // hosted calls and markers, which mean nothing to another provider
+	}
+	return append(history, b)
+}
+
+func roleOf(message *Item) llm.Role {
+	switch {
+	case message.Role.Is("assistant"):
+		return llm.Assistant
+	case message.IsInstruction():
+		return llm.System
+	}
+	return llm.User
+}
+
+func appendParts(blocks []llm.Block, role llm.Role, parts Parts) []llm.Block {
+	for _, p := range parts {
+		switch {
+		case p.Text != nil:
+			blocks = append(blocks, llm.Block{Role: role, Text: p.Text})
+		case p.ImageURL != nil:
+			blocks = append(blocks, llm.Block{Kind: llm.Image, Text: p.ImageURL})
+		default:
+			blocks = append(blocks, llm.Say(role, "[Content of type "+p.Type.Head(40).String()+" was left out: this model cannot read it.]"))
+		}
+	}
+	return blocks
+}
+
+func joinText(parts Parts) rawjson.Text {
+	if len(parts) == 1 {
+		return parts[0].Text
+	}
+	var text rawjson.Text
+	for _, p := range parts {
+		text = append(text, p.Text...)
+	}
+	return text
+}
+
+// argumentsText accepts arguments as a string, or as the object itself.
+func argumentsText(arguments rawjson.Value) rawjson.Text {
+	if arguments.Kind() == '"' {
+		return arguments.Text()
+	}
+	return rawjson.Escape(arguments)
+}
+
+func describeFound(tools Tools) string {
+	text := []byte("These tools can be called now:")
+	for namespace, t := range tools.All() {
+		text = slices.Concat(text, []byte("\n- "), t.Name.Bytes())
+		if namespace != "" {
+			text = append(text, " (in "+namespace+")"...)
+		}
+	}
+	if len(tools) == 0 {
+		return "No tool matched."
+	}
+	return string(text)
+}

@@ -1,0 +1,141 @@
+// Package responses is Codex's wire format, the Responses API: it reads a
+// request in one pass, converts it to the neutral model or rewrites it for the
+// native route, and encodes neutral events as a stream. It does no I/O.
+package responses
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"opencodex/proxy/effort"
+	"opencodex/proxy/rawjson"
+)
+
+// Limits on one request, far above real use. They keep the index of a request
+// within a small multiple of its size.
+const (
+	MaxItems      = 200_000
+	MaxTools      = 20_000
+	maxParts      = 20_000
+	maxFields     = 1_000
+	maxModelBytes = 512
+)
+
+// Request is a decoded request. It points into Body, which must not change.
+type Request struct {
+	Body []byte
+	// Fields are the top-level members, known or not, as they were written.
+	Fields rawjson.Object
+
+	Model              string
+	Stream             bool
+	PreviousResponseID string
+	// Prewarm marks a WebSocket frame that asks for no answer.
+	Prewarm bool
+	Effort  effort.Level
+	Input   Items
+	Tools   Tools
+	// ClientMetadata repeats the headers, and is current where a WebSocket's
+	// handshake is stale.
+	ClientMetadata rawjson.Object
+}
+
+// Parse validates body and indexes it. It decodes no text.
+func Parse(body []byte) (*Request, error) {
+	r := &Request{Body: body}
+	if err := rawjson.Decode(body, r); err != nil {
+		return nil, fmt.Errorf("the request is not a valid Responses request: %w", withoutGoTypes(err))
+	}
+	if r.Model == "" || len(r.Model) > maxModelBytes {
+		return nil, fmt.Errorf(`"model" must be a string of 1 to %d bytes`, maxModelBytes)
+	}
+	return r, nil
+}
+
+func withoutGoTypes(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("%w at byte %d", syntax.Err, syntax.ByteOffset)
+	}
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		if semantic.Err != nil {
+			return withoutGoTypes(semantic.Err)
+		}
+		return fmt.Errorf("%s has the wrong type", semantic.JSONPointer)
+	}
+	return err
+}
+
+// UnmarshalJSONFrom reads the top level.
+func (r *Request) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return rawjson.EachMember(dec, func(name string) error {
+		if len(r.Fields) == maxFields {
+			return fmt.Errorf("more than %d fields", maxFields)
+		}
+		var value rawjson.Value
+		var err error
+		switch name {
+		case "input":
+			value, err = rawjson.Capture(dec, &r.Input)
+		case "tools":
+			value, err = rawjson.Capture(dec, &r.Tools)
+		default:
+			err = value.UnmarshalJSONFrom(dec)
+		}
+		r.Fields = append(r.Fields, rawjson.Member{Name: name, Value: value})
+		switch name {
+		case "model":
+			r.Model = value.Text().String()
+		case "stream":
+			r.Stream = value.Kind() == 't'
+		case "previous_response_id":
+			r.PreviousResponseID = value.Text().String()
+		case "generate":
+			r.Prewarm = value.Kind() == 'f'
+		case "reasoning":
+			r.Effort = effortOf(value)
+		case "client_metadata":
+			r.ClientMetadata = value.Object()
+		}
+		return err
+	})
+}
+
+func effortOf(reasoning rawjson.Value) effort.Level {
+	return effort.Level(reasoning.Object().Get("effort").Text().String())
+}
+
+// EffectiveEffort returns the effort in force at the end of the input. The
+// top-level value goes stale when a thread sends configuration updates.
+func (r *Request) EffectiveEffort() effort.Level {
+	level := r.Effort
+	for _, item := range r.Input {
+		if item.Type.Is("configuration_update") && effortOf(item.Reasoning) != "" {
+			level = effortOf(item.Reasoning)
+		}
+	}
+	return level
+}
+
+// OfferedTools returns the tools that the model may call, latest definition
+// first. Top-level tools outrank additional_tools items, which are then left
+// over from another model.
+func (r *Request) OfferedTools() Tools {
+	offered := r.Tools[:len(r.Tools):len(r.Tools)]
+	for _, item := range r.Input {
+		switch {
+		case item.Type.Is("additional_tools") && len(r.Tools) == 0:
+			offered = append(item.Tools[:len(item.Tools):len(item.Tools)], offered...)
+		case item.Type.Is("tool_search_output"):
+			offered = append(offered, item.Tools...)
+		}
+	}
+	return offered
+}
+
+// WantsCompaction reports whether the answer must be one compaction item.
+func (r *Request) WantsCompaction() bool {
+	return len(r.Input) > 0 && r.Input[len(r.Input)-1].Type.Is("compaction_trigger")
+}
