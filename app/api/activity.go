@@ -1,0 +1,195 @@
+package api
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+)
+
+// AgentState is what an agent is doing.
+type AgentState string
+
+// The states.
+const (
+	// Running means in a request, or in the tool calls between two.
+	Running AgentState = "running"
+	Done    AgentState = "done"
+	Failed  AgentState = "failed"
+	// Limited means that its last request was refused by a tree limit.
+	Limited AgentState = "limited"
+)
+
+// Agent is one thread of a tree. Its counts are its own, except TotalTokens.
+type Agent struct {
+	ThreadID string `json:"threadId"`
+	Name     string `json:"name"`
+	// Surface is as it was seen on the wire.
+	Surface string `json:"surface"`
+	// Model is what was asked for, and ServedModel what answered.
+	Model             string     `json:"model"`
+	ServedModel       string     `json:"servedModel"`
+	Provider          string     `json:"provider"`
+	RequestedEffort   string     `json:"requestedEffort"`
+	SentEffort        string     `json:"sentEffort"`
+	State             AgentState `json:"state"`
+	Requests          int        `json:"requests"`
+	InputTokens       int        `json:"inputTokens"`
+	CachedInputTokens int        `json:"cachedInputTokens"`
+	OutputTokens      int        `json:"outputTokens"`
+	// TotalTokens is input and output, with those of all descendants.
+	TotalTokens int `json:"totalTokens"`
+	// Error is the code of the last request's failure.
+	Error Nullable `json:"error"`
+	// Inherited marks a child that runs on its parent's model although
+	// PreferredModel was the delegation model.
+	Inherited      bool   `json:"inherited,omitzero"`
+	PreferredModel string `json:"preferredModel,omitzero"`
+	// LimitReached, on a root, is "maxAgents" or "maxTokens" once its children
+	// have been refused. LimitsLifted means that the user let it continue.
+	LimitReached string `json:"limitReached,omitzero"`
+	LimitsLifted bool   `json:"limitsLifted,omitzero"`
+	// The times are in milliseconds since 1970.
+	StartedAt int64   `json:"startedAt"`
+	UpdatedAt int64   `json:"updatedAt"`
+	Children  []Agent `json:"children"`
+}
+
+// Agents is the answer of GET /api/agents.
+type Agents struct {
+	// Trees has the most recent ones, newest first.
+	Trees []Agent `json:"trees"`
+}
+
+// Agents returns the recent agent trees.
+func (c *Client) Agents(ctx context.Context) (Agents, error) {
+	return get[Agents](ctx, c, "/api/agents")
+}
+
+// Acknowledged is the answer to a call that has nothing to report.
+type Acknowledged struct {
+	OK bool `json:"ok"`
+}
+
+// ContinueTree lifts the limits from the tree whose root is threadID.
+func (c *Client) ContinueTree(ctx context.Context, threadID string) (Acknowledged, error) {
+	return post[Acknowledged](ctx, c, "/api/agents/continue"+query("threadId", threadID), nil)
+}
+
+// LogQuery selects rows of the log. Zero values select everything.
+type LogQuery struct {
+	Provider string
+	// Status is a number, or a class such as "4xx".
+	Status string
+	// ConversationID is a thread, or the root of a tree.
+	ConversationID string
+	// Limit and Offset count from the newest row. Limit is at most 2000, its default.
+	Limit, Offset int
+	// After leaves out the rows up to that Sequence.
+	After int64
+}
+
+// Logs is the answer of GET /api/logs.
+type Logs struct {
+	TimeZone string `json:"timeZone"`
+	// Total counts the rows that match.
+	Total int `json:"total"`
+	// Logs has the oldest row first.
+	Logs []LogRow `json:"logs"`
+}
+
+// LogRow is one request.
+type LogRow struct {
+	Sequence  int64  `json:"sequence"`
+	RequestID string `json:"requestId"`
+	// Timestamp is its start, in milliseconds since 1970.
+	Timestamp      int64  `json:"timestamp"`
+	ThreadID       string `json:"threadId,omitzero"`
+	Child          bool   `json:"child"`
+	Purpose        string `json:"purpose"`
+	RequestedModel string `json:"requestedModel"`
+	// Model and Provider are what answered.
+	Model           string `json:"model"`
+	Provider        string `json:"provider"`
+	RequestedEffort string `json:"requestedEffort,omitzero"`
+	EffectiveEffort string `json:"effectiveEffort,omitzero"`
+	Status          int    `json:"status"`
+	ErrorCode       string `json:"errorCode,omitzero"`
+	DurationMs      int64  `json:"durationMs"`
+	FirstOutputMs   int64  `json:"firstOutputMs,omitzero"`
+	// UsageStatus is "reported", "estimated" or "unreported".
+	UsageStatus string `json:"usageStatus"`
+	Usage       Tokens `json:"usage"`
+	TotalTokens int    `json:"totalTokens"`
+	// Attempts lists the targets that failed first.
+	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// Attempt is a target that failed before another was tried.
+type Attempt struct {
+	Provider  string `json:"provider"`
+	Model     string `json:"model"`
+	Status    int    `json:"status"`
+	ErrorCode string `json:"errorCode"`
+}
+
+// Tokens are counts. Input includes the cached, and output the reasoning.
+type Tokens struct {
+	InputTokens           int `json:"inputTokens"`
+	CachedInputTokens     int `json:"cachedInputTokens"`
+	OutputTokens          int `json:"outputTokens"`
+	ReasoningOutputTokens int `json:"reasoningOutputTokens"`
+}
+
+// Logs returns rows of the request log.
+func (c *Client) Logs(ctx context.Context, q LogQuery) (Logs, error) {
+	return get[Logs](ctx, c, "/api/logs?"+url.Values{
+		"provider": {q.Provider}, "status": {q.Status}, "conversationId": {q.ConversationID},
+		"limit": {strconv.Itoa(q.Limit)}, "offset": {strconv.Itoa(q.Offset)}, "after": {strconv.FormatInt(q.After, 10)},
+	}.Encode())
+}
+
+// Usage is the answer of GET /api/usage.
+type Usage struct {
+	// Range is "7d", "30d" or "all".
+	Range string `json:"range"`
+	// The times are in milliseconds since 1970.
+	Since       int64  `json:"since"`
+	GeneratedAt int64  `json:"generatedAt"`
+	Summary     Totals `json:"summary"`
+	// Days has every local day of the range, oldest first.
+	Days []UsageDay `json:"days"`
+	// Models and Providers have the largest first.
+	Models    []UsageShare `json:"models"`
+	Providers []UsageShare `json:"providers"`
+}
+
+// Totals sum some requests.
+type Totals struct {
+	Requests int `json:"requests"`
+	Tokens
+	// TotalTokens is ParentTokens and ChildTokens.
+	TotalTokens  int `json:"totalTokens"`
+	ParentTokens int `json:"parentTokens"`
+	ChildTokens  int `json:"childTokens"`
+}
+
+// UsageDay is one day.
+type UsageDay struct {
+	// Date is like 2027-01-31.
+	Date string `json:"date"`
+	Totals
+	Models []UsageShare `json:"models"`
+}
+
+// UsageShare is one model's part, or one provider's.
+type UsageShare struct {
+	Provider string `json:"provider"`
+	Model    string `json:"model,omitzero"`
+	Totals
+	ShareRatio float64 `json:"shareRatio"`
+}
+
+// Usage returns the tokens spent in "7d", "30d" or "all".
+func (c *Client) Usage(ctx context.Context, period string) (Usage, error) {
+	return get[Usage](ctx, c, "/api/usage"+query("range", period))
+}

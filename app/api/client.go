@@ -1,0 +1,182 @@
+// Package api holds the wire types of the service's REST API, and the one
+// client that the command line, the tray and the window share.
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/go-json-experiment/json"
+
+	"opencodex/app/home"
+	"opencodex/proxy/sse"
+)
+
+// TokenHeader carries the admin token.
+const TokenHeader = "X-Opencodex-Api-Key" //nolint:gosec // a header's name
+
+// ErrNotRunning reports that no service runs on the state directory.
+var ErrNotRunning = errors.New("opencodex is not running; start it with `ocx start` or `ocx service install`")
+
+// Error is the service's refusal of a call.
+type Error struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
+	Code    string `json:"code,omitzero"`
+	// Combos names the combos that stand in the way.
+	Combos []string `json:"combos,omitempty"`
+	// Index and Value point at the bad entry of a list.
+	Index *int    `json:"index,omitzero"`
+	Value *string `json:"value,omitzero"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Client calls the service. It finds the service anew for each call, so it
+// outlives restarts. It is safe for concurrent use.
+type Client struct {
+	dir       home.Dir
+	transport http.RoundTripper
+	// Offline, if set, answers calls while no service runs.
+	Offline http.RoundTripper
+}
+
+// NewClient returns a client of the service of dir.
+func NewClient(dir home.Dir) *Client {
+	// A kept connection could be to a service that has since stopped.
+	return &Client{dir: dir, transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
+}
+
+// Running reports whether the service is up.
+func (c *Client) Running() bool {
+	_, running := c.dir.Running()
+	return running
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	runtime, running := c.dir.Running()
+	req, err := http.NewRequestWithContext(ctx, method, runtime.URL()+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if running {
+		token, err := c.dir.Token()
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set(TokenHeader, token)
+		resp, err := c.transport.RoundTrip(req)
+		if failure, ok := errors.AsType[*net.OpError](err); !ok || failure.Op != "dial" {
+			return resp, err
+		}
+	}
+	if c.Offline == nil {
+		return nil, ErrNotRunning
+	}
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	resp, err := c.Offline.RoundTrip(req)
+	if errors.Is(err, home.ErrRunning) && ctx.Err() == nil && !running {
+		return c.send(ctx, method, path, body)
+	}
+	return resp, err
+}
+
+func (c *Client) open(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {
+	var body []byte
+	if in != nil {
+		var err error
+		if body, err = json.Marshal(in); err != nil {
+			return nil, fmt.Errorf("a value is not valid text: %w", err)
+		}
+	}
+	resp, err := c.send(ctx, method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode == http.StatusOK || path == "/readyz" {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	refusal := &Error{Status: resp.StatusCode}
+	if json.UnmarshalRead(resp.Body, refusal) != nil {
+		refusal.Message = "the service answered " + resp.Status + "; if opencodex was just upgraded, run `ocx restart`"
+	}
+	return nil, refusal
+}
+
+func call[Out any](ctx context.Context, c *Client, method, path string, in any) (out Out, err error) {
+	body, err := c.open(ctx, method, path, in)
+	if err != nil {
+		return out, err
+	}
+	defer body.Close()
+	return out, json.UnmarshalRead(body, &out)
+}
+
+func get[Out any](ctx context.Context, c *Client, path string) (Out, error) {
+	return call[Out](ctx, c, http.MethodGet, path, nil)
+}
+
+func put[Out any](ctx context.Context, c *Client, path string, in any) (Out, error) {
+	return call[Out](ctx, c, http.MethodPut, path, in)
+}
+
+func post[Out any](ctx context.Context, c *Client, path string, in any) (Out, error) {
+	return call[Out](ctx, c, http.MethodPost, path, in)
+}
+
+func query(name, value string) string { return "?" + name + "=" + url.QueryEscape(value) }
+
+// EventType is what an Event reports.
+type EventType string
+
+// The events.
+const (
+	// StateChanged means that settings, models or status may differ. It is also
+	// the first event of every stream.
+	StateChanged EventType = "state"
+	// ActivityChanged means that requests began or ended. It comes at most a few
+	// times a second.
+	ActivityChanged EventType = "activity"
+	// LimitReached means that the tree ThreadID has hit a limit.
+	LimitReached EventType = "limit"
+)
+
+// Event is one event of GET /api/events.
+type Event struct {
+	Type EventType `json:"type"`
+	// RunningAgents counts the sub-agents at work.
+	RunningAgents int    `json:"runningAgents"`
+	ThreadID      string `json:"threadId,omitzero"`
+	Message       string `json:"message,omitzero"`
+}
+
+// Events calls handle for each event, until ctx ends or the service stops. It
+// always returns an error.
+func (c *Client) Events(ctx context.Context, handle func(Event)) error {
+	if !c.Running() {
+		return ErrNotRunning
+	}
+	body, err := c.open(ctx, http.MethodGet, "/api/events", nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	for events := sse.NewReader(body); ; {
+		frame, err := events.Next()
+		if err != nil {
+			return err
+		}
+		var event Event
+		if json.Unmarshal(frame.Data, &event) == nil {
+			handle(event)
+		}
+	}
+}

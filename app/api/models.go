@@ -1,0 +1,180 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"opencodex/proxy/combo"
+)
+
+// The providers that models have besides the user's own.
+const (
+	NativeProvider = "openai"
+	ComboProvider  = "combo"
+)
+
+// Model is one row of GET /api/models.
+type Model struct {
+	Provider string `json:"provider"`
+	ID       string `json:"id"`
+	// Slug is the name in Codex's catalog, which settings use.
+	Slug        string `json:"namespaced"`
+	DisplayName string `json:"displayName"`
+	Disabled    bool   `json:"disabled"`
+	Native      bool   `json:"native,omitzero"`
+	Custom      bool   `json:"custom,omitzero"`
+	// Default marks what a new thread runs on.
+	Default bool `json:"default,omitzero"`
+	// Surface is what a new thread on the model gets: "v1", "v2", "v3" or "none".
+	Surface string `json:"surface"`
+	// ContextWindow is what Codex is told, and RealContextWindow what the model
+	// has, or 0 if that is unknown.
+	ContextWindow     int      `json:"contextWindow"`
+	RealContextWindow int      `json:"realContextWindow,omitzero"`
+	ContextCap        int      `json:"contextCap,omitzero"`
+	ContextCapped     bool     `json:"contextCapped,omitzero"`
+	Efforts           []string `json:"reasoningEfforts"`
+	InputModalities   []string `json:"inputModalities"`
+}
+
+// Models returns every model, disabled ones too, with each provider's together.
+func (c *Client) Models(ctx context.Context) ([]Model, error) {
+	return get[[]Model](ctx, c, "/api/models")
+}
+
+// Visibility is the body of PUT /api/model-visibility.
+type Visibility struct {
+	// Scope is "models", or "provider" for all of the provider's, with no Targets needed.
+	Scope    string             `json:"scope"`
+	Provider string             `json:"provider"`
+	Enabled  Field[bool]        `json:"enabled,omitzero"`
+	Targets  []VisibilityTarget `json:"targets,omitempty"`
+}
+
+// VisibilityTarget names a model by its provider's id for it.
+type VisibilityTarget struct {
+	ID     string `json:"id"`
+	Native bool   `json:"native,omitzero"`
+}
+
+// VisibilityResult is the answer of PUT /api/model-visibility and /api/disabled-models.
+type VisibilityResult struct {
+	Outcome
+	Scope    string   `json:"scope,omitzero"`
+	Provider string   `json:"provider,omitzero"`
+	Enabled  *bool    `json:"enabled,omitzero"`
+	Disabled []string `json:"disabled"`
+}
+
+// SetVisibility shows models in Codex's picker, or hides them.
+func (c *Client) SetVisibility(ctx context.Context, v Visibility) (VisibilityResult, error) {
+	return put[VisibilityResult](ctx, c, "/api/model-visibility", v)
+}
+
+// CustomModel is a model that the user added by hand.
+type CustomModel struct {
+	Provider      string `json:"provider"`
+	ModelID       string `json:"modelId"`
+	DisplayName   string `json:"displayName,omitzero"`
+	ContextWindow int    `json:"contextWindow,omitzero"`
+}
+
+// AddModel adds a model that its provider does not list.
+func (c *Client) AddModel(ctx context.Context, m CustomModel) (Outcome, error) {
+	return post[Outcome](ctx, c, "/api/custom-models", m)
+}
+
+// RemoveModel removes a model that was added by hand, named as provider/id.
+func (c *Client) RemoveModel(ctx context.Context, id string) (Outcome, error) {
+	return call[Outcome](ctx, c, http.MethodDelete, "/api/custom-models"+query("id", id), nil)
+}
+
+// ContextCaps is the answer of GET /api/provider-context-caps.
+type ContextCaps struct {
+	// Cap is the default value, and Value the user's.
+	Cap   int `json:"cap"`
+	Value int `json:"value"`
+	// Caps has an entry for each provider whose switch is on.
+	Caps map[string]int `json:"caps"`
+}
+
+// ContextCapsUpdate is the body of PUT /api/provider-context-caps: Provider with
+// Enabled, or SetAll, and with either or alone, Value.
+type ContextCapsUpdate struct {
+	Provider Field[string]  `json:"provider,omitzero"`
+	Enabled  Field[bool]    `json:"enabled,omitzero"`
+	Value    Field[float64] `json:"value,omitzero"`
+	SetAll   Field[bool]    `json:"setAll,omitzero"`
+}
+
+// ContextCapsResult is the answer of PUT /api/provider-context-caps.
+type ContextCapsResult struct {
+	Outcome
+	ContextCaps
+}
+
+// ContextCaps returns the context cap and who has it.
+func (c *Client) ContextCaps(ctx context.Context) (ContextCaps, error) {
+	return get[ContextCaps](ctx, c, "/api/provider-context-caps")
+}
+
+// UpdateContextCaps changes the context cap or who has it.
+func (c *Client) UpdateContextCaps(ctx context.Context, update ContextCapsUpdate) (ContextCapsResult, error) {
+	return put[ContextCapsResult](ctx, c, "/api/provider-context-caps", update)
+}
+
+// ComboConfig is a combo's settings.
+type ComboConfig = combo.Config
+
+// ComboTarget is one member of a combo.
+type ComboTarget = combo.Target
+
+// Combo is a combo as it is listed, with its defaults filled in.
+type Combo struct {
+	ID string `json:"id"`
+	// Model is its slug.
+	Model         string         `json:"model"`
+	Strategy      combo.Strategy `json:"strategy"`
+	StickyLimit   int            `json:"stickyLimit"`
+	DefaultEffort Nullable       `json:"defaultEffort"`
+	ImageInput    string         `json:"imageInput"`
+	Alias         Nullable       `json:"alias"`
+	NativeAlias   bool           `json:"nativeAlias"`
+	DisplayName   Nullable       `json:"displayName"`
+	Targets       []ComboTarget  `json:"targets"`
+}
+
+// Combos is the answer of GET /api/combos.
+type Combos struct {
+	Combos []Combo `json:"combos"`
+}
+
+// ComboUpdate is the body of PUT /api/combos.
+type ComboUpdate struct {
+	ID         string      `json:"id"`
+	Combo      ComboConfig `json:"combo"`
+	RenameFrom string      `json:"renameFrom,omitzero"`
+}
+
+// ComboResult is the answer of PUT and DELETE /api/combos.
+type ComboResult struct {
+	Outcome
+	ID    string `json:"id"`
+	Model string `json:"model,omitzero"`
+	Combo *Combo `json:"combo,omitzero"`
+}
+
+// Combos returns the combos, by id.
+func (c *Client) Combos(ctx context.Context) (Combos, error) {
+	return get[Combos](ctx, c, "/api/combos")
+}
+
+// SetCombo creates, replaces or renames a combo.
+func (c *Client) SetCombo(ctx context.Context, update ComboUpdate) (ComboResult, error) {
+	return put[ComboResult](ctx, c, "/api/combos", update)
+}
+
+// RemoveCombo deletes a combo.
+func (c *Client) RemoveCombo(ctx context.Context, id string) (ComboResult, error) {
+	return call[ComboResult](ctx, c, http.MethodDelete, "/api/combos"+query("id", id), nil)
+}

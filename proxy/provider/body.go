@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"maps"
+	"slices"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/rawjson"
+)
+
+// Paragraphs writes the texts as one string.
+func Paragraphs(b *rawjson.Builder, texts []rawjson.Text) {
+	b.Raw(`"`)
+	for i, text := range texts {
+		if i > 0 {
+			b.Raw(`\n\n`)
+		}
+		b.Inside(text)
+	}
+	b.Raw(`"`)
+}
+
+// JoinedText writes the text blocks as one string, or otherwise if there is none.
+func JoinedText(b *rawjson.Builder, blocks []llm.Block, otherwise string) {
+	separator := `"`
+	for i := range blocks {
+		if blocks[i].Kind == llm.Text {
+			b.Raw(separator).Inside(blocks[i].Text)
+			separator = `\n\n`
+		}
+	}
+	if separator == `"` {
+		b.Raw(otherwise)
+		return
+	}
+	b.Raw(`"`)
+}
+
+// ImageFollows stands for a result whose only content comes in the next message.
+const ImageFollows = `"The result is the image in the next message."`
+
+// Has reports whether any block is of the kind.
+func Has(blocks []llm.Block, kind llm.Kind) bool {
+	for i := range blocks {
+		if blocks[i].Kind == kind {
+			return true
+		}
+	}
+	return false
+}
+
+// SplitResults returns the results that begin a user turn, and the rest of it.
+// Unless results may hold images, those lead the rest.
+func SplitResults(turn []llm.Block, imagesInResults bool) (results, rest []llm.Block) {
+	n := 0
+	for ; n < len(turn) && turn[n].Kind == llm.Result; n++ {
+		for _, part := range turn[n].Content {
+			if part.Kind == llm.Image && !imagesInResults {
+				rest = append(rest, llm.Say(llm.User, "Image from the call to "+turn[n].Tool.Name+":"), part)
+			}
+		}
+	}
+	if rest == nil {
+		return turn[:n], turn[n:]
+	}
+	return turn[:n], append(rest, turn[n:]...)
+}
+
+// OutputLimit returns the lower of the caller's limit and the model's, or 0.
+func (t Traits) OutputLimit(prompt *llm.Prompt) int {
+	if prompt.MaxOutputTokens > 0 && (t.MaxOutputTokens == 0 || prompt.MaxOutputTokens < t.MaxOutputTokens) {
+		return prompt.MaxOutputTokens
+	}
+	return t.MaxOutputTokens
+}
+
+// Searches reports whether the provider's own search goes in the request.
+func (t Traits) Searches(prompt *llm.Prompt) bool { return prompt.WebSearch && t.WebSearch != nil }
+
+// Close adds the extra members to a request's body, and ends it.
+func (t Traits) Close(b *rawjson.Builder) *rawjson.Builder {
+	for _, name := range slices.Sorted(maps.Keys(t.ExtraBody)) {
+		b.Key(name).Value(rawjson.Value(t.ExtraBody[name]))
+	}
+	return b.Raw("}")
+}

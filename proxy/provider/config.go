@@ -1,0 +1,186 @@
+// Package provider describes an upstream service: its settings, the presets,
+// what its models demand, and how its failures are classified. Each protocol is
+// a package below this one.
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
+
+	"opencodex/proxy/effort"
+)
+
+// Protocol names an adapter.
+type Protocol string
+
+// The protocols.
+const (
+	Chat      Protocol = "openai-chat"
+	Anthropic Protocol = "anthropic"
+	Google    Protocol = "google"
+	Responses Protocol = "openai-responses"
+	Azure     Protocol = "azure-openai"
+)
+
+// Protocols returns every protocol.
+func Protocols() []Protocol { return []Protocol{Chat, Anthropic, Google, Responses, Azure} }
+
+func (p Protocol) canonical() Protocol {
+	if p == "azure" {
+		return Azure
+	}
+	return p
+}
+
+// Config is a provider as config.json holds it. A nil list is unknown, and an
+// empty one says that there is none.
+type Config struct {
+	Adapter Protocol `json:"adapter,omitzero"`
+	BaseURL string   `json:"baseUrl,omitzero"`
+	// APIKey is the key, or a reference to where it is.
+	APIKey              string            `json:"apiKey,omitzero"`
+	AuthMode            string            `json:"authMode,omitzero"`
+	APIKeyTransport     string            `json:"apiKeyTransport,omitzero"`
+	KeyOptional         bool              `json:"keyOptional,omitzero"`
+	Headers             map[string]string `json:"headers,omitempty"`
+	ResponsesPath       string            `json:"responsesPath,omitzero"`
+	Disabled            bool              `json:"disabled,omitzero"`
+	Note                string            `json:"note,omitzero"`
+	AllowPrivateNetwork bool              `json:"allowPrivateNetwork,omitzero"`
+	// MaxConcurrency is how many requests may run at once, or 0 for any number.
+	MaxConcurrency int `json:"maxConcurrency,omitzero"`
+
+	Models         []string `json:"models,omitzero"`
+	DefaultModel   string   `json:"defaultModel,omitzero"`
+	SelectedModels []string `json:"selectedModels,omitempty"`
+	LiveModels     *bool    `json:"liveModels,omitzero"`
+
+	ContextWindow          int            `json:"contextWindow,omitzero"`
+	ModelContextWindows    map[string]int `json:"modelContextWindows,omitempty"`
+	ModelMaxInputTokens    map[string]int `json:"modelMaxInputTokens,omitempty"`
+	DefaultMaxOutputTokens int            `json:"defaultMaxOutputTokens,omitzero"`
+	ModelMaxOutputTokens   map[string]int `json:"modelMaxOutputTokens,omitempty"`
+
+	ReasoningEfforts             []effort.Level                     `json:"reasoningEfforts,omitzero"`
+	ModelReasoningEfforts        map[string][]effort.Level          `json:"modelReasoningEfforts,omitempty"`
+	ModelDefaultReasoningEfforts map[string]effort.Level            `json:"modelDefaultReasoningEfforts,omitempty"`
+	NoReasoningModels            []string                           `json:"noReasoningModels,omitzero"`
+	ReasoningEffortMap           map[effort.Level]string            `json:"reasoningEffortMap,omitempty"`
+	ModelReasoningEffortMap      map[string]map[effort.Level]string `json:"modelReasoningEffortMap,omitempty"`
+
+	ModelInputModalities           map[string][]string `json:"modelInputModalities,omitempty"`
+	ModelAdapters                  map[string]Protocol `json:"modelAdapters,omitempty"`
+	ParallelToolCalls              *bool               `json:"parallelToolCalls,omitzero"`
+	PreserveReasoningContentModels []string            `json:"preserveReasoningContentModels,omitzero"`
+	ThinkingToggleModels           []string            `json:"thinkingToggleModels,omitzero"`
+	ThinkingBudgetModels           []string            `json:"thinkingBudgetModels,omitzero"`
+
+	// Traits are applied last, in order.
+	Traits []Rule `json:"traits,omitempty"`
+
+	// Unknown keeps the keys that we do not use.
+	Unknown jsontext.Value `json:",embed"`
+}
+
+// Unsupported returns why we cannot run the provider, or "".
+func (c Config) Unsupported() string {
+	switch {
+	case !slices.Contains(Protocols(), c.Adapter.canonical()):
+		return fmt.Sprintf("the adapter %q is not one of %v", c.Adapter, Protocols())
+	case c.AuthMode == "oauth":
+		return `it signs in with a subscription; give it an API key and set its authMode to "key"`
+	case c.AuthMode == "forward":
+		return "it would receive your Codex login, which goes only to OpenAI; give it a key of its own"
+	}
+	return ""
+}
+
+// Validate returns the first problem, which begins with the name of its field.
+func (c Config) Validate() error {
+	if err := validateBaseURL(c.BaseURL); err != nil {
+		return fmt.Errorf("baseUrl %w", err)
+	}
+	if !slices.Contains([]string{"", "key", "local"}, c.AuthMode) {
+		return fmt.Errorf("authMode must be key or local, not %q", c.AuthMode)
+	}
+	if !slices.Contains([]string{"", "x-api-key", "bearer"}, c.APIKeyTransport) {
+		return fmt.Errorf("apiKeyTransport must be x-api-key or bearer, not %q", c.APIKeyTransport)
+	}
+	if !httpguts.ValidHeaderFieldValue(c.APIKey) {
+		return errors.New("apiKey holds a line break or a control character; paste the key alone")
+	}
+	if c.ResponsesPath != "" && !strings.HasPrefix(c.ResponsesPath, "/") {
+		return errors.New("responsesPath must begin with a slash")
+	}
+	if min(c.ContextWindow, c.DefaultMaxOutputTokens, c.MaxConcurrency) < 0 {
+		return errors.New("contextWindow, defaultMaxOutputTokens and maxConcurrency must not be negative")
+	}
+	for id, window := range c.ModelContextWindows {
+		if window < 1 {
+			return fmt.Errorf("modelContextWindows: the window of %q must be at least 1", id)
+		}
+	}
+	for _, id := range slices.Concat(c.Models, c.SelectedModels) {
+		if !ValidModelID(id) {
+			return fmt.Errorf("models: %q must be 1 to %d printable characters, without quotes", id, maxModelIDBytes)
+		}
+	}
+	for i, rule := range c.Traits {
+		if err := rule.validate(); err != nil {
+			return fmt.Errorf("traits[%d]: %w", i, err)
+		}
+	}
+	return validateHeaders(c.Headers)
+}
+
+func validateBaseURL(text string) error {
+	u, err := url.Parse(text)
+	switch {
+	case strings.ContainsAny(text, "{}"):
+		return errors.New("still has a {placeholder}; put your own value in its place")
+	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "":
+		return errors.New("must be an http or https URL, such as https://api.example.com/v1")
+	case u.User != nil, u.RawQuery != "", u.ForceQuery, u.Fragment != "":
+		return errors.New("must have no user name, query or fragment; a key goes in apiKey")
+	}
+	address, _ := netip.ParseAddr(u.Hostname()) // a name is no address
+	if IsMetadataAddress(address) || strings.EqualFold(strings.TrimSuffix(u.Hostname(), "."), "metadata.google.internal") {
+		return errors.New("is a cloud metadata address, which is never a provider")
+	}
+	return nil
+}
+
+// IsMetadataAddress reports whether a cloud keeps a machine's credentials there.
+func IsMetadataAddress(address netip.Addr) bool {
+	text := address.Unmap().String()
+	return strings.HasPrefix(text, "169.254.169.") || text == "169.254.170.2" || text == "100.100.100.200" || text == "fd00:ec2::254"
+}
+
+func validateHeaders(headers map[string]string) error {
+	secret := []string{"authorization", "cookie", "set-cookie", "proxy-authorization", "x-api-key", "x-goog-api-key", "x-amz-security-token"}
+	for name, value := range headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("headers: %q must be a plain name with a value of one line", name)
+		}
+		if slices.Contains(secret, strings.ToLower(name)) {
+			return fmt.Errorf("headers: %q carries a credential; put the key in apiKey", name)
+		}
+	}
+	return nil
+}
+
+// Origin returns the scheme, host and port that the provider's key belongs to.
+func (c Config) Origin() string {
+	u, err := url.Parse(c.BaseURL)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(u.Scheme + "://" + u.Host)
+}

@@ -1,0 +1,120 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/rawjson"
+)
+
+const (
+	maxPageBytes = 32 << 20
+	maxPages     = 500
+	// MaxModels is the most models that one provider may list.
+	MaxModels = 20_000
+)
+
+// Discover reads the service's own list of models, to its end. Errors never
+// hold the key.
+func (p *Provider) Discover(ctx context.Context, client *http.Client, adapter Adapter) ([]Model, error) {
+	key, err := p.Key()
+	if err != nil {
+		return nil, err
+	}
+	get := func(url string) ([]byte, error) { return p.get(ctx, client, adapter, key, url) }
+	var models []Model
+	for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
+		if pages == maxPages || len(models) > MaxModels {
+			return nil, fmt.Errorf("its model list is over %d models or %d pages; turn liveModels off and name the models", MaxModels, maxPages)
+		}
+		page, err := get(adapter.ModelsURL(&p.Config, cursor))
+		if err != nil {
+			return nil, err
+		}
+		found, next, err := adapter.ParseModels(page)
+		if err != nil {
+			return nil, fmt.Errorf("%s did not answer with a model list; check the base URL and the adapter", adapter.ModelsURL(&p.Config, ""))
+		}
+		models, cursor = append(models, found...), next
+	}
+	models = slices.DeleteFunc(models, func(m Model) bool { return !ValidModelID(m.ID) || matchesAny(known().NotForChat, m.ID) })
+	if p.preset.LoadedPath != "" {
+		if page, err := get(p.Config.Origin() + p.preset.LoadedPath); err == nil {
+			useLoadedWindows(models, page)
+		}
+	}
+	return models, nil
+}
+
+func (p *Provider) get(ctx context.Context, client *http.Client, adapter Adapter, key, url string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	p.Authorize(req.Header, adapter, key)
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, p.Scrubbed(Unreachable(err), key)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, p.Scrubbed(Refusal(resp), key)
+	}
+	return io.ReadAll(io.LimitReader(resp.Body, maxPageBytes))
+}
+
+// useLoadedWindows matters because Ollama silently cuts a prompt to the window
+// that it has loaded.
+func useLoadedWindows(models []Model, page []byte) {
+	var loaded struct {
+		Models []struct {
+			Name   string `json:"name"`
+			Window int    `json:"context_length"`
+		} `json:"models"`
+	}
+	_ = rawjson.Decode(page, &loaded) // the windows then stay unknown
+	for _, l := range loaded.Models {
+		if i := slices.IndexFunc(models, func(m Model) bool { return m.ID == l.Name }); i >= 0 {
+			models[i].ContextWindow = max(0, l.Window)
+		}
+	}
+}
+
+// Refusal reads and classifies an answer whose status is not a success.
+func Refusal(resp *http.Response) *llm.Error {
+	if resp.StatusCode < http.StatusBadRequest {
+		return &llm.Error{Fault: llm.NotFound, Status: resp.StatusCode, Message: "it answered with a redirect, which a key never follows; set its base URL to the final address"}
+	}
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, MaxErrorBytes)) // the status says enough
+	return Failure(resp.StatusCode, resp.Header, body)
+}
+
+// Unreachable is the error for a request that got no answer.
+func Unreachable(err error) *llm.Error {
+	return llm.Errorf(llm.Unavailable, "it cannot be reached: %v", err)
+}
+
+// Scrubbed returns failure fit to be shown: short, and without the key or the
+// values of the user's headers, which services like to echo.
+func (p *Provider) Scrubbed(failure *llm.Error, key string) *llm.Error {
+	const maxMessageBytes, minSecretBytes = 1500, 6
+	clean := *failure
+	hide := func(secret string) {
+		if len(secret) >= minSecretBytes {
+			clean.Message = strings.NewReplacer(secret, "[hidden]", string(rawjson.Escape(secret)), "[hidden]").Replace(clean.Message)
+		}
+	}
+	hide(key)
+	for _, value := range p.Config.Headers {
+		hide(value)
+	}
+	if len(clean.Message) > maxMessageBytes {
+		clean.Message = strings.ToValidUTF8(clean.Message[:maxMessageBytes], "") + "…"
+	}
+	return &clean
+}

@@ -1,0 +1,125 @@
+package provider
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+
+	"opencodex/proxy/llm"
+)
+
+// Preset is a known service.
+type Preset struct {
+	ID string `json:"id"`
+	// Alias is a second name for it.
+	Alias   string   `json:"alias,omitzero"`
+	Name    string   `json:"name"`
+	Adapter Protocol `json:"adapter"`
+	// BaseURL may hold a {placeholder} that the user must fill in.
+	BaseURL string `json:"baseUrl"`
+	// KeyVariable is where people usually keep the key.
+	KeyVariable string `json:"keyVariable,omitzero"`
+	KeyOptional bool   `json:"keyOptional,omitzero"`
+	// Models are offered until the service's own list has been read.
+	Models []string `json:"models,omitempty"`
+	// LoadedPath lists the windows that a local server has really loaded.
+	LoadedPath string `json:"loadedPath,omitzero"`
+	Traits     []Rule `json:"traits,omitempty"`
+}
+
+// Remedy is a change of traits that answers a provider's refusal.
+type Remedy struct {
+	// When holds phrases in lower case, any of which the refusal must contain.
+	When []string `json:"when"`
+	// Once marks a fault of one history, which says nothing about the model.
+	Once bool `json:"once"`
+	Then Rule `json:"then"`
+}
+
+type knowledge struct {
+	// Rules hold each protocol's defaults, and then each model family's traits.
+	Rules []Rule `json:"rules"`
+	// NotForChat are patterns of the ids that discovery leaves out.
+	NotForChat []string `json:"notForChat"`
+	Remedies   []Remedy `json:"remedies"`
+	Presets    []Preset `json:"presets"`
+}
+
+var (
+	//go:embed presets.json
+	presetsJSON []byte
+	//go:embed models.json
+	modelsJSON []byte
+
+	known = sync.OnceValue(func() *knowledge {
+		k := new(knowledge)
+		for _, document := range [][]byte{presetsJSON, modelsJSON} {
+			if err := json.Unmarshal(document, k, json.RejectUnknownMembers(true)); err != nil {
+				panic(err)
+			}
+		}
+		return k
+	})
+)
+
+// Presets returns the known services.
+func Presets() []Preset { return slices.Clone(known().Presets) }
+
+// FindPreset returns the preset with the id or alias.
+func FindPreset(name string) (Preset, bool) {
+	for _, p := range known().Presets {
+		if p.ID == name || p.Alias == name && name != "" {
+			return p, true
+		}
+	}
+	return Preset{}, false
+}
+
+// presetFor recognises a service by its address, or else by its name. The file
+// always decides the address and the protocol.
+func presetFor(name string, c Config) Preset {
+	for _, p := range known().Presets {
+		if p.Adapter == c.Adapter && strings.HasPrefix(p.BaseURL+"/", c.Origin()+"/") && (p.ID == name || !p.KeyOptional) {
+			return p
+		}
+	}
+	if p, ok := FindPreset(name); ok && p.Adapter == c.Adapter {
+		return p
+	}
+	return Preset{}
+}
+
+// Completed returns c with the protocol and address of the preset called name
+// where it has none of its own.
+func (c Config) Completed(name string) Config {
+	if c.Adapter == "" || c.BaseURL == "" {
+		preset, _ := FindPreset(name)
+		if c.Adapter == "" {
+			c.Adapter = preset.Adapter
+		}
+		if c.BaseURL == "" {
+			c.BaseURL = preset.BaseURL
+		}
+	}
+	c.Adapter = c.Adapter.canonical()
+	return c
+}
+
+// Remedies returns what may be tried after a refusal, in order.
+func (t Target) Remedies(refusal *llm.Error) []*Remedy {
+	var found []*Remedy
+	message := strings.ToLower(refusal.Message)
+	for i, r := range known().Remedies {
+		if r.Then.covers(t.Protocol, t.Model) && containsAny(message, r.When...) {
+			found = append(found, &known().Remedies[i])
+		}
+	}
+	return found
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}

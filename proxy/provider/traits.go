@@ -1,0 +1,214 @@
+package provider
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"opencodex/proxy/effort"
+	"opencodex/proxy/llm"
+)
+
+// Traits are what one model takes and demands. They are data, layered from
+// general to particular, so that no adapter branches on a name.
+type Traits struct {
+	// The limits are in tokens, and 0 if unknown.
+	ContextWindow   int `json:"contextWindow"`
+	MaxInputTokens  int `json:"maxInputTokens"`
+	MaxOutputTokens int `json:"maxOutputTokens"`
+
+	// Efforts is nil if unknown, and empty for a model with no effort control.
+	Efforts       []effort.Level          `json:"efforts"`
+	DefaultEffort effort.Level            `json:"defaultEffort"`
+	EffortMap     map[effort.Level]string `json:"effortMap"`
+	Thinking      Thinking                `json:"thinking"`
+	Replay        Replay                  `json:"replay"`
+
+	Images          bool `json:"images"`
+	ImagesInResults bool `json:"imagesInResults"`
+	InlineImages    bool `json:"inlineImages"`
+	MaxImages       int  `json:"maxImages"`
+	MaxImageSide    int  `json:"maxImageSide"`
+	MaxImageBytes   int  `json:"maxImageBytes"`
+
+	CallIDs     llm.IDStyle `json:"callIds"`
+	Schemas     llm.Dialect `json:"schemas"`
+	MaxTools    int         `json:"maxTools"`
+	SingleCalls bool        `json:"singleCalls"`
+	// SignedCalls demands Gemini's thought signature on Chat Completions.
+	SignedCalls        bool   `json:"signedCalls"`
+	AssistantAfterTool bool   `json:"assistantAfterTool"`
+	Format             Format `json:"format"`
+	// WebSearch is the provider's own search tool, as it is declared.
+	WebSearch jsontext.Value `json:"webSearch"`
+
+	// Caching sends cache marks, or a cache key.
+	Caching     bool `json:"caching"`
+	StreamUsage bool `json:"streamUsage"`
+	Summaries   bool `json:"summaries"`
+	// BindThinking lets Anthropic drop thinking whose prefix has changed.
+	BindThinking bool `json:"bindThinking"`
+	// AcceptEOF takes a stream with no terminator for whole.
+	AcceptEOF bool `json:"acceptEof"`
+	// StripSuffix removes a trailing [1m] or the like from the model's id.
+	StripSuffix bool `json:"stripSuffix"`
+	// ExtraBody is added to every request.
+	ExtraBody map[string]jsontext.Value `json:"extraBody"`
+}
+
+// Thinking is the form in which an effort is sent.
+type Thinking string
+
+// The forms. The empty one is the protocol's own effort field.
+const (
+	Budget       Thinking = "budget"        // a number of tokens
+	Toggle       Thinking = "toggle"        // thinking.type alone
+	ToggleEffort Thinking = "toggle-effort" // thinking.type and reasoning_effort
+	Nested       Thinking = "nested"        // OpenRouter's reasoning.effort
+)
+
+// Off is the wire effort that switches a Toggle off.
+const Off = "disabled"
+
+// Replay is what a model wants of its earlier reasoning.
+type Replay string
+
+// The demands. The empty one returns reasoning as it was received.
+const (
+	ReplayRequired Replay = "required"
+	ReplayNever    Replay = "never"
+)
+
+// Format is how structured output is asked for.
+type Format string
+
+// The ways. The empty one sends the schema in the protocol's own field.
+const (
+	FormatObject Format = "object" // JSON mode, with the schema in words
+	FormatPrompt Format = "prompt" // in words alone
+)
+
+// Rule sets some traits of some models.
+type Rule struct {
+	// Models are patterns, matched against an id in lower case and against its
+	// part after the last slash. None means every model.
+	Models []string `json:"models,omitempty"`
+	// Adapter, if set, limits the rule to one protocol.
+	Adapter Protocol `json:"adapter,omitzero"`
+	// Set holds the traits, under their JSON names.
+	Set jsontext.Value `json:",embed"`
+}
+
+func (r Rule) validate() error {
+	for _, pattern := range r.Models {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("models: %q is not a valid pattern", pattern)
+		}
+	}
+	var t Traits
+	if len(r.Set) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(r.Set, &t, json.RejectUnknownMembers(true)); err != nil {
+		return fmt.Errorf("%w; docs/providers.md lists the traits", err)
+	}
+	for _, err := range []error{
+		oneOf("thinking", t.Thinking, Budget, Toggle, ToggleEffort, Nested),
+		oneOf("replay", t.Replay, ReplayRequired, ReplayNever),
+		oneOf("format", t.Format, FormatObject, FormatPrompt),
+		oneOf("callIds", t.CallIDs, llm.NineCharacterIDs, llm.IndexedIDs),
+		oneOf("schemas", t.Schemas, llm.IdentifierDialect, llm.TypedDialect, llm.OpenAPIDialect),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func oneOf[T ~string](field string, value T, valid ...T) error {
+	if value == "" || slices.Contains(valid, value) {
+		return nil
+	}
+	return fmt.Errorf("%s must be empty or one of %v, not %q", field, valid, value)
+}
+
+func (r Rule) covers(protocol Protocol, id string) bool {
+	if r.Adapter != "" && r.Adapter != protocol && (r.Adapter != Responses || protocol != Azure) {
+		return false
+	}
+	return len(r.Models) == 0 || matchesAny(r.Models, id)
+}
+
+func matchesAny(patterns []string, id string) bool {
+	id = strings.ToLower(id)
+	name := id[strings.LastIndexByte(id, '/')+1:]
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = strings.ToLower(pattern)
+		subject := name
+		if strings.Contains(pattern, "/") {
+			subject = id
+		}
+		matched, _ := path.Match(pattern, subject) // a bad pattern matches nothing
+		return matched || pattern == subject
+	})
+}
+
+// With returns t with the rule's traits set.
+func (t Traits) With(r Rule) Traits {
+	// Decoding would write into these, which t shares with its source.
+	t.Efforts, t.EffortMap = slices.Clone(t.Efforts), maps.Clone(t.EffortMap)
+	t.WebSearch, t.ExtraBody = slices.Clone(t.WebSearch), maps.Clone(t.ExtraBody)
+	_ = json.Unmarshal(r.Set, &t) // validated when it was loaded, or empty
+	if t.WebSearch.Kind() != '{' {
+		t.WebSearch = nil
+	}
+	return t
+}
+
+// Ladder returns the efforts that the model is known to take, or nil.
+func (t Traits) Ladder() []effort.Level {
+	if len(t.Efforts) == 0 {
+		return t.Efforts
+	}
+	levels := slices.Clone(t.Efforts)
+	for _, wire := range t.EffortMap {
+		levels = append(levels, effort.Level(wire).Wire())
+	}
+	return effort.Sorted(levels)
+}
+
+// WireEffort returns what is sent for level, or "" for nothing.
+func (t Traits) WireEffort(level effort.Level) string {
+	if t.Efforts != nil && len(t.Efforts) == 0 {
+		return ""
+	}
+	level = level.Wire()
+	if _, mapped := t.EffortMap[level]; !mapped {
+		if level == effort.Minimal {
+			level = effort.Low
+		}
+		if !level.OnLadder() {
+			return ""
+		}
+		level = level.Clamp(t.Ladder())
+	}
+	if wire, mapped := t.EffortMap[level]; mapped {
+		level = effort.Level(wire)
+	}
+	return string(level.Wire())
+}
+
+// ThinkingTokens returns the budget for a wire effort, which may be a number.
+func ThinkingTokens(wire string) int {
+	if n, err := strconv.Atoi(wire); err == nil {
+		return n
+	}
+	return map[effort.Level]int{effort.Low: 4096, effort.Medium: 8192, effort.High: 16384, effort.XHigh: 24576, effort.Max: 32000}[effort.Level(wire)]
+}
