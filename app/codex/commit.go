@@ -1,0 +1,138 @@
+package codex
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"opencodex/app/atomicfile"
+)
+
+// maxAttempts bounds how often we start over because another program wrote first.
+const maxAttempts = 10
+
+// step changes one file. Codex starts after any number of a draft's steps, and
+// the next draft finds its way from there.
+type step struct {
+	run func() error
+	// commits is set on the step that changes config.toml.
+	commits bool
+}
+
+// update makes a change on a fresh draft and saves it.
+func (h Home) update(change func(*draft) error) (changed bool, err error) {
+	for range maxAttempts {
+		d, err := h.load()
+		if err != nil {
+			return false, err
+		}
+		if err := change(d); err != nil {
+			return false, err
+		}
+		steps, err := d.steps()
+		if err != nil {
+			return false, err
+		}
+		if err := d.save(steps); !errors.Is(err, atomicfile.ErrChanged) {
+			return len(steps) > 0, err
+		}
+	}
+	return false, fmt.Errorf("another program keeps changing %s; close it and try again", h.ConfigPath())
+}
+
+func (d *draft) save(steps []step) error {
+	if len(steps) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(string(d.home), 0o700); err != nil {
+		return fmt.Errorf("%w; set CODEX_HOME to a directory that you can write to", err)
+	}
+	for _, s := range steps {
+		if err := s.run(); err != nil {
+			if s.commits {
+				// The wider journal would do no harm, but a failed Edit must leave no part behind.
+				_ = replaceFile(d.home.JournalPath(), d.journalData).run()
+			}
+			return fmt.Errorf("%w; check the free space and the permissions there, and try again", err)
+		}
+	}
+	return nil
+}
+
+// steps lists the writes that take the disk to the draft, in their safe order:
+// the journal and the catalog are there before config.toml needs them, and go
+// only after it has stopped needing them.
+func (d *draft) steps() ([]step, error) {
+	config, err := d.doc.Result()
+	if err != nil {
+		return nil, fmt.Errorf("cannot edit %s: %w; correct it and try again", d.home.ConfigPath(), err)
+	}
+	final, err := d.journal.encode()
+	if err != nil {
+		return nil, err
+	}
+	var steps []step
+	written, editsConfig := d.journalData, !bytes.Equal(config, d.config)
+	if editsConfig {
+		if err := d.checkWritable(); err != nil {
+			return nil, err
+		}
+		if written, err = d.journal.union(d.loaded).encode(); err != nil {
+			return nil, err
+		}
+		if !bytes.Equal(written, d.journalData) {
+			steps = append(steps, replaceFile(d.home.JournalPath(), written))
+		}
+	}
+	if d.catalog != nil && !holds(d.home.CatalogPath(), d.catalog) {
+		steps = append(steps, replaceFile(d.home.CatalogPath(), d.catalog))
+	}
+	if editsConfig {
+		steps = append(steps, step{commits: true, run: func() error {
+			if len(config) == 0 && d.journal.CreatedFile {
+				return atomicfile.Discard(d.home.ConfigPath(), d.config)
+			}
+			return atomicfile.Swap(d.home.ConfigPath(), d.config, config)
+		}})
+	}
+	steps = append(steps, d.predecessor.cleanup...)
+	if _, err := os.Lstat(d.home.CatalogPath()); err == nil && d.dropCatalog {
+		steps = append(steps, replaceFile(d.home.CatalogPath(), nil))
+	}
+	if !bytes.Equal(final, written) {
+		steps = append(steps, replaceFile(d.home.JournalPath(), final))
+	}
+	return steps, nil
+}
+
+// checkWritable honours a read-only file, which a rename would replace all the same.
+func (d *draft) checkWritable() error {
+	path := d.home.ConfigPath()
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only, so it was left alone; make it writable and try again", path)
+	}
+	return nil
+}
+
+// replaceFile writes a file of ours, or removes it if data is nil.
+func replaceFile(path string, data []byte) step {
+	return step{run: func() error {
+		if data != nil {
+			return atomicfile.Write(path, data)
+		}
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}}
+}
+
+func holds(path string, data []byte) bool {
+	if info, err := os.Stat(path); err != nil || info.Size() != int64(len(data)) {
+		return false
+	}
+	current, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(current, data)
+}

@@ -1,0 +1,180 @@
+package codex
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"opencodex/app/codex/tomledit"
+)
+
+// ErrForeign matches the error of a Wire that found Codex routed elsewhere by its user.
+var ErrForeign = errors.New("the user has routed Codex elsewhere")
+
+// foreignError is ErrForeign in the words of Settings.ForeignRouting.
+type foreignError string
+
+func (e foreignError) Error() string { return string(e) }
+
+func (foreignError) Unwrap() error { return ErrForeign }
+
+// Wiring is all that we want of config.toml while we listen.
+type Wiring struct {
+	// BaseURL is where Codex reaches us.
+	BaseURL string
+	// Catalog is the catalog document. With nil, Codex keeps its own list.
+	Catalog []byte
+	// OwnProvider defines and selects a provider in place of openai_base_url,
+	// for people without an account.
+	OwnProvider bool
+	// WebSockets lets that provider use them.
+	WebSockets bool
+	// DefaultModel, if set, stands in when the user has no model that we serve.
+	DefaultModel string
+	// Routed reports whether a model works only through us. Nil means those with a slash.
+	Routed func(slug string) bool
+	// Serves reports whether we can serve a model now. Nil means all.
+	Serves func(slug string) bool
+	// SuppressV2Flag turns the user's multi_agent_v2 off, as it would beat a v1 pin.
+	SuppressV2Flag bool
+	// SubagentModel and SubagentEffort become Codex's defaults for children,
+	// unless the user has set either. The effort needs the model.
+	SubagentModel, SubagentEffort string
+}
+
+// Wire makes config.toml the user's own file plus w, and writes only the files
+// that differ. If the routing is the user's, it undoes what is left of ours and
+// returns an error that matches ErrForeign.
+func (h Home) Wire(w Wiring) (changed bool, err error) {
+	if w.BaseURL == "" {
+		return false, errors.New("there is no address to point Codex at")
+	}
+	if !utf8.ValidString(string(h)) {
+		return false, fmt.Errorf("%q is not UTF-8, so config.toml cannot name it; set CODEX_HOME to another path", h)
+	}
+	var foreign string
+	changed, err = h.update(func(d *draft) (err error) {
+		foreign, err = d.wire(w)
+		return err
+	})
+	if err == nil && foreign != "" {
+		err = foreignError(foreign)
+	}
+	return changed, err
+}
+
+// Restore undoes our changes key by key, and parks a model that needs us.
+func (h Home) Restore() (changed bool, err error) { return h.update((*draft).restore) }
+
+func (d *draft) restore() error {
+	wired := d.baseURL() != "" || len(d.loaded.Changes) > 0 || d.predecessor.wired
+	if err := d.release(); err != nil {
+		return err
+	}
+	if model := d.text(keyModel); wired && d.foreignRouting() == "" && (hasSlash(model) || slices.Contains(d.journal.Aliases, model)) {
+		d.park()
+	}
+	d.journal.Aliases = nil
+	return nil
+}
+
+// release takes the draft back to the user's own file, with no catalog of ours.
+func (d *draft) release() error {
+	if err := d.predecessor.refusal(); err != nil {
+		return err
+	}
+	d.undoAll()
+	d.planPredecessorCleanup()
+	d.dropCatalog = true
+	return nil
+}
+
+func (d *draft) wire(w Wiring) (foreign string, err error) {
+	if err := d.release(); err != nil {
+		return "", err
+	}
+	d.journal.Aliases = nil
+	if foreign := d.foreignRouting(); foreign != "" {
+		return foreign, nil
+	}
+	if w.Routed == nil {
+		w.Routed = hasSlash
+	}
+	d.journal.CreatedFile = d.journal.CreatedFile && len(d.loaded.Changes) > 0 || !d.configExists
+	d.wireModel(w)
+	if w.OwnProvider {
+		d.set(keyProvider, tomledit.String(providerID))
+		d.set(keyProviderName, tomledit.String(providerID))
+		d.set(keyProviderURL, tomledit.String(w.BaseURL))
+		if w.WebSockets {
+			d.set(keyProviderWebSockets, tomledit.True)
+		}
+	} else {
+		d.set(keyBaseURL, tomledit.String(w.BaseURL))
+	}
+	if w.Catalog != nil {
+		d.set(keyCatalog, tomledit.String(d.home.CatalogPath()))
+		d.catalog, d.dropCatalog = w.Catalog, false
+	}
+	d.journal.SuppressV2 = w.SuppressV2Flag
+	d.suppressFlag()
+	if w.SubagentModel != "" && d.doc.Get(keySubagentModel) == "" && d.doc.Get(keySubagentEffort) == "" {
+		d.set(keySubagentModel, tomledit.String(w.SubagentModel))
+		if w.SubagentEffort != "" {
+			d.set(keySubagentEffort, tomledit.String(w.SubagentEffort))
+		}
+	}
+	return "", d.rememberAliases(w)
+}
+
+func (d *draft) wireModel(w Wiring) {
+	unserved := func(model string) bool { return w.Serves != nil && !w.Serves(model) }
+	if parked := d.journal.Parked; parked.Text != "" && !unserved(parked.Value().Text()) {
+		d.doc.Paste(parked)
+		d.journal.Parked = tomledit.Line{}
+	}
+	model := d.text(keyModel)
+	// An alias that has just been deleted is no longer routed, and no more native than before.
+	if model != "" && unserved(model) && (w.Routed(model) || slices.Contains(d.loaded.Aliases, model)) {
+		d.park()
+	}
+	if w.DefaultModel != "" && (model == "" || unserved(model)) {
+		d.set(keyModel, tomledit.String(w.DefaultModel))
+	}
+}
+
+func (d *draft) park() { d.journal.Parked = d.doc.Cut(keyModel[0]) }
+
+func (d *draft) suppressFlag() {
+	if key := flagKey(d.doc); d.journal.SuppressV2 && d.doc.Get(key) == tomledit.True {
+		d.set(key, tomledit.False)
+	}
+}
+
+// rememberAliases notes each one that the user has picked or could pick.
+func (d *draft) rememberAliases(w Wiring) error {
+	var catalog struct {
+		Models []struct {
+			Slug string `json:"slug"`
+		} `json:"models"`
+	}
+	if w.Catalog != nil {
+		if err := json.Unmarshal(w.Catalog, &catalog); err != nil {
+			return fmt.Errorf("the catalog would stop Codex from starting: %w", err)
+		}
+	}
+	slugs := []string{d.text(keyModel)}
+	for _, model := range catalog.Models {
+		slugs = append(slugs, model.Slug)
+	}
+	slugs = slices.DeleteFunc(slugs, func(slug string) bool { return slug == "" || hasSlash(slug) || !w.Routed(slug) })
+	slices.Sort(slugs)
+	d.journal.Aliases = slices.Compact(slugs)
+	return nil
+}
+
+func hasSlash(slug string) bool { return strings.Contains(slug, "/") }
