@@ -1,0 +1,297 @@
+// Package fake runs strict loopback stand-ins for the services that opencodex
+// talks to. Each checks its key, refuses what the real service refuses and in
+// its words, and signs the reasoning that it hands out. The package imports
+// nothing of the product, so that it can judge it.
+//
+//	claude := fake.Start(t, fake.Config{Protocol: fake.Anthropic, Script: fake.Say("hello")})
+//	// point a provider at claude.URL with claude.Key, ask for claude.Model(), then:
+//	claude.Requests()[0].Has("the prompt")
+//
+// A request that a fake refuses fails the test, unless Config.AllowRejections is set.
+package fake
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Protocol is an upstream's wire format. All but Native are also the names of the adapters.
+type Protocol string
+
+// The protocols.
+const (
+	Chat      Protocol = "openai-chat"
+	Anthropic Protocol = "anthropic"
+	Gemini    Protocol = "google"
+	Responses Protocol = "openai-responses"
+	Azure     Protocol = "azure-openai"
+	Native    Protocol = "native" // the ChatGPT backend and OpenAI's API, told apart by the login
+)
+
+// Model is a model that a fake serves. The rules that differ between models follow from the id.
+type Model struct {
+	ID     string
+	Window int
+}
+
+// Config describes a fake. Only Protocol is required.
+type Config struct {
+	Protocol Protocol
+	Flavour  Flavour // Chat only
+	Script   Script  // the default says "ok"
+	Models   []Model // the default is a few of the vendor's; Native serves any bare name
+	Key      string  // the default is random; signatures hold for one key only
+
+	// AllowRejections keeps refused requests from failing the test.
+	AllowRejections bool
+
+	RefuseUpgrade int    // Native: the status that answers a WebSocket handshake
+	EncryptTasks  bool   // Native: encrypt the messages of v2 agent calls, as the real backend does
+	Catalog       []byte // Native: the answer to /models?client_version=; the default is a 404
+}
+
+// Server is a running fake. It stops when the test ends.
+type Server struct {
+	Config        // with the defaults filled in; read-only
+	URL    string // the base URL, in the form that the vendor documents
+
+	dialect dialect
+	stopped chan struct{}
+
+	mu       sync.Mutex // guards the rest
+	script   Script
+	requests []*Request
+	others   []*Request
+	open     int
+	peak     int
+}
+
+// dialect is what differs between the protocols.
+type dialect interface {
+	// generates reports whether the path is the one that runs the model.
+	generates(path string) bool
+	authorize(http.Header) *refusal
+	// read checks the body against the service's rules and fills in the neutral view.
+	read(*Request) *refusal
+	overflow(tokens, window int) *refusal
+	errorBody(*refusal) []byte
+	stream(*Request, Reply) *stream
+	// other answers a request that does not run the model, or returns nil for a 404.
+	other(*http.Request) []byte
+}
+
+// Start runs a fake on a loopback port of its own.
+func Start(t testing.TB, config Config) *Server {
+	t.Helper()
+	s := &Server{Config: config, script: config.Script, stopped: make(chan struct{})}
+	s.Key = cmp.Or(s.Key, "sk-"+rand.Text())
+	if s.script == nil {
+		s.script = Say("ok")
+	}
+	var base string
+	var models []Model
+	switch key := signer(s.Key); s.Protocol {
+	case Chat:
+		s.dialect, base, models = chat{s, key}, "/v1", s.Flavour.models()
+	case Anthropic:
+		s.dialect, models = anthropic{s, key}, anthropicModels()
+	case Gemini:
+		s.dialect, models = gemini{s, key}, geminiModels()
+	case Responses, Native:
+		s.dialect, base, models = responses{s, key}, "/v1", responsesModels()
+	case Azure:
+		s.dialect, base, models = responses{s, key}, "/openai", responsesModels()
+	default:
+		t.Fatalf("fake: unknown protocol %q", s.Protocol)
+	}
+	if s.Models == nil {
+		s.Models = models
+	}
+	server := httptest.NewServer(http.HandlerFunc(s.serve))
+	s.URL = server.URL + base
+	t.Cleanup(func() {
+		close(s.stopped)
+		server.CloseClientConnections()
+		server.Close()
+		if rejected := s.Rejections(); len(rejected) > 0 && !s.AllowRejections {
+			t.Errorf("the %s %s fake refused %d requests; the first: %s\n%s", s.Protocol, s.Flavour, len(rejected), rejected[0].Rejection, rejected[0].Outline())
+		}
+	})
+	return s
+}
+
+// Model returns the id of the first model.
+func (s *Server) Model() string { return s.Models[0].ID }
+
+// SetScript replaces the script for the requests to come.
+func (s *Server) SetScript(script Script) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = script
+}
+
+// Requests returns the requests to run the model so far, refused ones included and prewarms not.
+func (s *Server) Requests() []*Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+// Others returns the rest: model lists, handshakes, prewarms and unknown paths.
+func (s *Server) Others() []*Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.others)
+}
+
+// Rejections returns the requests that broke a rule. Scripted errors are not among them.
+func (s *Server) Rejections() []*Request {
+	return slices.DeleteFunc(append(s.Requests(), s.Others()...), func(r *Request) bool { return r.Rejection == "" })
+}
+
+// InFlight tells how many answers are under way now, and the most there have been at once.
+func (s *Server) InFlight() (now, peak int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open, s.peak
+}
+
+func (s *Server) track(change int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open += change
+	s.peak = max(s.peak, s.open)
+}
+
+func (s *Server) record(list *[]*Request, r *Request, refused *refusal) Script {
+	if refused != nil {
+		r.Rejection = refused.message
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	*list = append(*list, r)
+	return s.script
+}
+
+func (s *Server) serve(w http.ResponseWriter, in *http.Request) {
+	r := &Request{Protocol: s.Protocol, Method: in.Method, Path: in.URL.RequestURI(), Header: in.Header, Done: in.Context().Done()}
+	refused := cmp.Or(s.readBody(in, r), s.dialect.authorize(in.Header))
+	if in.Method != http.MethodPost || !s.dialect.generates(in.URL.Path) {
+		s.record(&s.others, r, refused)
+		s.serveOther(w, in, refused)
+		return
+	}
+	s.track(1)
+	defer s.track(-1)
+	if refused == nil {
+		refused = s.dialect.read(r)
+	}
+	reply, refused := s.answer(r, refused)
+	if refused != nil {
+		s.refuse(w, refused)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	out := s.dialect.stream(r, reply)
+	s.play(&eventWriter{w: w, stream: out, split: reply.Split}, out, r, reply)
+}
+
+func (s *Server) serveOther(w http.ResponseWriter, in *http.Request, refused *refusal) {
+	if refused != nil {
+		s.refuse(w, refused)
+	} else if native, ok := s.dialect.(responses); ok && s.Protocol == Native && strings.EqualFold(in.Header.Get("Upgrade"), "websocket") {
+		native.serveSocket(w, in)
+	} else if body := s.dialect.other(in); body != nil {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(body)
+	} else {
+		s.refuse(w, refuse("Not found: %s", in.URL.Path).as(http.StatusNotFound, "not_found"))
+	}
+}
+
+func (s *Server) readBody(in *http.Request, r *Request) *refusal {
+	body, err := io.ReadAll(in.Body)
+	switch encoding := in.Header.Get("Content-Encoding"); {
+	case err != nil || encoding == "":
+	case encoding == "zstd" && s.Protocol == Native:
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(bytes.NewReader(body), zstd.WithDecoderConcurrency(1)); err == nil {
+			defer decoder.Close()
+			body, err = io.ReadAll(decoder)
+		}
+	default:
+		return refuse("Unsupported content encoding: %s", encoding).as(http.StatusUnsupportedMediaType, "")
+	}
+	if err != nil {
+		// A client that left in mid-request broke no rule of the service's.
+		panic(http.ErrAbortHandler)
+	}
+	r.Body = body
+	return nil
+}
+
+// answer records a request that has been read, and gives the script's reply or the error to send.
+func (s *Server) answer(r *Request, refused *refusal) (Reply, *refusal) {
+	window := 272000
+	if i := slices.IndexFunc(s.Models, func(m Model) bool { return m.ID == r.Model }); i >= 0 {
+		window = cmp.Or(s.Models[i].Window, window)
+	} else if refused == nil && (s.Protocol != Native || strings.Contains(r.Model, "/")) {
+		refused = refuse("The model `%s` does not exist or you do not have access to it.", r.Model).as(http.StatusNotFound, "model_not_found")
+	}
+	if refused == nil && r.tokens() > window {
+		refused = s.dialect.overflow(r.tokens(), window)
+	}
+	if r.Prewarm {
+		s.record(&s.others, r, refused)
+		return Reply{}, refused
+	}
+	script := s.record(&s.requests, r, refused)
+	if refused != nil {
+		return Reply{}, refused
+	}
+	reply := script(r)
+	reply.Usage = cmp.Or(reply.Usage, Usage{Input: 100, Output: 20})
+	switch {
+	case reply.Overflow:
+		return reply, s.dialect.overflow(window+1000, window)
+	case reply.Status != 0:
+		return reply, &refusal{reply.Status, reply.Code, cmp.Or(reply.Message, http.StatusText(reply.Status)), reply.RetryAfter}
+	}
+	return reply, nil
+}
+
+func (s *Server) refuse(w http.ResponseWriter, refused *refusal) {
+	// Gemini states the delay in the body only.
+	if refused.retryAfter > 0 && s.Protocol != Gemini {
+		w.Header().Set("Retry-After", strconv.Itoa(int((refused.retryAfter+time.Second-1)/time.Second)))
+		if s.Protocol != Chat {
+			w.Header().Set("Retry-After-Ms", strconv.FormatInt(refused.retryAfter.Milliseconds(), 10))
+		}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(refused.status)
+	_, _ = w.Write(s.dialect.errorBody(refused))
+}
+
+// page returns the models after the one with the id, and the cursor of the next page.
+// Pages are short whatever the client asks for, so that a client must follow the cursor.
+func (s *Server) page(after string) (models []Model, next string) {
+	const size = 2
+	models = s.Models[slices.IndexFunc(s.Models, func(m Model) bool { return m.ID == after })+1:]
+	if len(models) > size {
+		return models[:size], models[size-1].ID
+	}
+	return models, ""
+}

@@ -1,0 +1,161 @@
+package rig
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// AppServer is a running `codex app-server`, which is what the TUI and the desktop app talk to.
+type AppServer struct {
+	world   *World
+	process *process
+	stdin   io.Writer
+	calls   int
+	read    int // how much of the output is in messages
+	// messages holds the answers and notifications so far.
+	messages []rpcMessage
+}
+
+type rpcMessage struct {
+	ID     int            `json:"id"`
+	Method string         `json:"method"`
+	Result jsontext.Value `json:"result"`
+	Error  jsontext.Value `json:"error"`
+	Params struct {
+		Thread string `json:"threadId"`
+		Item   struct {
+			Type string `json:"type"`
+			Text string `json:"text"`
+		} `json:"item"`
+		Turn struct {
+			Status string         `json:"status"`
+			Error  jsontext.Value `json:"error"`
+		} `json:"turn"`
+	} `json:"params"`
+}
+
+// AppServer starts one, with any further arguments. It runs until the test ends.
+func (w *World) AppServer(args ...string) *AppServer {
+	w.t.Helper()
+	cmd := w.CodexCommand(append([]string{"app-server"}, args...)...)
+	stdin, err := cmd.StdinPipe()
+	w.check(err)
+	running, err := launch(cmd)
+	w.check(err)
+	w.t.Cleanup(func() {
+		if result := running.kill(); w.t.Failed() {
+			w.t.Logf("codex app-server: %.4000s", result.Stderr)
+		}
+	})
+	a := &AppServer{world: w, process: running, stdin: stdin}
+	a.Call("initialize", `{"clientInfo":{"name":"opencodex-tests","version":"1"},"capabilities":{"experimentalApi":true}}`, nil)
+	return a
+}
+
+// Call sends a request, which must succeed, and decodes its result into out unless that is nil.
+func (a *AppServer) Call(method, params string, out any) {
+	w := a.world
+	w.t.Helper()
+	a.calls++
+	_, err := fmt.Fprintf(a.stdin, `{"id":%d,"method":%q,"params":%s}`+"\n", a.calls, method, params)
+	w.check(err)
+	answer := a.await(method+" is answered", len(a.messages), func(m rpcMessage) bool { return m.ID == a.calls && m.Method == "" })
+	if answer.Error != nil {
+		w.t.Fatalf("%s: %s", method, answer.Error)
+	}
+	if out != nil {
+		w.check(json.Unmarshal(answer.Result, out))
+	}
+}
+
+// await returns the first message from the index on that matches.
+func (a *AppServer) await(what string, from int, matches func(rpcMessage) bool) rpcMessage {
+	t := a.world.t
+	t.Helper()
+	Eventually(t, what, func() bool {
+		if !a.process.running() {
+			t.Fatalf("the app-server ended before %s", what)
+		}
+		for line := range strings.Lines(a.process.stdout.String()[a.read:]) {
+			if strings.HasSuffix(line, "\n") {
+				var message rpcMessage
+				_ = json.Unmarshal([]byte(line), &message) // messages of other shapes are of no interest
+				a.messages, a.read = append(a.messages, message), a.read+len(line)
+			}
+		}
+		for ; from < len(a.messages); from++ {
+			if matches(a.messages[from]) {
+				return true
+			}
+		}
+		return false
+	})
+	return a.messages[from]
+}
+
+// Thread is a conversation in an app-server.
+type Thread struct {
+	ID string
+	// Model and Effort go with each turn; change them between turns. An empty effort is left to Codex.
+	Model, Effort string
+
+	server *AppServer
+}
+
+// Thread starts a thread on the model, or on Codex's default if that is empty.
+func (a *AppServer) Thread(model string) *Thread {
+	a.world.t.Helper()
+	var started struct {
+		Thread struct {
+			ID string `json:"id"`
+		} `json:"thread"`
+		Model string `json:"model"`
+	}
+	a.Call("thread/start", a.world.json(threadParams{Model: model}), &started)
+	return &Thread{ID: started.Thread.ID, Model: started.Model, server: a}
+}
+
+type threadParams struct {
+	Thread string      `json:"threadId,omitempty"`
+	Model  string      `json:"model,omitempty"`
+	Effort string      `json:"effort,omitempty"`
+	Input  []userInput `json:"input,omitempty"`
+}
+
+type userInput struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// Say runs a turn, which must succeed, and returns its last message.
+func (t *Thread) Say(prompt string) string {
+	t.server.world.t.Helper()
+	return t.run("turn/start", threadParams{t.ID, t.Model, t.Effort, []userInput{{"text", prompt}}})
+}
+
+// Compact has Codex compact the thread, as /compact does.
+func (t *Thread) Compact() {
+	t.server.world.t.Helper()
+	t.run("thread/compact/start", threadParams{Thread: t.ID})
+}
+
+func (t *Thread) run(method string, params threadParams) (answer string) {
+	a := t.server
+	a.world.t.Helper()
+	from := len(a.messages)
+	a.Call(method, a.world.json(params), nil)
+	end := a.await("the turn ends", from, func(m rpcMessage) bool {
+		if m.Params.Thread == t.ID && m.Params.Item.Type == "agentMessage" {
+			answer = m.Params.Item.Text
+		}
+		return m.Params.Thread == t.ID && m.Method == "turn/completed"
+	})
+	if turn := end.Params.Turn; turn.Status != "completed" {
+		a.world.t.Fatalf("the turn on %s ended as %s: %s", t.Model, turn.Status, turn.Error)
+	}
+	return answer
+}

@@ -1,0 +1,87 @@
+package rig
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+)
+
+// Version is a release of Codex that `make test` installs under .tools.
+type Version string
+
+// The releases that the tests run against.
+const (
+	Current Version = "0.177.4"
+	Older   Version = "0.146.0"
+)
+
+// path gives the native program, which spares each run the start of npm's Node launcher.
+func (v Version) path(t testing.TB) string {
+	t.Helper()
+	found, _ := filepath.Glob(filepath.Join(Root(), ".tools", "codex-"+string(v), "node_modules", "@openai", "codex-*", "vendor", "*", "bin", program("codex")))
+	if len(found) == 0 {
+		t.Fatalf("Codex %s is not installed in .tools: run make test", v)
+	}
+	return found[0]
+}
+
+func program(name string) string {
+	if runtime.GOOS == "windows" {
+		return name + ".exe"
+	}
+	return name
+}
+
+// Root is the folder that holds go.mod.
+func Root() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}
+
+func buildDir() string { return filepath.Join(os.TempDir(), fmt.Sprintf("ocx-e2e-%d", os.Getpid())) }
+
+// Main runs a package's tests and then removes the ocx that they built.
+func Main(m *testing.M) {
+	m.Run()
+	_ = os.RemoveAll(buildDir())
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	// Listing the sources tells go test's cache that the results depend on them.
+	for _, dir := range []string{"cmd", "app", "proxy", "installer", "assets"} {
+		_ = filepath.WalkDir(filepath.Join(Root(), dir), func(string, fs.DirEntry, error) error { return nil })
+	}
+	if err := os.Mkdir(buildDir(), 0o755); err != nil {
+		return "", err
+	}
+	path := filepath.Join(buildDir(), program("ocx"))
+	cmd := exec.Command("go", "build", "-o", path, "./cmd/ocx")
+	cmd.Dir, cmd.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building ocx: %w\n%s", err, output)
+	}
+	return path, nil
+})
+
+// Binary is the path of ocx: $OCX_BIN, or else a build made once per test binary.
+func Binary(t testing.TB) string {
+	t.Helper()
+	if path := os.Getenv("OCX_BIN"); path != "" {
+		return path
+	}
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
