@@ -140,8 +140,12 @@ func retryAfter(header http.Header, text string) time.Duration {
 	return 0
 }
 
-// Unreadable is the error for an event that is not the protocol's JSON.
-func Unreadable() *llm.Error {
+// Unreadable is the error for an event that is not the protocol's JSON, which
+// may be an error wrapped in an array.
+func Unreadable(data []byte) *llm.Error {
+	if elements := rawjson.Value(data).Elements(); len(elements) > 0 && elements[0].Object().Get("error").Present() {
+		return Failure(0, nil, elements[0])
+	}
 	return llm.Errorf(llm.Broken, "its stream holds something that is not an event of its protocol")
 }
 

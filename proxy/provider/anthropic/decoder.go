@@ -1,0 +1,164 @@
+package anthropic
+
+import (
+	"bytes"
+	"cmp"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
+)
+
+type event struct {
+	Type  rawjson.Text  `json:"type"`
+	Index int           `json:"index"`
+	Block rawjson.Value `json:"content_block"`
+	Delta struct {
+		Text       rawjson.Text `json:"text"`
+		Thinking   rawjson.Text `json:"thinking"`
+		Signature  rawjson.Text `json:"signature"`
+		JSON       rawjson.Text `json:"partial_json"`
+		StopReason rawjson.Text `json:"stop_reason"`
+	} `json:"delta"`
+	Message struct {
+		Usage usage `json:"usage"`
+	} `json:"message"`
+	Usage usage         `json:"usage"`
+	Error rawjson.Value `json:"error"`
+}
+
+type usage struct {
+	Input      rawjson.Count `json:"input_tokens"`
+	CacheRead  rawjson.Count `json:"cache_read_input_tokens"`
+	CacheWrite rawjson.Count `json:"cache_creation_input_tokens"`
+	Output     rawjson.Count `json:"output_tokens"`
+	Details    struct {
+		Thinking rawjson.Count `json:"thinking_tokens"`
+	} `json:"output_tokens_details"`
+}
+
+// update overwrites, because each report is cumulative.
+func (u *usage) update(next usage) {
+	u.Input, u.Output = cmp.Or(next.Input, u.Input), cmp.Or(next.Output, u.Output)
+	u.CacheRead, u.CacheWrite = cmp.Or(next.CacheRead, u.CacheRead), cmp.Or(next.CacheWrite, u.CacheWrite)
+	u.Details.Thinking = cmp.Or(next.Details.Thinking, u.Details.Thinking)
+}
+
+func (u *usage) neutral() llm.Usage {
+	return llm.Usage{
+		Input: int(u.Input + u.CacheRead + u.CacheWrite), CachedInput: int(u.CacheRead), CacheWrite: int(u.CacheWrite),
+		Output: int(u.Output), Reasoning: int(u.Details.Thinking),
+	}
+}
+
+// block is a content block that has started and not stopped.
+type block struct {
+	start rawjson.Object
+	// body is the thinking, or the JSON of a tool's input.
+	body, signature rawjson.Text
+}
+
+type decoder struct {
+	event      event // reused
+	open       map[int]*block
+	stopReason string
+	usage      usage
+}
+
+// Decoder returns a decoder of one answer.
+func (Adapter) Decoder(provider.Traits) llm.Decoder { return &decoder{open: map[int]*block{}} }
+
+func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
+	d.event = event{}
+	e := &d.event
+	if rawjson.DecodeLenient(data, e) != nil {
+		return events, provider.Unreadable(data)
+	}
+	if e.Error.Present() {
+		return events, provider.Failure(0, nil, data)
+	}
+	switch string(e.Type) {
+	case "message_start":
+		d.usage.update(e.Message.Usage)
+	case "content_block_start":
+		start := rawjson.Value(bytes.Clone(e.Block)).Object()
+		d.open[e.Index] = &block{start: start}
+		e.Delta.Text, e.Delta.Thinking, e.Delta.Signature = start.Get("text").Text(), start.Get("thinking").Text(), start.Get("signature").Text()
+		return d.delta(events), nil
+	case "content_block_delta":
+		return d.delta(events), nil
+	case "content_block_stop":
+		if b := d.open[e.Index]; b != nil {
+			delete(d.open, e.Index)
+			return b.finish(events), nil
+		}
+	case "message_delta":
+		d.usage.update(e.Usage)
+		d.stopReason = cmp.Or(e.Delta.StopReason.String(), d.stopReason)
+	case "message_stop":
+		d.stopReason = cmp.Or(d.stopReason, "end_turn")
+		return d.End(events)
+	}
+	return events, nil
+}
+
+func (d *decoder) delta(events []llm.Event) []llm.Event {
+	delta := &d.event.Delta
+	if len(delta.Text) > 0 {
+		return append(events, llm.Event{Kind: llm.TextDelta, Text: delta.Text})
+	}
+	if b := d.open[d.event.Index]; b != nil {
+		b.body, b.signature = append(append(b.body, delta.Thinking...), delta.JSON...), append(b.signature, delta.Signature...)
+	}
+	if len(delta.Thinking) > 0 {
+		return append(events, llm.Event{Kind: llm.ReasoningDelta, Text: delta.Thinking})
+	}
+	return events
+}
+
+// finish keeps every block that Codex has no item for exactly as it came, since
+// the service refuses one that was changed.
+func (b *block) finish(events []llm.Event) []llm.Event {
+	input := b.start.Get("input")
+	if len(b.body) > 0 {
+		input = b.body.Bytes()
+	}
+	whole := b.start
+	switch string(b.start.Get("type").Text()) {
+	case "text", "":
+		return events
+	case "tool_use":
+		return append(events, llm.Event{Kind: llm.Called, CallID: b.start.Get("id").Text().String(), Name: b.start.Get("name").Text().String(), Data: input})
+	case "thinking":
+		whole = whole.With("thinking", rawjson.Encode(b.body)).With("signature", rawjson.Encode(b.signature))
+	case "server_tool_use":
+		if input.IsObject() {
+			whole = whole.With("input", input)
+		}
+		events = append(events, llm.Event{Kind: llm.Searched, Text: input.Object().Get("query").Text()})
+	}
+	return append(events, llm.Event{Kind: llm.ReasoningDone, Data: whole.Value()})
+}
+
+func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
+	usage := d.usage.neutral()
+	switch d.stopReason {
+	case "end_turn", "stop_sequence", "tool_use", "pause_turn":
+	case "":
+		return events, provider.CutShort()
+	case "max_tokens":
+		return events, provider.Stopped(llm.OutputLimit, d.stopReason, usage)
+	case "refusal":
+		return events, provider.Stopped(llm.Filtered, d.stopReason, usage)
+	case "model_context_window_exceeded":
+		return events, provider.Stopped(llm.Overflow, d.stopReason, usage)
+	default:
+		return events, provider.Stopped(llm.Unavailable, d.stopReason, usage)
+	}
+	for _, b := range d.open {
+		if !b.start.Get("type").Text().Is("text") {
+			return events, provider.CutShort()
+		}
+	}
+	return append(events, llm.Event{Kind: llm.Finished, Usage: usage, Paused: d.stopReason == "pause_turn"}), nil
+}

@@ -1,0 +1,180 @@
+// Package anthropic speaks Anthropic's Messages API.
+package anthropic
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
+)
+
+const (
+	cacheMark = `,"cache_control":{"type":"ephemeral"}`
+	// The service refuses a smaller thinking budget.
+	minBudget = 1024
+	// The field is required, so an unknown limit needs a value that all models take.
+	fallbackOutputLimit = 8192
+)
+
+// Adapter is the anthropic adapter.
+type Adapter struct{}
+
+func root(c *provider.Config) string { return strings.TrimSuffix(c.BaseURL, "/v1") + "/v1" }
+
+// Authorize adds the key and the version of the API.
+func (Adapter) Authorize(h http.Header, c *provider.Config, key string) {
+	h.Set("Anthropic-Version", "2023-06-01")
+	switch {
+	case key == "":
+	case c.APIKeyTransport == "bearer":
+		h.Set("Authorization", "Bearer "+key)
+	default:
+		h.Set("X-Api-Key", key)
+	}
+}
+
+// Request writes the prompt. It sends no sampling fields, which thinking forbids.
+func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
+	traits := &t.Traits
+	limit := cmp.Or(traits.OutputLimit(prompt), fallbackOutputLimit)
+	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"max_tokens":`).Int(limit)
+	thinks, beta := writeThinking(b, prompt.Effort, limit, traits)
+	writeOutputConfig(b, prompt, traits)
+	writeTools(b, prompt, traits, thinks)
+	if len(prompt.System) > 0 {
+		provider.Paragraphs(b.Raw(`,"system":[{"type":"text","text":`), prompt.System)
+		if traits.Caching {
+			b.Raw(cacheMark)
+		}
+		b.Raw("}]")
+	}
+	writeMessages(b, prompt.Turns, traits.Caching)
+	request := provider.Request{URL: root(&t.Provider.Config) + "/messages", Body: traits.Close(b)}
+	if beta != "" {
+		request.Header = http.Header{"Anthropic-Beta": {beta}}
+	}
+	return request
+}
+
+func writeThinking(b *rawjson.Builder, effort string, limit int, traits *provider.Traits) (thinks bool, beta string) {
+	if effort == "" || effort == provider.Off {
+		return false, ""
+	}
+	if traits.Thinking == provider.Budget {
+		budget := min(provider.ThinkingTokens(effort), limit*3/4) // the answer needs room too
+		if budget < minBudget {
+			return false, ""
+		}
+		b.Raw(`,"thinking":{"type":"enabled","budget_tokens":`).Int(budget).Raw("}")
+		return true, "interleaved-thinking-2025-05-14"
+	}
+	b.Raw(`,"thinking":{"type":"adaptive"`)
+	if traits.Summaries {
+		b.Raw(`,"display":"summarized"`)
+	}
+	if traits.BindThinking {
+		b.Raw(`,"block_binding":{"prefix_mismatch_behavior":"drop_block"}`)
+		beta = "thinking-binding-controls-2026-08-01"
+	}
+	b.Raw("}")
+	return true, beta
+}
+
+func writeOutputConfig(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
+	var config rawjson.Object
+	if prompt.Effort != "" && prompt.Effort != provider.Off && traits.Thinking != provider.Budget {
+		config = config.With("effort", rawjson.String(prompt.Effort))
+	}
+	if prompt.Format.Present() && traits.Format == "" {
+		config = config.With("format", rawjson.Value(`{"type":"json_schema","schema":`+string(prompt.Format)+"}"))
+	}
+	if config != nil {
+		b.Key("output_config").Object(config)
+	}
+}
+
+func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits, thinks bool) {
+	if len(prompt.Tools) == 0 {
+		return
+	}
+	b.Raw(`,"tools":[`)
+	for _, tool := range prompt.Tools {
+		b.Next().Raw(`{"name":`).String(tool.Name).Raw(`,"description":`).Text(tool.Description).Raw(`,"input_schema":`).Value(tool.Schema).Raw("}")
+	}
+	if traits.Searches(prompt) && !slices.ContainsFunc(prompt.Tools, func(t llm.Declaration) bool { return t.Name == "web_search" }) {
+		b.Next().Value(rawjson.Value(traits.WebSearch))
+	}
+	b.Raw("]")
+	switch {
+	case prompt.Choice == llm.NoTool:
+		b.Raw(`,"tool_choice":{"type":"none"}`)
+	case prompt.Choice == llm.AnyTool && !thinks:
+		b.Raw(`,"tool_choice":{"type":"any"}`)
+	case traits.SingleCalls || !prompt.ParallelCalls:
+		b.Raw(`,"tool_choice":{"type":"auto","disable_parallel_tool_use":true}`)
+	}
+}
+
+// writeMessages marks the last two user turns for the cache. The earlier mark is
+// the previous request's tail, which a wide turn would otherwise put out of reach.
+func writeMessages(b *rawjson.Builder, turns []llm.Turn, caching bool) {
+	b.Raw(`,"messages":[`)
+	for i, turn := range turns {
+		if turn.Filler && i > 0 && isPaused(turns[i-1]) {
+			break
+		}
+		if turn.Role == llm.Assistant {
+			b.Next().Raw(`{"role":"assistant","content":[`)
+		} else {
+			b.Next().Raw(`{"role":"user","content":[`)
+		}
+		for j := range turn.Blocks {
+			writeBlock(b, &turn.Blocks[j], caching && turn.Role == llm.User && i >= len(turns)-3 && j == len(turn.Blocks)-1)
+		}
+		b.Raw("]}")
+	}
+	b.Raw("]")
+}
+
+// isPaused reports whether the service stopped in the middle of its own search.
+// It goes on only from a history that ends there.
+func isPaused(turn llm.Turn) bool {
+	last := turn.Blocks[len(turn.Blocks)-1]
+	return last.Kind == llm.Reasoning && last.State.Data.Object().Get("type").Text().Is("server_tool_use")
+}
+
+func writeBlock(b *rawjson.Builder, block *llm.Block, marked bool) {
+	switch block.Kind {
+	case llm.Reasoning:
+		if block.State.Data.Kind() == '{' {
+			b.Next().Value(block.State.Data)
+		}
+		return
+	case llm.Text:
+		b.Next().Raw(`{"type":"text","text":`).Text(block.Text)
+	case llm.Image:
+		if mediaType, data, inline := llm.SplitDataURL(block.Text); inline {
+			b.Next().Raw(`{"type":"image","source":{"type":"base64","media_type":`).Text(mediaType).Raw(`,"data":`).Text(data).Raw("}")
+		} else {
+			b.Next().Raw(`{"type":"image","source":{"type":"url","url":`).Text(block.Text).Raw("}")
+		}
+	case llm.Call:
+		b.Next().Raw(`{"type":"tool_use","id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name).Raw(`,"input":`).Value(block.Arguments)
+	case llm.Result:
+		b.Next().Raw(`{"type":"tool_result","tool_use_id":`).String(block.CallID).Raw(`,"content":[`)
+		for i := range block.Content {
+			writeBlock(b, &block.Content[i], false)
+		}
+		if b.Raw("]"); block.Failed {
+			b.Raw(`,"is_error":true`)
+		}
+	}
+	if marked {
+		b.Raw(cacheMark)
+	}
+	b.Raw("}")
+}

@@ -1,0 +1,256 @@
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
+)
+
+type chunk struct {
+	Choices []choice      `json:"choices"`
+	Usage   *usage        `json:"usage"`
+	Error   rawjson.Value `json:"error"`
+}
+
+type choice struct {
+	Delta message `json:"delta"`
+	// Message comes from hosts that answer in one piece although asked to stream.
+	Message      *message      `json:"message"`
+	FinishReason rawjson.Text  `json:"finish_reason"`
+	Error        rawjson.Value `json:"error"`
+}
+
+type message struct {
+	Content          rawjson.Value   `json:"content"`
+	Refusal          rawjson.Text    `json:"refusal"`
+	ReasoningContent rawjson.Text    `json:"reasoning_content"`
+	Reasoning        rawjson.Text    `json:"reasoning"`
+	Details          []rawjson.Value `json:"reasoning_details"`
+	ToolCalls        []callFragment  `json:"tool_calls"`
+}
+
+type callFragment struct {
+	Index    *int         `json:"index"`
+	ID       rawjson.Text `json:"id"`
+	Function struct {
+		Name      rawjson.Text  `json:"name"`
+		Arguments rawjson.Value `json:"arguments"`
+	} `json:"function"`
+	Extra rawjson.Value `json:"extra_content"`
+}
+
+type usage struct {
+	Prompt        int `json:"prompt_tokens"`
+	Completion    int `json:"completion_tokens"`
+	Total         int `json:"total_tokens"`
+	CacheHit      int `json:"prompt_cache_hit_tokens"`
+	Cached        int `json:"cached_tokens"`
+	PromptDetails struct {
+		Cached     int `json:"cached_tokens"`
+		CacheWrite int `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	CompletionDetails struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+}
+
+type call struct {
+	id, name string
+	// arguments stay escaped, because a fragment may end inside a character.
+	arguments rawjson.Text
+	extra     rawjson.Value
+}
+
+type decoder struct {
+	acceptEOF bool
+	chunk     chunk // reused
+	think     thinkSplitter
+	// reasoningIn is the field of the reasoning that is open, or nil.
+	reasoningIn *string
+	details     details
+	calls       []*call
+	byIndex     map[int]*call
+	finish      string
+	usage       llm.Usage
+}
+
+// Decoder returns a decoder of one answer.
+func (Adapter) Decoder(t provider.Traits) llm.Decoder {
+	return &decoder{acceptEOF: t.AcceptEOF, byIndex: map[int]*call{}}
+}
+
+func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
+	if string(bytes.TrimSpace(data)) == "[DONE]" {
+		d.finish = cmp.Or(d.finish, "stop")
+		return d.End(events)
+	}
+	clear(d.chunk.Choices)
+	d.chunk = chunk{Choices: d.chunk.Choices[:0]}
+	if rawjson.DecodeLenient(data, &d.chunk) != nil {
+		return events, provider.Unreadable(data)
+	}
+	if d.chunk.Error.Present() {
+		return events, provider.Failure(0, nil, data)
+	}
+	if u := d.chunk.Usage; u != nil {
+		d.usage = llm.Usage{
+			Input: u.Prompt, CachedInput: cmp.Or(u.PromptDetails.Cached, u.CacheHit, u.Cached), CacheWrite: u.PromptDetails.CacheWrite,
+			// xAI leaves reasoning out of completion_tokens, but not out of the total.
+			Output: max(u.Completion, u.Total-u.Prompt), Reasoning: u.CompletionDetails.Reasoning,
+		}
+	}
+	if len(d.chunk.Choices) == 0 {
+		return events, nil
+	}
+	c := &d.chunk.Choices[0]
+	if c.Error.Present() {
+		return events, provider.Failure(0, nil, c.Error)
+	}
+	if len(c.FinishReason) > 0 {
+		d.finish = c.FinishReason.String()
+	}
+	if c.Message != nil && c.Delta.Content == nil && c.Delta.ToolCalls == nil && d.think.phase == undecided && d.calls == nil {
+		return d.delta(c.Message, events), nil
+	}
+	return d.delta(&c.Delta, events), nil
+}
+
+func (d *decoder) delta(m *message, events []llm.Event) []llm.Event {
+	for _, fragment := range m.Details {
+		d.details.add(fragment)
+	}
+	switch {
+	case len(m.ReasoningContent) > 0:
+		events = d.reason("", m.ReasoningContent, events)
+	case len(m.Reasoning) > 0:
+		events = d.reason(inReasoning, m.Reasoning, events)
+	default:
+		for _, fragment := range m.Details {
+			events = d.reason(inReasoning, fragment.Object().Get("text").Text(), events)
+		}
+	}
+	for _, part := range m.Content.Elements() {
+		fields := part.Object()
+		for _, thought := range fields.Get("thinking").Elements() {
+			events = d.reason(inParts, thought.Object().Get("text").Text(), events)
+		}
+		events = d.say(fields.Get("text").Text(), events)
+	}
+	if text := m.Content.Text(); len(text) > 0 {
+		reasoning, answer := d.think.split(text)
+		events = d.say(answer, d.reason(inTags, reasoning, events))
+	}
+	for i := range m.ToolCalls {
+		d.addFragment(&m.ToolCalls[i])
+	}
+	return d.say(m.Refusal, events)
+}
+
+func (d *decoder) reason(field string, text rawjson.Text, events []llm.Event) []llm.Event {
+	if len(text) == 0 {
+		return events
+	}
+	if d.reasoningIn == nil {
+		d.reasoningIn = new(field)
+	}
+	return append(events, llm.Event{Kind: llm.ReasoningDelta, Text: text})
+}
+
+func (d *decoder) say(text rawjson.Text, events []llm.Event) []llm.Event {
+	if len(text) == 0 {
+		return events
+	}
+	if d.reasoningIn != nil {
+		events = d.endReasoning(state{}, events)
+	}
+	return append(events, llm.Event{Kind: llm.TextDelta, Text: text})
+}
+
+func (d *decoder) endReasoning(s state, events []llm.Event) []llm.Event {
+	if d.reasoningIn != nil {
+		s.Field, d.reasoningIn = *d.reasoningIn, nil
+	}
+	done := llm.Event{Kind: llm.ReasoningDone}
+	if s.Field != "" || len(s.Details) > 0 || len(s.Extras) > 0 {
+		done.Data = rawjson.Encode(s)
+	}
+	return append(events, done)
+}
+
+// addFragment copes with hosts that give no index, or the same index to every call.
+func (d *decoder) addFragment(f *callFragment) {
+	index, id, name := -1, f.ID.String(), f.Function.Name.String()
+	if f.Index != nil {
+		index = *f.Index
+	}
+	c := d.byIndex[index]
+	if c == nil && f.Index == nil && len(d.calls) > 0 {
+		c = d.calls[len(d.calls)-1]
+	}
+	fragment := f.Function.Arguments.Text()
+	if f.Function.Arguments.Kind() == '{' {
+		fragment = rawjson.Escape(f.Function.Arguments)
+	}
+	if c == nil || id != "" && c.id != "" && id != c.id || name != "" && c.name != "" && c.isWholeBefore(fragment) {
+		c = new(call)
+		d.calls = append(d.calls, c)
+	}
+	d.byIndex[index] = c
+	c.id, c.name, c.arguments = cmp.Or(c.id, id), cmp.Or(c.name, name), append(c.arguments, fragment...)
+	if f.Extra.Present() {
+		c.extra = bytes.Clone(f.Extra)
+	}
+}
+
+// isWholeBefore reports whether next begins the arguments of another call.
+func (c *call) isWholeBefore(next rawjson.Text) bool {
+	return next.HasPrefix("{") && !c.arguments.Is("{}") && bytes.HasSuffix(c.arguments, []byte("}")) && rawjson.Value(c.arguments.Bytes()).IsObject()
+}
+
+func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
+	if err := d.verdict(); err != nil {
+		return events, err
+	}
+	reasoning, answer := d.think.rest()
+	events = d.say(answer, d.reason(inTags, reasoning, events))
+	s := state{Details: d.details.values()}
+	if slices.ContainsFunc(d.calls, func(c *call) bool { return c.extra != nil }) {
+		for _, c := range d.calls {
+			s.Extras = append(s.Extras, c.extra)
+		}
+	}
+	if d.reasoningIn != nil || len(s.Details) > 0 || len(s.Extras) > 0 {
+		events = d.endReasoning(s, events)
+	}
+	for _, c := range d.calls {
+		events = append(events, llm.Event{Kind: llm.Called, CallID: c.id, Name: c.name, Data: c.arguments.Bytes()})
+	}
+	return append(events, llm.Event{Kind: llm.Finished, Usage: d.usage}), nil
+}
+
+func (d *decoder) verdict() error {
+	switch d.finish {
+	case "stop", "tool_calls", "function_call", "end_turn", "eos", "eos_token", "stop_sequence", "STOP":
+	case "":
+		cut := func(c *call) bool { return !rawjson.Value(c.arguments.Bytes()).IsObject() }
+		if !d.acceptEOF || slices.ContainsFunc(d.calls, cut) {
+			return provider.CutShort()
+		}
+	case "length", "max_tokens":
+		return provider.Stopped(llm.OutputLimit, d.finish, d.usage)
+	case "model_length", "model_context_window_exceeded":
+		return provider.Stopped(llm.Overflow, d.finish, d.usage)
+	case "content_filter", "sensitive":
+		return provider.Stopped(llm.Filtered, d.finish, d.usage)
+	default:
+		return provider.Stopped(llm.Unavailable, d.finish, d.usage)
+	}
+	if slices.ContainsFunc(d.calls, func(c *call) bool { return c.name == "" }) {
+		return provider.Stopped(llm.Broken, "a tool call has no name", d.usage)
+	}
+	return nil
+}

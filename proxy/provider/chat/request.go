@@ -1,0 +1,183 @@
+// Package chat speaks Chat Completions, as its many hosts understand it.
+package chat
+
+import (
+	"net/http"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
+)
+
+// Adapter is the openai-chat adapter.
+type Adapter struct{ provider.OpenAIList }
+
+// Authorize adds the key as a bearer token.
+func (Adapter) Authorize(h http.Header, _ *provider.Config, key string) {
+	if key != "" {
+		h.Set("Authorization", "Bearer "+key)
+	}
+}
+
+// Request writes the prompt. Strict hosts refuse unknown fields, so a field is
+// sent only when it says something.
+func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
+	traits := &t.Traits
+	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"messages":[`)
+	if len(prompt.System) > 0 {
+		provider.Paragraphs(b.Raw(`{"role":"system","content":`), prompt.System)
+		b.Raw("}")
+	}
+	for _, turn := range prompt.Turns {
+		if turn.Role == llm.Assistant {
+			writeAssistant(b, turn.Blocks, traits)
+		} else {
+			writeUser(b, turn.Blocks, traits)
+		}
+	}
+	b.Raw("]")
+	writeTools(b, prompt, traits)
+	writeEffort(b, prompt.Effort, traits.Thinking)
+	if traits.StreamUsage {
+		b.Raw(`,"stream_options":{"include_usage":true}`)
+	}
+	if limit := traits.OutputLimit(prompt); limit > 0 {
+		b.Key("max_tokens").Int(limit)
+	}
+	if traits.Caching && prompt.CacheKey != "" {
+		b.Key("prompt_cache_key").String(prompt.CacheKey)
+	}
+	switch {
+	case !prompt.Format.Present():
+	case traits.Format == "":
+		b.Raw(`,"response_format":{"type":"json_schema","json_schema":{"name":"answer","schema":`).Value(prompt.Format).Raw("}}")
+	case traits.Format == provider.FormatObject:
+		b.Raw(`,"response_format":{"type":"json_object"}`)
+	}
+	return provider.Request{URL: t.Provider.Config.BaseURL + "/chat/completions", Body: traits.Close(b)}
+}
+
+func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
+	if len(prompt.Tools) == 0 {
+		return
+	}
+	b.Raw(`,"tools":[`)
+	for _, tool := range prompt.Tools {
+		b.Next().Raw(`{"type":"function","function":{"name":`).String(tool.Name)
+		b.Raw(`,"description":`).Text(tool.Description).Raw(`,"parameters":`).Value(tool.Schema).Raw("}}")
+	}
+	if traits.Searches(prompt) {
+		b.Next().Value(rawjson.Value(traits.WebSearch))
+	}
+	b.Raw("]")
+	switch prompt.Choice {
+	case llm.NoTool:
+		b.Raw(`,"tool_choice":"none"`)
+	case llm.AnyTool:
+		b.Raw(`,"tool_choice":"required"`)
+	case llm.Auto:
+	}
+	if traits.SingleCalls {
+		b.Raw(`,"parallel_tool_calls":false`)
+	}
+}
+
+func writeEffort(b *rawjson.Builder, effort string, form provider.Thinking) {
+	switch {
+	case effort == "":
+	case effort == provider.Off:
+		b.Raw(`,"thinking":{"type":"disabled"}`)
+	case form == provider.Toggle:
+		b.Raw(`,"thinking":{"type":"enabled"}`)
+	case form == provider.ToggleEffort:
+		b.Raw(`,"thinking":{"type":"enabled"},"reasoning_effort":`).String(effort)
+	case form == provider.Budget:
+		b.Key("thinking_budget").Int(provider.ThinkingTokens(effort))
+	case form == provider.Nested:
+		b.Raw(`,"reasoning":{"effort":`).String(effort).Raw("}")
+	default:
+		b.Key("reasoning_effort").String(effort)
+	}
+}
+
+func writeUser(b *rawjson.Builder, turn []llm.Block, traits *provider.Traits) {
+	results, rest := provider.SplitResults(turn, false)
+	for i := range results {
+		b.Next().Raw(`{"role":"tool","tool_call_id":`).String(results[i].CallID).Raw(`,"content":`)
+		provider.JoinedText(b, results[i].Content, provider.ImageFollows)
+		b.Raw("}")
+	}
+	if len(rest) == 0 {
+		return
+	}
+	if len(results) > 0 && traits.AssistantAfterTool {
+		b.Raw(`,{"role":"assistant","content":"I have the results."}`)
+	}
+	b.Next().Raw(`{"role":"user","content":`)
+	if !provider.Has(rest, llm.Image) {
+		provider.JoinedText(b, rest, "")
+		b.Raw("}")
+		return
+	}
+	b.Raw("[")
+	for _, part := range rest {
+		if part.Kind == llm.Image {
+			b.Next().Raw(`{"type":"image_url","image_url":{"url":`).Text(part.Text).Raw("}}")
+		} else {
+			b.Next().Raw(`{"type":"text","text":`).Text(part.Text).Raw("}")
+		}
+	}
+	b.Raw("]}")
+}
+
+func writeAssistant(b *rawjson.Builder, turn []llm.Block, traits *provider.Traits) {
+	kept, reasoning := recall(turn)
+	calls := provider.Has(turn, llm.Call)
+	b.Next().Raw(`{"role":"assistant","content":`)
+	if kept.Field == inTags && calls {
+		thought := llm.Block{Text: rawjson.Text(openTag + string(reasoning) + closeTag)}
+		turn = append([]llm.Block{thought}, turn...)
+	}
+	provider.JoinedText(b, turn, "null")
+	switch {
+	case len(kept.Details) > 0:
+		b.Key("reasoning_details").Value(rawjson.Array(kept.Details))
+	case len(reasoning) > 0 && (kept.Field == "" || traits.Replay == provider.ReplayRequired):
+		b.Key("reasoning_content").Text(reasoning)
+	case len(reasoning) > 0 && kept.Field == inReasoning:
+		b.Key("reasoning").Text(reasoning)
+	case traits.Replay == provider.ReplayRequired && calls:
+		b.Raw(`,"reasoning_content":"(not recorded)"`)
+	}
+	if calls {
+		writeCalls(b, turn, kept.Extras, traits)
+	}
+	b.Raw("}")
+}
+
+func writeCalls(b *rawjson.Builder, turn []llm.Block, extras []rawjson.Value, traits *provider.Traits) {
+	if len(extras) == 0 && traits.SignedCalls {
+		extras = []rawjson.Value{rawjson.Value(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)}
+	}
+	b.Raw(`,"tool_calls":[`)
+	n := 0
+	for i := range turn {
+		call := &turn[i]
+		if call.Kind != llm.Call {
+			continue
+		}
+		b.Next().Raw(`{"type":"function","id":`).String(call.CallID).Raw(`,"function":{"name":`).String(call.Tool.Name)
+		b.Raw(`,"arguments":`).Text(rawjson.Escape(call.Arguments)).Raw("}")
+		if n < len(extras) && extras[n].Present() {
+			b.Key("extra_content").Value(extras[n])
+		}
+		b.Raw("}")
+		n++
+	}
+	b.Raw("]")
+}
+
+// ModelsURL returns the address of a page of the model list.
+func (a Adapter) ModelsURL(c *provider.Config, cursor string) string {
+	return a.ListPage(c.BaseURL+"/models", cursor)
+}

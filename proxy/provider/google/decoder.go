@@ -1,0 +1,130 @@
+package google
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
+)
+
+type chunk struct {
+	Candidates []candidate `json:"candidates"`
+	Feedback   struct {
+		BlockReason rawjson.Text `json:"blockReason"`
+	} `json:"promptFeedback"`
+	Usage struct {
+		Prompt     rawjson.Count `json:"promptTokenCount"`
+		Cached     rawjson.Count `json:"cachedContentTokenCount"`
+		Candidates rawjson.Count `json:"candidatesTokenCount"`
+		Thoughts   rawjson.Count `json:"thoughtsTokenCount"`
+	} `json:"usageMetadata"`
+	Error rawjson.Value `json:"error"`
+}
+
+type candidate struct {
+	Content struct {
+		Parts []part `json:"parts"`
+	} `json:"content"`
+	FinishReason rawjson.Text `json:"finishReason"`
+}
+
+type part struct {
+	Text      rawjson.Text `json:"text,omitzero"`
+	Thought   bool         `json:"thought,omitzero"`
+	Signature rawjson.Text `json:"thoughtSignature,omitzero"`
+	Call      *struct {
+		ID   string        `json:"id"`
+		Name string        `json:"name"`
+		Args rawjson.Value `json:"args"`
+	} `json:"functionCall,omitzero"`
+	ToolCall     rawjson.Value `json:"toolCall,omitzero"`
+	ToolResponse rawjson.Value `json:"toolResponse,omitzero"`
+}
+
+type decoder struct {
+	chunk  chunk // reused
+	state  state
+	spoke  bool
+	finish string
+	usage  llm.Usage
+}
+
+// Decoder returns a decoder of one answer.
+func (Adapter) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
+
+func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
+	clear(d.chunk.Candidates)
+	d.chunk = chunk{Candidates: d.chunk.Candidates[:0]}
+	c := &d.chunk
+	if rawjson.DecodeLenient(data, c) != nil {
+		return events, provider.Unreadable(data)
+	}
+	if c.Error.Present() {
+		return events, provider.Failure(0, nil, data)
+	}
+	if u := c.Usage; u.Prompt > 0 {
+		d.usage = llm.Usage{Input: int(u.Prompt), CachedInput: int(u.Cached), Output: int(u.Candidates + u.Thoughts), Reasoning: int(u.Thoughts)}
+	}
+	if len(c.Feedback.BlockReason) > 0 {
+		return events, provider.Stopped(llm.Filtered, c.Feedback.BlockReason.String(), d.usage)
+	}
+	if len(c.Candidates) == 0 {
+		return events, nil
+	}
+	if reason := c.Candidates[0].FinishReason; len(reason) > 0 {
+		d.finish = reason.String()
+	}
+	for i := range c.Candidates[0].Content.Parts {
+		events = d.part(&c.Candidates[0].Content.Parts[i], events)
+	}
+	return events, nil
+}
+
+func (d *decoder) part(p *part, events []llm.Event) []llm.Event {
+	switch {
+	case p.Call != nil:
+		d.state.Calls, d.state.IDs = append(d.state.Calls, p.Signature.String()), d.state.IDs || p.Call.ID != ""
+		return append(events, llm.Event{Kind: llm.Called, CallID: p.Call.ID, Name: p.Call.Name, Data: p.Call.Args})
+	case p.ToolCall.Present(), p.ToolResponse.Present():
+		d.state.Parts = append(d.state.Parts, bytes.Clone(rawjson.Encode(p)))
+		for _, query := range p.ToolCall.Object().Get("args").Object().Get("queries").Elements() {
+			events = append(events, llm.Event{Kind: llm.Searched, Text: query.Text()})
+		}
+		return events
+	case len(p.Signature) > 0:
+		d.state.Text = p.Signature.String()
+	}
+	if p.Thought {
+		return append(events, llm.Event{Kind: llm.ReasoningDelta, Text: p.Text})
+	}
+	d.spoke = d.spoke || !p.Text.Blank()
+	return append(events, llm.Event{Kind: llm.TextDelta, Text: p.Text})
+}
+
+// End finishes every answer, because the stream has no terminator and its usage
+// may come last.
+func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
+	switch d.finish {
+	case "STOP":
+	case "":
+		return events, provider.CutShort()
+	case "MAX_TOKENS":
+		return events, provider.Stopped(llm.OutputLimit, d.finish, d.usage)
+	case "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY":
+		return events, provider.Stopped(llm.Filtered, d.finish, d.usage)
+	default:
+		return events, provider.Stopped(llm.Unavailable, d.finish, d.usage)
+	}
+	s := d.state
+	if !d.spoke && len(s.Calls) > 0 {
+		s.Calls[0], s.Text = cmp.Or(s.Calls[0], s.Text), "" // no text part will be there to carry it
+	}
+	signed := s.Text != "" || slices.ContainsFunc(s.Calls, func(signature string) bool { return signature != "" })
+	if (d.spoke || len(s.Calls) > 0) && (signed || s.IDs || len(s.Parts) > 0) {
+		events = append(events, llm.Event{Kind: llm.ReasoningDone, Data: rawjson.Encode(s)})
+	}
+	return append(events, llm.Event{Kind: llm.Finished, Usage: d.usage}), nil
+}

@@ -1,0 +1,159 @@
+// Package openai speaks the Responses API to services that have a key of their
+// own, Azure among them. They refuse shapes that only Codex uses, so requests
+// are written afresh and never passed through.
+package openai
+
+import (
+	"net/http"
+	"strings"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
+)
+
+// Adapter is the openai-responses adapter, or with Azure set, azure-openai.
+type Adapter struct {
+	provider.OpenAIList
+	Azure bool
+}
+
+func (a Adapter) root(c *provider.Config) string {
+	if a.Azure && c.BaseURL == c.Origin() {
+		return c.BaseURL + "/openai/v1" // the portal shows the endpoint without a path
+	}
+	return strings.TrimSuffix(c.BaseURL, "/v1") + "/v1"
+}
+
+// Authorize adds the key.
+func (a Adapter) Authorize(h http.Header, _ *provider.Config, key string) {
+	switch {
+	case key == "":
+	case a.Azure:
+		h.Set("Api-Key", key)
+	default:
+		h.Set("Authorization", "Bearer "+key)
+	}
+}
+
+// ModelsURL returns the address of a page of the model list.
+func (a Adapter) ModelsURL(c *provider.Config, cursor string) string {
+	if c.ResponsesPath != "" {
+		return a.ListPage(c.BaseURL+"/models", cursor)
+	}
+	return a.ListPage(a.root(c)+"/models", cursor)
+}
+
+// Request writes the prompt. Nothing is stored at the service, so only
+// reasoning items keep their ids.
+func (a Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
+	traits, config := &t.Traits, &t.Provider.Config
+	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"store":false,"input":[`)
+	if len(prompt.System) > 0 {
+		provider.Paragraphs(b.Raw(`{"type":"message","role":"system","content":`), prompt.System)
+		b.Raw("}")
+	}
+	for _, turn := range prompt.Turns {
+		if turn.Role == llm.Assistant {
+			writeAssistant(b, turn.Blocks)
+		} else {
+			writeUser(b, turn.Blocks, traits.ImagesInResults)
+		}
+	}
+	b.Raw("]")
+	writeTools(b, prompt, traits)
+	if prompt.Effort != "" {
+		b.Raw(`,"reasoning":{"effort":`).String(prompt.Effort)
+		if traits.Summaries {
+			b.Raw(`,"summary":"auto"`)
+		}
+		b.Raw("}")
+	}
+	if reasons := traits.Efforts == nil || len(traits.Efforts) > 0; reasons && traits.Replay != provider.ReplayNever {
+		b.Raw(`,"include":["reasoning.encrypted_content"]`)
+	}
+	if limit := traits.OutputLimit(prompt); limit > 0 {
+		b.Key("max_output_tokens").Int(limit)
+	}
+	if traits.Caching && prompt.CacheKey != "" {
+		b.Key("prompt_cache_key").String(prompt.CacheKey)
+	}
+	if prompt.Format.Present() && traits.Format == "" {
+		b.Raw(`,"text":{"format":{"type":"json_schema","name":"answer","strict":false,"schema":`).Value(prompt.Format).Raw("}}")
+	}
+	address := a.root(config) + "/responses"
+	if config.ResponsesPath != "" {
+		address = config.BaseURL + config.ResponsesPath
+	}
+	return provider.Request{URL: address, Body: traits.Close(b)}
+}
+
+func writeAssistant(b *rawjson.Builder, turn []llm.Block) {
+	for i := range turn {
+		switch block := &turn[i]; {
+		case block.Kind == llm.Text:
+			b.Next().Raw(`{"type":"message","role":"assistant","content":`).Text(block.Text).Raw("}")
+		case block.Kind == llm.Call:
+			b.Next().Raw(`{"type":"function_call","call_id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name)
+			b.Raw(`,"arguments":`).Text(rawjson.Escape(block.Arguments)).Raw("}")
+		// The service refuses reasoning that nothing follows.
+		case block.State.Data.Kind() == '{' && (provider.Has(turn[i:], llm.Text) || provider.Has(turn[i:], llm.Call)):
+			b.Next().Value(block.State.Data)
+		}
+	}
+}
+
+func writeUser(b *rawjson.Builder, turn []llm.Block, imagesInResults bool) {
+	results, rest := provider.SplitResults(turn, imagesInResults)
+	for i := range results {
+		b.Next().Raw(`{"type":"function_call_output","call_id":`).String(results[i].CallID).Raw(`,"output":`)
+		if imagesInResults && provider.Has(results[i].Content, llm.Image) {
+			writeParts(b, results[i].Content)
+		} else {
+			provider.JoinedText(b, results[i].Content, provider.ImageFollows)
+		}
+		b.Raw("}")
+	}
+	if len(rest) > 0 {
+		writeParts(b.Next().Raw(`{"type":"message","role":"user","content":`), rest)
+		b.Raw("}")
+	}
+}
+
+func writeParts(b *rawjson.Builder, parts []llm.Block) {
+	b.Raw("[")
+	for i := range parts {
+		if parts[i].Kind == llm.Image {
+			b.Next().Raw(`{"type":"input_image","detail":"auto","image_url":`)
+		} else {
+			b.Next().Raw(`{"type":"input_text","text":`)
+		}
+		b.Text(parts[i].Text).Raw("}")
+	}
+	b.Raw("]")
+}
+
+func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
+	if len(prompt.Tools) == 0 {
+		return
+	}
+	b.Raw(`,"tools":[`)
+	for _, tool := range prompt.Tools {
+		b.Next().Raw(`{"type":"function","strict":false,"name":`).String(tool.Name)
+		b.Raw(`,"description":`).Text(tool.Description).Raw(`,"parameters":`).Value(tool.Schema).Raw("}")
+	}
+	if traits.Searches(prompt) {
+		b.Next().Value(rawjson.Value(traits.WebSearch))
+	}
+	b.Raw("]")
+	switch prompt.Choice {
+	case llm.NoTool:
+		b.Raw(`,"tool_choice":"none"`)
+	case llm.AnyTool:
+		b.Raw(`,"tool_choice":"required"`)
+	case llm.Auto:
+	}
+	if traits.SingleCalls || !prompt.ParallelCalls {
+		b.Raw(`,"parallel_tool_calls":false`)
+	}
+}

@@ -1,0 +1,78 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"slices"
+
+	"opencodex/proxy/effort"
+	"opencodex/proxy/rawjson"
+)
+
+// listedModel has the fields that hosts add to OpenAI's list, which has only ids.
+type listedModel struct {
+	ID   string       `json:"id"`
+	Type rawjson.Text `json:"type"`
+
+	ContextLength    rawjson.Count `json:"context_length"`
+	ContextWindow    rawjson.Count `json:"context_window"`
+	MaxModelLen      rawjson.Count `json:"max_model_len"`
+	MaxContextLength rawjson.Count `json:"max_context_length"`
+	MaxInputTokens   rawjson.Count `json:"max_input_tokens"`
+	Meta             rawjson.Value `json:"meta"`
+	Metadata         rawjson.Value `json:"metadata"`
+
+	Architecture rawjson.Value `json:"architecture"`
+	Capabilities rawjson.Value `json:"capabilities"`
+	Parameters   rawjson.Value `json:"supported_parameters"`
+}
+
+// OpenAIList reads model lists in OpenAI's format. Adapters embed it.
+type OpenAIList struct{}
+
+// ListPage returns the address of a page of the list at address.
+func (OpenAIList) ListPage(address, cursor string) string {
+	if cursor == "" {
+		return address
+	}
+	return address + "?after=" + url.QueryEscape(cursor)
+}
+
+// ParseModels reads a page, which some hosts send as a bare array.
+func (OpenAIList) ParseModels(page []byte) (models []Model, cursor string, err error) {
+	var list struct {
+		Data    []listedModel `json:"data"`
+		Object  rawjson.Text  `json:"object"`
+		HasMore bool          `json:"has_more"`
+	}
+	if rawjson.Value(page).Kind() == '[' {
+		err = rawjson.Decode(page, &list.Data)
+	} else if err = rawjson.Decode(page, &list); list.Data == nil && !list.Object.Is("list") {
+		err = errors.New("no list")
+	}
+	for _, listed := range list.Data {
+		if !slices.Contains([]string{"embedding", "embeddings", "image", "audio", "video", "moderation", "rerank"}, string(listed.Type)) {
+			models = append(models, listed.model())
+		}
+		if list.HasMore {
+			cursor = listed.ID
+		}
+	}
+	return models, cursor, err
+}
+
+func (l listedModel) model() Model {
+	m := Model{ID: l.ID, ContextWindow: int(cmp.Or(l.ContextLength, l.ContextWindow, l.MaxModelLen, l.MaxContextLength, l.MaxInputTokens,
+		l.Meta.Object().Get("n_ctx").Count(), l.Metadata.Object().Get("context_length").Count()))}
+	if modalities := l.Architecture.Object().Get("input_modalities"); modalities.Present() {
+		m.Images = new(rawjson.Text(modalities).Contains(`"image"`))
+	}
+	if vision := l.Capabilities.Object().Get("vision"); vision.Present() {
+		m.Images = new(vision.Kind() == 't')
+	}
+	if l.Parameters.Kind() == '[' && !rawjson.Text(l.Parameters).Contains(`"reasoning`) {
+		m.Efforts = []effort.Level{}
+	}
+	return m
+}
