@@ -91,7 +91,7 @@ func (d *draft) steps() ([]step, error) {
 	}
 	if editsConfig {
 		steps = append(steps, step{commits: true, run: func() error {
-			if len(config) == 0 && d.journal.CreatedFile {
+			if len(config) == 0 && d.dropEmpty {
 				return atomicfile.Discard(d.home.ConfigPath(), d.config)
 			}
 			return atomicfile.Swap(d.home.ConfigPath(), d.config, config)

@@ -32,6 +32,8 @@ type draft struct {
 	// catalog is what the catalog file must hold; nil leaves it as it is.
 	catalog     []byte
 	dropCatalog bool
+	// dropEmpty removes config.toml if nothing is left in it.
+	dropEmpty   bool
 	predecessor predecessor
 
 	// What was on disk.
@@ -56,7 +58,7 @@ func (h Home) load() (*draft, error) {
 		}
 		return nil, fmt.Errorf("%s is not valid TOML: %w; correct that line and try again", h.ConfigPath(), err)
 	}
-	d.predecessor = h.findPredecessor(d.doc)
+	d.predecessor = h.findPredecessor(d.doc, d.loaded)
 	d.journal = d.loaded
 	d.journal.Changes = d.recognize()
 	return d, nil
@@ -116,12 +118,9 @@ func (d *draft) baseURL() string {
 	return c.Value.Text()
 }
 
-// set gives a key a value of ours, unless the user's is the same.
+// set gives a key a value of ours.
 func (d *draft) set(key tomledit.Key, value tomledit.Value) {
 	prior, table := d.doc.Get(key), key[:len(key)-1]
-	if prior.Canonical() == value {
-		return
-	}
 	hadHeader := d.doc.HasHeader(table)
 	d.doc.Set(key, value)
 	if !hadHeader && d.doc.HasHeader(table) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 // ErrNotFound matches the error of a Find that found no Codex.
@@ -36,8 +37,7 @@ func Find(codexPath string) (Install, error) {
 	if path, err := exec.LookPath("codex"); err == nil {
 		return installAt(path)
 	}
-	userHome, _ := os.UserHomeDir() // without one, the system's places remain
-	if path := firstProgram(usualPlaces(runtime.GOOS, userHome, os.Getenv)); path != "" {
+	if path := firstProgram(usualPlaces()); path != "" {
 		return installAt(path)
 	}
 	return Install{}, fmt.Errorf("%w on PATH or in its usual places; install it with `npm install -g @openai/codex`, or set codexPath", ErrNotFound)
@@ -80,7 +80,22 @@ func (i Install) files() []string {
 	if root := i.npmPackage(); root != "" {
 		files = append(files, filepath.Join(root, "package.json"))
 	}
+	if managed := behindShim(i.Path); managed != "" && managed != i.Path {
+		files = append(files, Install{Path: managed}.files()...)
+	}
 	return files
+}
+
+// behindShim returns the newest Codex of the version manager that path is a shim
+// of. The shim itself stays the same through an update.
+func behindShim(path string) string {
+	manager := filepath.Dir(filepath.Dir(path))
+	if filepath.Base(filepath.Dir(path)) != "shims" && filepath.Base(manager) != ".volta" {
+		return ""
+	}
+	return firstProgram(slices.DeleteFunc(usualPlaces(), func(p place) bool {
+		return !strings.HasPrefix(filepath.Join(p.dir, p.pattern), manager+string(filepath.Separator))
+	}))
 }
 
 // npmPackage returns the directory of @openai/codex, if Path is its launcher.

@@ -33,7 +33,7 @@ func (h Home) Login(ctx context.Context, install Install) Login {
 	switch answer := append(stdout, stderr...); {
 	case bytes.Contains(answer, []byte("Not logged in")):
 		return NoLogin
-	case bytes.Contains(answer, []byte("Logged in using an API key")):
+	case bytes.Contains(answer, []byte("API key")): // the words around it differ by version
 		return APIKey
 	case store == "auto" && !bytes.Contains(answer, []byte("Logged in")):
 		return h.loginInFile()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
 )
 
@@ -13,9 +14,10 @@ type place struct{ dir, pattern string }
 
 // usualPlaces lists where installers put Codex, for a service that has no shell's
 // PATH. The command comes before the copies inside the desktop app and editors.
-func usualPlaces(system, userHome string, getenv func(string) string) []place {
-	if system == "windows" {
-		roaming, local := getenv("APPDATA"), getenv("LOCALAPPDATA")
+func usualPlaces() []place {
+	userHome, _ := os.UserHomeDir() // without one, the system's places remain
+	if runtime.GOOS == "windows" {
+		roaming, local := os.Getenv("APPDATA"), os.Getenv("LOCALAPPDATA")
 		return []place{
 			{roaming, "npm/codex.cmd"},
 			{local, "Programs/OpenAI/Codex/bin/codex.exe"},
@@ -24,7 +26,7 @@ func usualPlaces(system, userHome string, getenv func(string) string) []place {
 			{local, "Volta/tools/image/packages/@openai/codex/codex.cmd"},
 			{userHome, "scoop/shims/codex.exe"},
 			{userHome, ".bun/bin/codex.exe"},
-			{getenv("ProgramFiles"), "nodejs/codex.cmd"},
+			{os.Getenv("ProgramFiles"), "nodejs/codex.cmd"},
 			{local, "OpenAI/Codex/bin/codex.exe"},
 			{local, "OpenAI/Codex/bin/*/codex.exe"},
 			{local, "Packages/OpenAI.Codex_*/LocalCache/Local/OpenAI/Codex/bin/codex.exe"},
@@ -48,7 +50,7 @@ func usualPlaces(system, userHome string, getenv func(string) string) []place {
 		{userHome, ".nix-profile/bin/codex"},
 		{userHome, ".cargo/bin/codex"},
 	}
-	if system != "darwin" {
+	if runtime.GOOS != "darwin" {
 		return append(places, place{userHome, ".vscode*/extensions/openai.chatgpt-*/bin/linux-*/codex"})
 	}
 	return append(places,

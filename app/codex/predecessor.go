@@ -52,7 +52,7 @@ type oldJournal struct {
 	BaseURL         string `json:"injectedOpenaiBaseUrl"`
 }
 
-func (h Home) findPredecessor(doc *tomledit.Document) predecessor {
+func (h Home) findPredecessor(doc *tomledit.Document, ours journal) predecessor {
 	var p predecessor
 	alive := false
 	if info, err := os.Stat(h.file(oldJournalName)); err == nil {
@@ -76,7 +76,9 @@ func (h Home) findPredecessor(doc *tomledit.Document) predecessor {
 	if p.ownsProvider && doc.Get(keyProvider).Text() == providerID {
 		p.baseURL = cmp.Or(doc.Get(keyProviderURL).Text(), p.baseURL)
 	}
-	if p.wired = p.baseURL != ""; p.wired && alive {
+	// Beside an address of the user's, it sets only the catalog.
+	onlyCatalog := len(ours.Changes) == 0 && h.isOurCatalog(doc.Get(keyCatalog).Text(), false)
+	if p.wired = p.baseURL != ""; alive && (p.wired || onlyCatalog) {
 		p.pid = p.journal.PID
 	}
 	return p

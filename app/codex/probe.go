@@ -123,8 +123,9 @@ func (i Install) run(ctx context.Context, h Home, args ...string) (stdout, stder
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "CODEX_") || strings.HasPrefix(variable, "OPENAI_")
 	})
+	cmd.Env = append(cmd.Env, "CODEX_HOME="+string(h), "RUST_BACKTRACE=0", "RUST_LIB_BACKTRACE=0")
 	// A launcher that we cannot see through usually has its node beside it.
-	cmd.Env = append(cmd.Env, "CODEX_HOME="+string(h), "PATH="+filepath.Dir(i.Path)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(i.Path)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	var out, errs bytes.Buffer
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &errs, time.Second
 	hideConsole(cmd)

@@ -96,14 +96,14 @@ func (h Home) Edit(e Edit) error {
 	if limit := e.ThreadLimit; limit != nil && (*limit < 0 || *limit >= math.MaxInt32) {
 		return fmt.Errorf("the thread limit cannot be %d; give the number of children, or 0 for Codex's default", *limit)
 	}
-	_, err := h.update(func(d *draft) error {
-		d.edit(e)
-		return nil
-	})
+	_, err := h.update(func(d *draft) error { return d.edit(e) })
 	return err
 }
 
-func (d *draft) edit(e Edit) {
+func (d *draft) edit(e Edit) error {
+	if err := d.predecessor.refusal(); err != nil {
+		return err
+	}
 	if e.V2Flag != nil {
 		d.editFlag(*e.V2Flag)
 	}
@@ -113,6 +113,7 @@ func (d *draft) edit(e Edit) {
 	if e.Model != nil {
 		d.editModel(*e.Model, e.ModelRouted)
 	}
+	return nil
 }
 
 func (d *draft) editFlag(on bool) {

@@ -75,10 +75,9 @@ func (d *draft) restore() error {
 	if err := d.release(); err != nil {
 		return err
 	}
-	if model := d.text(keyModel); wired && d.foreignRouting() == "" && (hasSlash(model) || slices.Contains(d.journal.Aliases, model)) {
+	if model := d.text(keyModel); wired && d.foreignRouting() == "" && (hasSlash(model) || slices.Contains(d.loaded.Aliases, model)) {
 		d.park()
 	}
-	d.journal.Aliases = nil
 	return nil
 }
 
@@ -89,7 +88,8 @@ func (d *draft) release() error {
 	}
 	d.undoAll()
 	d.planPredecessorCleanup()
-	d.dropCatalog = true
+	d.dropCatalog, d.dropEmpty = true, d.journal.CreatedFile
+	d.journal.CreatedFile, d.journal.Aliases = false, nil
 	return nil
 }
 
@@ -97,14 +97,13 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 	if err := d.release(); err != nil {
 		return "", err
 	}
-	d.journal.Aliases = nil
 	if foreign := d.foreignRouting(); foreign != "" {
 		return foreign, nil
 	}
 	if w.Routed == nil {
 		w.Routed = hasSlash
 	}
-	d.journal.CreatedFile = d.journal.CreatedFile && len(d.loaded.Changes) > 0 || !d.configExists
+	d.journal.CreatedFile = d.loaded.CreatedFile || !d.configExists
 	d.wireModel(w)
 	if w.OwnProvider {
 		d.set(keyProvider, tomledit.String(providerID))
