@@ -58,7 +58,7 @@ func (a anthropic) authorize(h http.Header) *refusal {
 	if h.Get("X-Api-Key") != a.Key && h.Get("Authorization") != "Bearer "+a.Key {
 		return refuse("invalid x-api-key").as(http.StatusUnauthorized, "")
 	}
-	return rule(h.Get("Anthropic-Version") != "2023-06-01", "anthropic-version: header is required")
+	return rule(!slices.Contains([]string{"2023-06-01", "2026-10-21"}, h.Get("Anthropic-Version")), "anthropic-version: header is required")
 }
 
 func (anthropic) overflow(tokens, window int) *refusal {

@@ -113,7 +113,7 @@ func (c chat) read(r *Request) *refusal {
 func (m *chatRequest) view(r *Request) {
 	r.Model, r.Effort, r.Structured = m.Model, cmp.Or(m.Effort, m.Reasoning.Effort), strings.HasPrefix(m.Format.Type, "json")
 	for _, tool := range m.Tools {
-		r.Tools = append(r.Tools, Tool{Name: tool.Function.Name})
+		r.Tools = append(r.Tools, Tool{Name: cmp.Or(tool.Function.Name, tool.Type)})
 	}
 	for _, message := range m.Messages {
 		if reasoning, _ := message.reasoning(); reasoning != "" {
@@ -184,6 +184,9 @@ func (c chat) checkTools(m *chatRequest) *refusal {
 		rule(c.Flavour == XAI && len(m.Tools) > 200, "Maximum tools limit reached. %d tools have been provided but the maximum is 200.", len(m.Tools)))
 	seen := map[string]bool{}
 	for i, tool := range m.Tools {
+		if c.Flavour == OpenRouter && strings.HasPrefix(tool.Type, "openrouter:") {
+			continue // a tool that the host runs
+		}
 		root := asSchema(tool.Function.Parameters)
 		refused = cmp.Or(refused,
 			rule(tool.Type != "function", "tools[%d].type: unknown variant `%s`, expected `function`", i, tool.Type),
