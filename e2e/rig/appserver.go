@@ -131,19 +131,31 @@ type userInput struct {
 	Text string `json:"text"`
 }
 
-// Say runs a turn, which must succeed, and returns its last message.
-func (t *Thread) Say(prompt string) string {
+// TrySay runs a turn and returns its last message and, if it failed, Codex's account of why.
+func (t *Thread) TrySay(prompt string) (answer, failure string) {
 	t.server.world.t.Helper()
 	return t.run("turn/start", threadParams{t.ID, t.Model, t.Effort, []userInput{{"text", prompt}}})
+}
+
+// Say is TrySay for a turn that must succeed.
+func (t *Thread) Say(prompt string) string {
+	t.server.world.t.Helper()
+	answer, failure := t.TrySay(prompt)
+	if failure != "" {
+		t.server.world.t.Fatalf("the turn on %s %s", t.Model, failure)
+	}
+	return answer
 }
 
 // Compact has Codex compact the thread, as /compact does.
 func (t *Thread) Compact() {
 	t.server.world.t.Helper()
-	t.run("thread/compact/start", threadParams{Thread: t.ID})
+	if _, failure := t.run("thread/compact/start", threadParams{Thread: t.ID}); failure != "" {
+		t.server.world.t.Fatalf("the compaction on %s %s", t.Model, failure)
+	}
 }
 
-func (t *Thread) run(method string, params threadParams) (answer string) {
+func (t *Thread) run(method string, params threadParams) (answer, failure string) {
 	a := t.server
 	a.world.t.Helper()
 	from := len(a.messages)
@@ -155,7 +167,7 @@ func (t *Thread) run(method string, params threadParams) (answer string) {
 		return m.Params.Thread == t.ID && m.Method == "turn/completed"
 	})
 	if turn := end.Params.Turn; turn.Status != "completed" {
-		a.world.t.Fatalf("the turn on %s ended as %s: %s", t.Model, turn.Status, turn.Error)
+		failure = fmt.Sprintf("%s: %s", turn.Status, turn.Error)
 	}
-	return answer
+	return answer, failure
 }
