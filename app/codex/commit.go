@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"opencodex/app/atomicfile"
 )
@@ -49,10 +50,11 @@ func (d *draft) save(steps []step) error {
 	if err := os.MkdirAll(string(d.home), 0o700); err != nil {
 		return fmt.Errorf("%w; set CODEX_HOME to a directory that you can write to", err)
 	}
-	for _, s := range steps {
+	commit := slices.IndexFunc(steps, func(s step) bool { return s.commits })
+	for n, s := range steps {
 		if err := s.run(); err != nil {
-			if s.commits {
-				// The wider journal would do no harm, but a failed Edit must leave no part behind.
+			if 0 < n && n <= commit {
+				// config.toml is as it was, so a failed Edit leaves no part of itself in the journal.
 				_ = replaceFile(d.home.JournalPath(), d.journalData).run()
 			}
 			return fmt.Errorf("%w; check the free space and the permissions there, and try again", err)
@@ -110,7 +112,13 @@ func (d *draft) steps() ([]step, error) {
 // checkWritable honours a read-only file, which a rename would replace all the same.
 func (d *draft) checkWritable() error {
 	path := d.home.ConfigPath()
-	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	denied := errors.Is(err, fs.ErrPermission)
+	if err == nil {
+		_ = file.Close() // nothing was written
+	}
+	// Root may open anything, so the mode counts too.
+	if info, err := os.Stat(path); denied || err == nil && info.Mode().Perm()&0o200 == 0 {
 		return fmt.Errorf("%s is read-only, so it was left alone; make it writable and try again", path)
 	}
 	return nil

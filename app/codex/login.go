@@ -25,21 +25,29 @@ const (
 // the login in the system's keyring.
 func (h Home) Login(ctx context.Context, install Install) Login {
 	store := h.credentialStore()
-	if store != "keyring" && store != "auto" {
-		return h.loginInFile()
+	if store == "keyring" || store == "auto" {
+		if login, ok := h.askLogin(ctx, install); ok {
+			return login
+		}
 	}
-	// The answer comes on either stream, and signed out is a failure.
-	stdout, stderr, _ := install.run(ctx, h, "login", "status")
+	if store == "keyring" {
+		return ChatGPT // it may be locked, and taking an account for none would hide its history
+	}
+	return h.loginInFile()
+}
+
+func (h Home) askLogin(ctx context.Context, install Install) (login Login, ok bool) {
+	// The answer comes on either stream, and being signed out is a failure.
+	stdout, stderr, err := install.run(ctx, h, "login", "status")
 	switch answer := append(stdout, stderr...); {
 	case bytes.Contains(answer, []byte("Not logged in")):
-		return NoLogin
+		return NoLogin, true
+	case err != nil:
+		return "", false
 	case bytes.Contains(answer, []byte("API key")): // the words around it differ by version
-		return APIKey
-	case store == "auto" && !bytes.Contains(answer, []byte("Logged in")):
-		return h.loginInFile()
+		return APIKey, true
 	}
-	// Also for a locked keyring: taking an account for none would hide its history.
-	return ChatGPT
+	return ChatGPT, true
 }
 
 func (h Home) credentialStore() string {

@@ -68,8 +68,9 @@ func (h Home) findPredecessor(doc *tomledit.Document, ours journal) predecessor 
 	_, local := localPort(address)
 	p.ownsURL = local && doc.Above(keyBaseURL) == oldRoutingMarker ||
 		address != "" && address == p.journal.BaseURL && !strings.HasPrefix(doc.Comment(keyBaseURL), noteAdded)
+	_, localProvider := localPort(doc.Get(keyProviderURL).Text())
 	p.ownsProvider = doc.Above(tableProvider) == oldRoutingMarker ||
-		p.journal.PID > 0 && doc.Get(tomledit.Key{"model_providers", providerID, "env_key"}).Text() == oldTokenVariable
+		(p.journal.PID > 0 || localProvider) && doc.Get(tomledit.Key{"model_providers", providerID, "env_key"}).Text() == oldTokenVariable
 	if p.ownsURL {
 		p.baseURL = address
 	}

@@ -44,11 +44,11 @@ func (d *draft) recognize() []change {
 // where the value could tell, because it stays when somebody changes the value.
 func (d *draft) looksOurs(key tomledit.Key) bool {
 	note, _ := d.note(key)
-	noted, text := note != "", d.text(key)
+	noted, lost, text := note != "", len(d.loaded.Changes) == 0, d.text(key)
 	switch {
 	case slices.Equal(key, keyBaseURL), slices.Equal(key, keyProviderURL):
 		port, local := localPort(text)
-		return local && (noted || port == defaultPort || len(d.loaded.Changes) == 0 && d.looksOurs(keyCatalog))
+		return local && (noted || port == defaultPort || lost && d.looksOurs(keyCatalog))
 	case slices.Equal(key, keyCatalog):
 		return d.home.isOurCatalog(text, noted)
 	case slices.Equal(key, keyProvider):

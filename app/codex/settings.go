@@ -104,6 +104,12 @@ func (d *draft) edit(e Edit) error {
 	if err := d.predecessor.refusal(); err != nil {
 		return err
 	}
+	for _, key := range managedKeys {
+		// The journal is about to forget a key that the user took over, so our comment must go too.
+		if _, ok := d.ours(key); !ok {
+			d.undo(key)
+		}
+	}
 	if e.V2Flag != nil {
 		d.editFlag(*e.V2Flag)
 	}

@@ -1,0 +1,173 @@
+package codex
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"opencodex/app/codex/tomledit"
+)
+
+// story is a home with what its user must find there, whatever has happened.
+type story struct {
+	home   Home
+	own    Settings
+	others map[string]any // the values of keys that are never ours
+}
+
+func newStory(t *rapid.T) *story {
+	dir, err := os.MkdirTemp("", "home")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	s := &story{home: Home(dir)}
+	if rapid.IntRange(0, 9).Draw(t, "has a file") < 9 {
+		put(t, s.home.ConfigPath(), drawConfig(t))
+	}
+	s.own, s.others = read(t, s.home), s.otherKeys(t)
+	return s
+}
+
+func (s *story) otherKeys(t *rapid.T) map[string]any {
+	values := meaning(t, configOf(t, s.home))
+	for _, key := range slices.Concat(managedKeys, []tomledit.Key{keyThreads, keyThreadsAlias, keyV2Slots}) {
+		delete(values, key.String())
+	}
+	return values
+}
+
+func (s *story) check(t *rapid.T) {
+	got := read(t, s.home)
+	if got.Wired, got.BaseURL, got.ModelParked = false, "", false; got != s.own {
+		t.Fatalf("the user's settings are %+v, want %+v, in\n%s", got, s.own, configOf(t, s.home))
+	}
+	if others := s.otherKeys(t); !reflect.DeepEqual(others, s.others) {
+		t.Fatalf("other keys are %v, want %v", others, s.others)
+	}
+	values := meaning(t, configOf(t, s.home))
+	if values["model_catalog_json"] == s.home.CatalogPath() && !exists(s.home.CatalogPath()) ||
+		values["model_provider"] == providerID && values[keyProviderName.String()] == nil {
+		t.Fatalf("Codex would not start on\n%s", configOf(t, s.home))
+	}
+}
+
+func (s *story) wire(t *rapid.T) {
+	w := drawWiring(t)
+	if wire(t, s.home, w); wire(t, s.home, w) {
+		t.Fatalf("the second Wire changed something")
+	}
+	address := keyBaseURL
+	if w.OwnProvider {
+		address = keyProviderURL
+		expectValue(t, s.home, "openai_base_url", nil)
+	}
+	expectValue(t, s.home, address.String(), w.BaseURL)
+	switch model := s.own.Model; {
+	case model != "" && w.Serves(model):
+		expectValue(t, s.home, "model", model)
+	case w.DefaultModel != "":
+		expectValue(t, s.home, "model", w.DefaultModel)
+	case isRouted(model):
+		expectValue(t, s.home, "model", nil)
+	}
+	if w.SubagentModel != "" && s.own.SubagentModel == "" {
+		expectValue(t, s.home, keySubagentModel.String(), w.SubagentModel)
+	}
+	values := meaning(t, configOf(t, s.home))
+	if on := values[keyFlag.String()] == true || values[keyFlagEnabled.String()] == true; on != (s.own.V2Flag && !w.SuppressV2Flag) {
+		t.Fatalf("the flag is %v", on)
+	}
+}
+
+func (s *story) restore(t *rapid.T) {
+	restore(t, s.home)
+	config := configOf(t, s.home)
+	if strings.Contains(config, "127.0.0.1") || strings.Contains(config, "ocx") || exists(s.home.CatalogPath()) || restore(t, s.home) {
+		t.Fatalf("something of ours is left with\n%s", config)
+	}
+	if model, _ := meaning(t, config)["model"].(string); isRouted(model) || exists(s.home.JournalPath()) != isRouted(s.own.Model) {
+		t.Fatalf("%q is not parked, or only that", s.own.Model)
+	}
+}
+
+// crash stops a Wire or a Restore between two writes, as kill -9 or a full disk does.
+func (s *story) crash(t *rapid.T) {
+	d, err := s.home.load()
+	must(t, err)
+	if rapid.Bool().Draw(t, "in Restore") {
+		err = d.restore()
+	} else {
+		_, err = d.wire(drawWiring(t))
+	}
+	must(t, err)
+	steps, err := d.steps()
+	must(t, err)
+	must(t, d.save(steps[:rapid.IntRange(0, len(steps)).Draw(t, "writes")]))
+}
+
+func (s *story) edit(t *rapid.T) {
+	e := drawEdit(t)
+	must(t, s.home.Edit(e))
+	if e.V2Flag != nil {
+		s.own.V2Flag = *e.V2Flag
+	}
+	if e.ThreadLimit != nil {
+		s.own.ThreadLimit = *e.ThreadLimit
+	}
+	if e.Model != nil {
+		s.own.Model = *e.Model
+	}
+}
+
+// pick changes the model as Codex's picker does, which keeps the comment beside it.
+func (s *story) pick(t *rapid.T) {
+	models := []string{"gpt-5.5", "gpt-6-sol"}
+	if values := meaning(t, configOf(t, s.home)); values["model_catalog_json"] == s.home.CatalogPath() {
+		models = append(models, "acme/large", "fast")
+	}
+	s.own.Model = oneOf(t, "picked", models...)
+	doc, err := tomledit.Parse([]byte(configOf(t, s.home)))
+	must(t, err)
+	doc.Set(keyModel, tomledit.String(s.own.Model))
+	config, err := doc.Result()
+	must(t, err)
+	put(t, s.home.ConfigPath(), string(config))
+}
+
+func (s *story) addServer(t *rapid.T) {
+	table := fmt.Sprintf("\n[mcp_servers.added%d]\ncommand = 'serve'\n", len(s.others))
+	put(t, s.home.ConfigPath(), configOf(t, s.home)+table)
+	maps.Copy(s.others, meaning(t, table))
+}
+
+func TestRestoreGivesTheSameBytes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newStory(t)
+		original, existed := configOf(t, s.home), exists(s.home.ConfigPath())
+		for range rapid.IntRange(1, 6).Draw(t, "changes") {
+			rapid.SampledFrom([]func(*rapid.T){s.wire, s.crash, s.restore}).Draw(t, "change")(t)
+			s.check(t)
+		}
+		s.restore(t)
+		if expectOnlyConfig(t, s.home, original); exists(s.home.ConfigPath()) != existed {
+			t.Fatalf("config.toml was there: %v", existed)
+		}
+	})
+}
+
+func TestTheUsersSettingsSurviveAnySequence(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newStory(t)
+		t.Repeat(map[string]func(*rapid.T){
+			"": s.check, "wire": s.wire, "restore": s.restore, "crash": s.crash, "edit": s.edit,
+			"pick": s.pick, "add a server": s.addServer, "strip comments": func(t *rapid.T) { reformat(t, s.home) },
+		})
+		s.restore(t)
+		s.check(t)
+	})
+}
