@@ -53,15 +53,24 @@ func (h Home) load() (*draft, error) {
 		return nil, err
 	}
 	if d.doc, err = tomledit.Parse(d.config); err != nil {
-		if !utf8.Valid(d.config) || bytes.IndexByte(d.config, 0) >= 0 {
-			return nil, fmt.Errorf("%s is not UTF-8 text (%w), so Codex cannot read it either; save it as UTF-8", h.ConfigPath(), err)
-		}
-		return nil, fmt.Errorf("%s is not valid TOML: %w; correct that line and try again", h.ConfigPath(), err)
+		return nil, d.explain(err)
 	}
 	d.predecessor = h.findPredecessor(d.doc, d.loaded)
 	d.journal = d.loaded
 	d.journal.Changes = d.recognize()
 	return d, nil
+}
+
+// explain adds the file and the remedy to an error of the parser.
+func (d *draft) explain(err error) error {
+	path := d.home.ConfigPath()
+	switch {
+	case errors.Is(err, tomledit.ErrTooComplex):
+		return fmt.Errorf("%s has %w; remove what you no longer need", path, err)
+	case !utf8.Valid(d.config) || bytes.IndexByte(d.config, 0) >= 0:
+		return fmt.Errorf("%s is not UTF-8 text (%w), so Codex cannot read it either; save it as UTF-8", path, err)
+	}
+	return fmt.Errorf("%s is not valid TOML: %w; correct that line and try again", path, err)
 }
 
 // readFiles reads config.toml between two equal readings of the journal, which

@@ -42,6 +42,9 @@ func (h Home) Read() (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
+	if err := d.checkTypes(); err != nil {
+		return Settings{}, err
+	}
 	s := Settings{Predecessor: d.predecessor.pid}
 	if s.Predecessor == 0 {
 		// What a dead predecessor left counts too, so that the next command clears it.
@@ -63,6 +66,27 @@ func (h Home) Read() (Settings, error) {
 	}
 	s.SubagentModel, s.SubagentEffort = d.text(keySubagentModel), d.text(keySubagentEffort)
 	return s, nil
+}
+
+// checkTypes reports a setting of the wrong type, which stops Codex too and must
+// not pass for an unset one. Restore and Edit go on regardless.
+func (d *draft) checkTypes() error {
+	for _, kind := range []struct {
+		name string
+		fits func(tomledit.Value) bool
+		keys []tomledit.Key
+	}{
+		{"text in quotes", tomledit.Value.IsString, []tomledit.Key{keyModel, keyBaseURL, keyProvider, keyCatalog, keySubagentModel, keySubagentEffort}},
+		{"true or false, without quotes", tomledit.Value.IsBool, []tomledit.Key{flagKey(d.doc), keyAgentsEnabled}},
+		{"a number from 1 up, without quotes", func(v tomledit.Value) bool { return v.Int() > 0 }, []tomledit.Key{keyThreads, keyThreadsAlias, keyV2Slots}},
+	} {
+		for _, key := range kind.keys {
+			if value := d.doc.Get(key); value != "" && !kind.fits(value) {
+				return fmt.Errorf("%s, line %d: %s must be %s; correct that line and try again", d.home.ConfigPath(), d.doc.LineOf(key), key, kind.name)
+			}
+		}
+	}
+	return nil
 }
 
 // foreignRouting judges a draft whose routing is undone. It does not show the

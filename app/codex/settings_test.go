@@ -3,6 +3,7 @@ package codex
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -24,6 +25,19 @@ func TestRead(t *testing.T) {
 		if got := read(t, homeWith(t, config)); got != want {
 			t.Errorf("%q: got %+v, want %+v", config, got, want)
 		}
+	}
+}
+
+func TestAWrongTypeIsReportedButStrandsNobody(t *testing.T) {
+	for _, key := range []string{"agents.max_threads", "features.multi_agent_v2", "agents.enabled"} {
+		config := "# mine\n" + key + " = '4'\n"
+		h := homeWith(t, config)
+		wire(t, h, plainWiring())
+		if _, err := h.Read(); err == nil || !strings.Contains(err.Error(), "line 2: "+key+" must be") {
+			t.Errorf("got %v", err)
+		}
+		restore(t, h)
+		expectOnlyConfig(t, h, config)
 	}
 }
 

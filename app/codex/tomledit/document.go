@@ -16,6 +16,16 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+// The limits keep the work small: the decoder's time grows with the square of the
+// number of keys, and the index's size with the square of their depth.
+const (
+	maxEntries = 40_000
+	maxDepth   = 32
+)
+
+// ErrTooComplex reports a document far beyond any real file of settings.
+var ErrTooComplex = fmt.Errorf("more than the limit of %d keys and tables, or of %d levels of them", maxEntries, maxDepth)
+
 // Key is the full path of a value or table, however the document spells it.
 type Key []string
 
@@ -60,18 +70,21 @@ type entry struct {
 
 func (e entry) isHeader() bool { return e.kind == unstable.Table || e.kind == unstable.ArrayTable }
 
-// Parse reads a document. Its error is a *SyntaxError.
+// Parse reads a document. Its error is ErrTooComplex or a *SyntaxError.
 func Parse(data []byte) (*Document, error) {
 	d := &Document{}
 	text, marked := strings.CutPrefix(string(data), byteOrderMark)
 	if marked {
 		d.mark = byteOrderMark
 	}
+	d.original = text
+	if d.splice(0, 0, text); errors.Is(d.err, ErrTooComplex) {
+		return nil, ErrTooComplex
+	}
+	// The decoder finds all that the parser does, and repeated keys too.
 	if _, err := decode(text); err != nil {
 		return nil, err
 	}
-	d.original = text
-	d.splice(0, 0, text)
 	return d, d.err
 }
 
@@ -93,6 +106,14 @@ func (d *Document) Get(key Key) Value {
 		return Value(d.text[e.value:e.end])
 	}
 	return ""
+}
+
+// LineOf returns the number of the line that a key is on, from 1, or 0 if it is on none.
+func (d *Document) LineOf(key Key) int {
+	if e, ok := d.find(key); ok {
+		return d.lineNumber(e.start)
+	}
+	return 0
 }
 
 // IsTable reports whether key is a table, in any of the ways to write one.
@@ -151,58 +172,4 @@ func (d *Document) fail(message string) {
 	if d.err == nil {
 		d.err = errors.New(message)
 	}
-}
-
-// index lists the headers and pairs of a text. It does not look inside arrays.
-func index(text string) ([]entry, error) {
-	var (
-		parser  unstable.Parser
-		entries []entry
-		table   Key
-	)
-	parser.Reset([]byte(text))
-	for parser.NextExpression() {
-		node := parser.Expression()
-		if node.Kind == unstable.KeyValue {
-			entries = appendPair(entries, text, node, table, false)
-			continue
-		}
-		key, start, end := keyOf(node, nil)
-		start = len(strings.TrimRight(text[:start], " \t")) - 1
-		end += strings.IndexByte(text[end:], ']') + 1
-		if node.Kind == unstable.ArrayTable {
-			start, end = start-1, end+1
-		}
-		table = key
-		entries = append(entries, entry{key: key, kind: node.Kind, depth: len(key), start: start, end: end})
-	}
-	return entries, parser.Error()
-}
-
-func appendPair(entries []entry, text string, pair *unstable.Node, table Key, inline bool) []entry {
-	key, start, keyEnd := keyOf(pair, table)
-	value := pair.Value()
-	entries = append(entries, entry{
-		key: key, kind: value.Kind, depth: len(table), inline: inline, decoded: string(value.Data),
-		start: start, end: int(pair.Raw.Offset + pair.Raw.Length),
-		value: len(text) - len(strings.TrimLeft(text[keyEnd:], " \t=")),
-	})
-	if value.Kind == unstable.InlineTable {
-		for members := value.Children(); members.Next(); {
-			entries = appendPair(entries, text, members.Node(), key, true)
-		}
-	}
-	return entries
-}
-
-func keyOf(node *unstable.Node, table Key) (key Key, start, end int) {
-	key = slices.Clip(table)
-	for parts := node.Key(); parts.Next(); {
-		part := parts.Node()
-		if len(key) == len(table) {
-			start = int(part.Raw.Offset)
-		}
-		key, end = append(key, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
-	}
-	return key, start, end
 }

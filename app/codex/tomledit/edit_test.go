@@ -160,6 +160,18 @@ func TestSyntaxErrorsGiveTheLineAndNoValue(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	for _, text := range []string{
+		strings.Repeat("[[t]]\n", maxEntries+1),
+		"[" + strings.Repeat("a.", maxDepth) + "a]",
+		"a = " + strings.Repeat("{a = ", maxDepth) + "1" + strings.Repeat("}", maxDepth),
+	} {
+		if _, err := Parse([]byte(text)); !errors.Is(err, ErrTooComplex) {
+			t.Errorf("%.20q: %v", text, err)
+		}
+	}
+}
+
 func TestValues(t *testing.T) {
 	if got := Value("'''\na\\b'''").Canonical(); got != `"a\\b"` {
 		t.Errorf("canonical: %s", got)

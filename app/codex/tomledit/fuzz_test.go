@@ -2,6 +2,7 @@ package tomledit
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -31,7 +32,8 @@ func FuzzSplice(f *testing.F) {
 		doc.Annotate(key, "# note")
 		edited, err := doc.Result()
 		if err != nil {
-			if !strings.Contains(err.Error(), "is not a table") && !strings.Contains(err.Error(), "a single value belongs") {
+			inTheWay := strings.Contains(err.Error(), "is not a table") || strings.Contains(err.Error(), "a single value belongs")
+			if !inTheWay && !errors.Is(err, ErrTooComplex) {
 				t.Fatal(err)
 			}
 			return

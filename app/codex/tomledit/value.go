@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // Value is a TOML value as it is written, quotes and all. The zero Value is none.
@@ -46,12 +45,21 @@ func leading(line string) (Value, entry) {
 	return Value(text[entries[0].value:entries[0].end]), entries[0]
 }
 
+// IsString reports whether v is a string, in any kind of quotes.
+func (v Value) IsString() bool {
+	return strings.HasPrefix(string(v), `"`) || strings.HasPrefix(string(v), "'")
+}
+
+// IsBool reports whether v is True or False.
+func (v Value) IsBool() bool { return v == True || v == False }
+
 // Text returns the content of a string, and "" for any other value.
 func (v Value) Text() string {
-	if _, e := leading(string(v)); e.kind == unstable.String {
-		return e.decoded
+	if !v.IsString() {
+		return ""
 	}
-	return ""
+	_, e := leading(string(v))
+	return e.decoded
 }
 
 // Int returns an integer, and 0 for any other value.
@@ -63,8 +71,8 @@ func (v Value) Int() int {
 // Canonical spells a string as String does, so that equal strings compare equal.
 // It leaves other values as they are.
 func (v Value) Canonical() Value {
-	if _, e := leading(string(v)); e.kind == unstable.String {
-		return String(e.decoded)
+	if v.IsString() {
+		return String(v.Text())
 	}
 	return v
 }
