@@ -1,0 +1,186 @@
+package activity
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"opencodex/app/api"
+	"opencodex/proxy/record"
+)
+
+const (
+	// toolPatience is how long an agent counts as running after an answer that
+	// calls tools. Codex does not tell us when it stops an agent.
+	toolPatience = 10 * time.Minute
+	// retryPatience is how soon after a failure a request counts as its retry.
+	retryPatience = 30 * time.Second
+)
+
+// The purposes of a record that trees treat apart from turns.
+const (
+	purposeCompaction = "compaction"
+	purposeHelper     = "helper"
+)
+
+// spending is what an agent has used.
+type spending struct{ requests, input, cached, output int }
+
+func (s spending) plus(o spending) spending {
+	return spending{s.requests + o.requests, s.input + o.input, s.cached + o.cached, s.output + o.output}
+}
+
+func (s spending) minus(o spending) spending {
+	return spending{s.requests - o.requests, s.input - o.input, s.cached - o.cached, s.output - o.output}
+}
+
+// profile is what an agent last ran on, and how that ended.
+type profile struct {
+	name, surface                string
+	model, servedModel, provider string
+	requestedEffort, sentEffort  string
+	// passedOver is the preferred model, if the agent got its parent's instead.
+	passedOver string
+	// outcome is Running after an answer that calls tools.
+	outcome   api.AgentState
+	errorCode string
+}
+
+// agentRow is the part of an agent that is stored. Times are in milliseconds.
+type agentRow struct {
+	thread, parent   string
+	started, updated int64
+	profile
+	spent spending
+}
+
+type agent struct {
+	agentRow
+	tree *tree
+	// stored is the part of spent that the database is known to hold.
+	stored spending
+	dirty  bool
+	// open counts the requests that have not ended, and working those admitted.
+	open, working int
+	// refused has the ids of the open requests that were refused.
+	refused []string
+	// heard is when it or a descendant was last active, in milliseconds.
+	heard int64
+	// retryUntil is set while Codex may be about to repeat a request.
+	retryUntil time.Time
+}
+
+func (a *agent) isRoot() bool { return a.thread == a.tree.root }
+
+func (a *agent) expiry() time.Time { return time.UnixMilli(a.heard).Add(toolPatience) }
+
+func (a *agent) state(now time.Time) api.AgentState {
+	switch {
+	case a.working > 0:
+		return api.Running
+	case a.outcome == api.Running && !now.Before(a.expiry()):
+		return api.Done
+	}
+	return cmp.Or(a.outcome, api.Done)
+}
+
+// touch also keeps alive the ancestors, which are silent while they wait for it.
+func (a *agent) touch(now time.Time) {
+	a.updated, a.dirty = now.UnixMilli(), true
+	a.tree.updated, a.tree.dirty = a.updated, true
+	for next, depth := a, 0; next != nil && depth < maxDepth; next, depth = a.tree.agents[next.parent], depth+1 {
+		next.heard = a.updated
+	}
+}
+
+// admit starts a request, or says why not.
+func (a *agent) admit(r *record.Record, limits api.TreeLimits, now time.Time) *refusal {
+	refused := a.check(limits, now)
+	// A compaction has no tools, and may run on another model or effort.
+	if r.Purpose != purposeCompaction || a.model == "" {
+		a.describe(r)
+	}
+	a.touch(now)
+	if refused == nil {
+		a.working++
+		return nil
+	}
+	a.refused = append(a.refused, r.ID)
+	a.outcome = api.Limited
+	refused.first = a.tree.announced != refused.limit
+	a.tree.limitReached, a.tree.announced = refused.limit, refused.limit
+	return refused
+}
+
+func (a *agent) describe(r *record.Record) {
+	if r.Model != a.model {
+		a.model, a.servedModel, a.provider, a.sentEffort, a.passedOver = r.Model, "", "", "", ""
+		if parent := a.tree.agents[a.parent]; parent != nil && parent.model == r.Model && r.Preferred != r.Model {
+			a.passedOver = r.Preferred
+		}
+	}
+	a.name, a.surface = cmp.Or(r.AgentName, a.name), cmp.Or(r.Surface, a.surface)
+	a.requestedEffort = string(r.RequestedEffort)
+}
+
+func (a *agent) check(limits api.TreeLimits, now time.Time) *refusal {
+	t := a.tree
+	if a.isRoot() || t.lifted {
+		return nil
+	}
+	if limits.MaxTokens > 0 && t.tokens >= limits.MaxTokens {
+		return &refusal{root: t.root, limit: "maxTokens",
+			reason: fmt.Sprintf("has used %d tokens, and its limit is %d", t.tokens, limits.MaxTokens)}
+	}
+	// An agent that is back from a very long tool call is still the same worker.
+	underWay := a.working > 0 || a.outcome == api.Running || now.Before(a.retryUntil)
+	if limits.MaxAgents > 0 && !underWay && t.running(now) >= limits.MaxAgents {
+		return &refusal{root: t.root, limit: "maxAgents",
+			reason: fmt.Sprintf("already has as many sub-agents running as its limit of %d", limits.MaxAgents)}
+	}
+	return nil
+}
+
+// finish ends a request.
+func (a *agent) finish(r *record.Record, now time.Time) {
+	a.open--
+	a.touch(now)
+	a.spent = a.spent.plus(spending{1, r.Usage.Input, r.Usage.CachedInput, r.Usage.Output})
+	a.tree.tokens += r.Usage.Input + r.Usage.Output
+	a.errorCode, a.retryUntil = "", time.Time{}
+	if i := slices.Index(a.refused, r.ID); i >= 0 {
+		a.refused = slices.Delete(a.refused, i, i+1)
+		a.errorCode = r.ErrorCode
+		return
+	}
+	a.working--
+	if r.Provider != "" && (r.Purpose != purposeCompaction || a.provider == "") {
+		a.servedModel, a.provider, a.sentEffort = r.ServedModel, r.Provider, string(r.SentEffort)
+	}
+	switch {
+	case r.Status == record.StatusAbandoned:
+		a.outcome, a.retryUntil = api.Done, now.Add(retryPatience)
+	case r.Status != http.StatusOK:
+		a.outcome, a.retryUntil = api.Failed, now.Add(retryPatience)
+		a.errorCode = cmp.Or(r.ErrorCode, "http_"+strconv.Itoa(r.Status))
+	case r.CallsTools, r.Purpose == purposeCompaction && a.outcome == api.Running:
+		a.outcome = api.Running
+	default:
+		a.outcome = api.Done
+	}
+}
+
+// refusal is the error for a request that is past a limit.
+type refusal struct {
+	root, limit, reason string
+	// first means that the user has not been told of this limit on this tree.
+	first bool
+}
+
+func (r *refusal) Error() string {
+	return fmt.Sprintf("opencodex stopped a sub-agent: its agent tree %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
+		r.reason, r.limit, r.root)
+}

@@ -1,0 +1,238 @@
+package activity
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"opencodex/app/api"
+	"opencodex/proxy/record"
+)
+
+const (
+	// recentTrees are shown and kept in memory, as far as recentAgents allows.
+	recentTrees  = 50
+	recentAgents = 4000
+	// maxLiveAgents is where even what is running or not yet stored is forgotten.
+	maxLiveAgents = 2 * recentAgents
+	// maxDepth keeps a chain of agents within what JSON readers will nest.
+	maxDepth = 64
+)
+
+// treeRow is the part of a tree that is stored.
+type treeRow struct {
+	root string
+	// updated is in milliseconds.
+	updated int64
+	// tokens includes those of agents that memory has dropped.
+	tokens       int
+	limitReached string
+	lifted       bool
+}
+
+type tree struct {
+	treeRow
+	// agents always has the root, even if only its children have been seen.
+	agents map[string]*agent
+	// storedTokens is the part of tokens that the database is known to hold.
+	storedTokens int
+	dirty        bool
+	// restored means that what the database held has been merged in. stale
+	// means that another process may have added to that since.
+	restored, stale bool
+	// restoring is closed when requests need wait no longer for restored.
+	restoring chan struct{}
+	// announced is the limit that the user has been told of.
+	announced string
+}
+
+// running counts the descendants at work.
+func (t *tree) running(now time.Time) (n int) {
+	for _, a := range t.agents {
+		if a.state(now) == api.Running && !a.isRoot() {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *tree) atWork(now time.Time) bool {
+	return t.agents[t.root].state(now) == api.Running || t.running(now) > 0
+}
+
+func (t *tree) hasOpenRequest() bool {
+	for _, a := range t.agents {
+		if a.open > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// forest is the trees in memory. A thread is in one tree only.
+type forest struct {
+	trees   map[string]*tree
+	threads map[string]*agent
+}
+
+func newForest() forest { return forest{trees: map[string]*tree{}, threads: map[string]*agent{}} }
+
+func inTree(r *record.Record) bool { return r.ThreadID != "" && r.Purpose != purposeHelper }
+
+// enter returns the agent that makes a request, or nil if it belongs to no tree.
+// The agent stays in memory until leave.
+func (f *forest) enter(r *record.Record, now time.Time) *agent {
+	if !inTree(r) {
+		return nil
+	}
+	if f.threads[r.ThreadID] == nil && len(f.threads) >= maxLiveAgents {
+		f.trim(now, true)
+	}
+	a := f.threads[r.ThreadID]
+	if a == nil {
+		t := f.treeFor(r, now)
+		if a = t.agents[r.ThreadID]; a == nil {
+			a = f.add(t, r.ThreadID, now.UnixMilli())
+			a.parent = cmp.Or(r.ParentID, t.root)
+		}
+	}
+	a.open++
+	return a
+}
+
+func (f *forest) leave(r *record.Record, now time.Time) {
+	if a := f.threads[r.ThreadID]; inTree(r) && a != nil && a.open > 0 {
+		a.finish(r, now)
+	}
+}
+
+// treeFor finds or starts the tree of a thread that is not in memory.
+func (f *forest) treeFor(r *record.Record, now time.Time) *tree {
+	root := r.ThreadID
+	if r.Child {
+		root = r.RootID
+		if root == "" || root == r.ThreadID {
+			root = cmp.Or(r.ParentID, r.ThreadID)
+		}
+		if relative := cmp.Or(f.threads[r.ParentID], f.threads[root]); relative != nil {
+			return relative.tree
+		}
+	}
+	return f.plant(root, now.UnixMilli())
+}
+
+func (f *forest) plant(root string, at int64) *tree {
+	t := &tree{treeRow: treeRow{root: root, updated: at}, agents: map[string]*agent{}}
+	f.trees[root] = t
+	f.add(t, root, at)
+	return t
+}
+
+func (f *forest) add(t *tree, thread string, at int64) *agent {
+	a := &agent{agentRow: agentRow{thread: thread, started: at}, tree: t}
+	t.agents[thread], f.threads[thread] = a, a
+	return a
+}
+
+func (f *forest) running(now time.Time) (n int) {
+	for _, t := range f.trees {
+		n += t.running(now)
+	}
+	return n
+}
+
+// nextExpiry is when an agent next stops running by silence alone, or zero.
+func (f *forest) nextExpiry(now time.Time) (next time.Time) {
+	for _, a := range f.threads {
+		if a.working == 0 && a.state(now) == api.Running && (next.IsZero() || a.expiry().Before(next)) {
+			next = a.expiry()
+		}
+	}
+	return next
+}
+
+// byRecency lists the trees, the last to be active first.
+func (f *forest) byRecency() []*tree {
+	return slices.SortedFunc(maps.Values(f.trees), func(a, b *tree) int {
+		return cmp.Or(cmp.Compare(b.updated, a.updated), cmp.Compare(b.root, a.root))
+	})
+}
+
+// trim forgets what is no longer recent. Unless forced, it spares what is
+// running or not yet stored.
+func (f *forest) trim(now time.Time, force bool) {
+	if len(f.trees) <= recentTrees && len(f.threads) <= recentAgents {
+		return
+	}
+	agents := 0
+	for i, t := range f.byRecency() {
+		recent := i < recentTrees && agents < recentAgents
+		if recent || t.hasOpenRequest() || !force && (t.dirty || t.atWork(now)) {
+			f.thin(t, now, force, agents)
+			agents += len(t.agents)
+			continue
+		}
+		delete(f.trees, t.root)
+		for thread := range t.agents {
+			delete(f.threads, thread)
+		}
+	}
+}
+
+// thin drops the longest silent agents of a tree that is too large, given that
+// memory already holds others.
+func (f *forest) thin(t *tree, now time.Time, force bool, others int) {
+	// The margin keeps a forced trim from being needed again at once.
+	room := max(0, min(recentAgents, maxLiveAgents-recentAgents/4-others))
+	if len(t.agents) <= room {
+		return
+	}
+	newestFirst := slices.SortedFunc(maps.Values(t.agents), func(a, b *agent) int { return cmp.Compare(b.heard, a.heard) })
+	for _, a := range newestFirst[room:] {
+		if a.open == 0 && !a.isRoot() && (force || !a.dirty && a.state(now) != api.Running) {
+			delete(t.agents, a.thread)
+			delete(f.threads, a.thread)
+		}
+	}
+}
+
+// merge adds what the database holds of a tree and memory does not: its past,
+// and the work of another process.
+func (f *forest) merge(t *tree, row treeRow, agents []agentRow) {
+	if row.tokens > t.storedTokens {
+		t.tokens, t.storedTokens = t.tokens+row.tokens-t.storedTokens, row.tokens
+	}
+	t.updated, t.limitReached = max(t.updated, row.updated), cmp.Or(t.limitReached, row.limitReached)
+	if t.lifted = t.lifted || row.lifted; t.lifted {
+		t.limitReached = ""
+	}
+	for _, stored := range agents {
+		a := f.threads[stored.thread]
+		if a == nil {
+			a = f.add(t, stored.thread, stored.started)
+			a.parent = stored.parent
+		}
+		if a.tree == t {
+			a.merge(stored)
+		}
+	}
+	t.restored, t.stale = true, false
+}
+
+func (a *agent) merge(row agentRow) {
+	switch {
+	case row.updated > a.updated:
+		a.profile, a.updated, a.heard = row.profile, row.updated, max(a.heard, row.updated)
+	case !a.tree.restored:
+		// It made a request before its past was read, perhaps before its parent's.
+		a.name, a.surface = cmp.Or(a.name, row.name), cmp.Or(a.surface, row.surface)
+		if a.model == row.model {
+			a.passedOver = row.passedOver
+		}
+	}
+	a.started = min(a.started, row.started)
+	if row.spent.requests > a.stored.requests {
+		a.spent, a.stored = a.spent.plus(row.spent.minus(a.stored)), row.spent
+	}
+}

@@ -1,0 +1,264 @@
+// Package activity keeps the request log, the usage totals and the agent trees,
+// and enforces the limits on a tree. Trees live in memory, so they and their
+// limits work whatever becomes of the database. Only metadata is stored.
+package activity
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"opencodex/app/api"
+	"opencodex/proxy/record"
+)
+
+const (
+	// Records are written after writeDelay, or once there are batchSize of them.
+	writeDelay = time.Second
+	batchSize  = 256
+	// retryDelay replaces writeDelay while writes fail.
+	retryDelay = 15 * time.Second
+	// maxQueued records wait for the disk. Later ones are not logged.
+	maxQueued = 4096
+	// eventGap is the least time between two ActivityChanged events.
+	eventGap = 300 * time.Millisecond
+	// restoreWait bounds how long a limit waits for a tree's stored past.
+	restoreWait = 250 * time.Millisecond
+)
+
+// ErrBadQuery is wrapped by the errors that are the asker's to mend.
+var ErrBadQuery = errors.New("bad query")
+
+// Store is a record.Sink, and answers questions about what it was given. It is
+// safe for concurrent use, and several processes may share its file.
+type Store struct {
+	notify func(api.Event)
+
+	// diskMu guards disk. It is taken before mu, and never by a request.
+	diskMu sync.Mutex
+	disk   database
+
+	// mu guards the rest, and is never held during I/O.
+	mu      sync.Mutex
+	forest  forest
+	limits  api.TreeLimits
+	queue   []*record.Record
+	problem error
+	closed  bool
+	// writeTimer is nil unless a write is due.
+	writeTimer *time.Timer
+	// eventTimer ends the gap after an event, or waits for a silent agent to expire.
+	eventTimer *time.Timer
+	inGap      bool
+	// unannounced means that something changed during the gap.
+	unannounced bool
+}
+
+// Open returns a store on the SQLite file at path, which is not touched until
+// it is needed. notify, which may be nil, must not block.
+func Open(path string, notify func(api.Event)) *Store {
+	if notify == nil {
+		notify = func(api.Event) {}
+	}
+	return &Store{notify: notify, disk: database{path: path, keep: defaultRetention()}, forest: newForest()}
+}
+
+// Begin notes that a request has started, or refuses a child's request that is
+// past a limit. It does not wait, except that with limits on, the first child
+// seen of a tree gives the disk up to restoreWait to say what the tree has spent.
+func (s *Store) Begin(r *record.Record) error {
+	s.mu.Lock()
+	a := s.forest.enter(r, time.Now())
+	var refused *refusal
+	if a != nil {
+		if !a.isRoot() && !a.tree.restored && s.limits != (api.TreeLimits{}) {
+			s.awaitRestore(a.tree)
+		}
+		refused = a.admit(r, s.limits, time.Now())
+	}
+	events := s.changed()
+	if refused != nil && refused.first {
+		events = append(events, api.Event{
+			Type: api.LimitReached, RunningAgents: s.forest.running(time.Now()), ThreadID: refused.root, Message: refused.Error(),
+		})
+	}
+	s.mu.Unlock()
+	s.send(events)
+	if refused != nil {
+		return refused
+	}
+	return nil
+}
+
+// awaitRestore releases mu while it waits.
+func (s *Store) awaitRestore(t *tree) {
+	if t.restoring == nil {
+		done := make(chan struct{})
+		finish := sync.OnceFunc(func() { close(done) })
+		timeout := time.AfterFunc(restoreWait, finish)
+		t.restoring = done
+		go func() {
+			_ = s.withDisk(s.restore) // The next write reports a lasting failure.
+			timeout.Stop()
+			finish()
+		}()
+	}
+	done := t.restoring
+	s.mu.Unlock()
+	<-done
+	s.mu.Lock()
+}
+
+// End notes how a request ended, and queues it for the log.
+func (s *Store) End(r *record.Record) {
+	s.mu.Lock()
+	s.forest.leave(r, time.Now())
+	if len(s.queue) < maxQueued {
+		s.queue = append(s.queue, r)
+	}
+	s.scheduleWrite()
+	events := s.changed()
+	s.mu.Unlock()
+	s.send(events)
+}
+
+func (s *Store) scheduleWrite() {
+	delay := writeDelay
+	switch {
+	case s.closed:
+		return
+	case s.problem != nil:
+		delay = retryDelay
+	case len(s.queue) == batchSize:
+		s.cancelWrite()
+		delay = 0
+	}
+	if s.writeTimer == nil {
+		s.writeTimer = time.AfterFunc(delay, func() { _ = s.flush() }) // Problem reports a failure.
+	}
+}
+
+func (s *Store) cancelWrite() {
+	if s.writeTimer != nil {
+		s.writeTimer.Stop()
+		s.writeTimer = nil
+	}
+}
+
+// SetLimits applies to each tree from its next request on. Zero is no limit.
+func (s *Store) SetLimits(limits api.TreeLimits) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if limits != s.limits {
+		s.limits = limits
+		for _, t := range s.forest.trees {
+			t.announced = ""
+		}
+	}
+}
+
+// Continue lifts the limits from one tree for good.
+func (s *Store) Continue(rootThreadID string) (found bool) {
+	// Whether or not the disk answers, a tree in memory can continue.
+	_ = s.withDisk(func() error { return s.load(rootThreadID) })
+	s.mu.Lock()
+	t := s.forest.trees[rootThreadID]
+	if t == nil {
+		s.mu.Unlock()
+		return false
+	}
+	t.lifted, t.limitReached, t.dirty = true, "", true
+	events := s.changed()
+	s.mu.Unlock()
+	_ = s.flush() // Problem reports a failure.
+	s.send(events)
+	return true
+}
+
+// RunningAgents counts the sub-agents at work in all trees.
+func (s *Store) RunningAgents() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.forest.running(time.Now())
+}
+
+// Agents returns the recent trees: those at work, newest first, and then the
+// others, the last to finish first.
+func (s *Store) Agents() api.Agents {
+	_ = s.withDisk(s.loadRecent) // Without the disk there is still what memory holds.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.forest.view(time.Now())
+}
+
+// Problem says why nothing is being stored, or returns nil.
+func (s *Store) Problem() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.problem == nil {
+		return nil
+	}
+	return fmt.Errorf("requests are not being logged in %s: %w", s.disk.path, s.problem)
+}
+
+// Close writes what is queued and releases the file. Nothing is stored after it.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	if s.eventTimer != nil {
+		s.eventTimer.Stop()
+	}
+	s.mu.Unlock()
+	err := s.flush()
+	s.diskMu.Lock()
+	defer s.diskMu.Unlock()
+	if s.disk.retired {
+		return nil
+	}
+	s.disk.retired = true
+	if err != nil {
+		err = s.Problem()
+	}
+	return errors.Join(err, s.disk.close())
+}
+
+// changed returns the event to send once mu is released, unless it has to wait
+// for the end of the gap.
+func (s *Store) changed() []api.Event {
+	if s.inGap || s.closed {
+		s.unannounced = true
+		return nil
+	}
+	s.inGap, s.unannounced = true, false
+	s.wakeAfter(eventGap)
+	return []api.Event{{Type: api.ActivityChanged, RunningAgents: s.forest.running(time.Now())}}
+}
+
+func (s *Store) wakeAfter(d time.Duration) {
+	if s.eventTimer == nil {
+		s.eventTimer = time.AfterFunc(d, s.wake)
+		return
+	}
+	s.eventTimer.Reset(d)
+}
+
+func (s *Store) wake() {
+	s.mu.Lock()
+	var events []api.Event
+	due := s.unannounced || !s.inGap
+	s.inGap = false
+	if due {
+		events = s.changed()
+	} else if expiry := s.forest.nextExpiry(time.Now()); !expiry.IsZero() && !s.closed {
+		s.wakeAfter(time.Until(expiry))
+	}
+	s.mu.Unlock()
+	s.send(events)
+}
+
+func (s *Store) send(events []api.Event) {
+	for _, event := range events {
+		s.notify(event)
+	}
+}

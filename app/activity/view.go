@@ -1,0 +1,73 @@
+package activity
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"opencodex/app/api"
+)
+
+// view puts the trees at work first, in an order that their requests do not change.
+func (f *forest) view(now time.Time) api.Agents {
+	atWork, atRest := []api.Agent{}, []api.Agent{}
+	for i, t := range f.byRecency() {
+		if t.atWork(now) {
+			atWork = append(atWork, t.view(now))
+		} else if i < recentTrees {
+			atRest = append(atRest, t.view(now))
+		}
+	}
+	slices.SortFunc(atWork, func(a, b api.Agent) int {
+		return cmp.Or(cmp.Compare(b.StartedAt, a.StartedAt), cmp.Compare(b.ThreadID, a.ThreadID))
+	})
+	return api.Agents{Trees: append(atWork, atRest...)}
+}
+
+// view shows every agent once. One whose parent is unknown, in a cycle or too
+// deep hangs from the root.
+func (t *tree) view(now time.Time) api.Agent {
+	oldestFirst := slices.SortedFunc(maps.Values(t.agents), func(a, b *agent) int {
+		return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.thread, b.thread))
+	})
+	children := map[*agent][]*agent{}
+	for _, a := range oldestFirst {
+		parent := cmp.Or(t.agents[a.parent], t.agents[t.root])
+		children[parent] = append(children[parent], a)
+	}
+	shown := make(map[*agent]bool, len(t.agents))
+	var show func(a *agent, depth int) api.Agent
+	show = func(a *agent, depth int) api.Agent {
+		shown[a] = true
+		node := a.view(now)
+		for _, child := range children[a] {
+			if !shown[child] && depth < maxDepth {
+				below := show(child, depth+1)
+				node.Children, node.TotalTokens = append(node.Children, below), node.TotalTokens+below.TotalTokens
+			}
+		}
+		return node
+	}
+	root := show(t.agents[t.root], 0)
+	for _, a := range oldestFirst {
+		if !shown[a] {
+			root.Children = append(root.Children, show(a, 1))
+		}
+	}
+	root.TotalTokens, root.LimitReached, root.LimitsLifted = t.tokens, t.limitReached, t.lifted
+	return root
+}
+
+func (a *agent) view(now time.Time) api.Agent {
+	return api.Agent{
+		ThreadID: a.thread, Name: a.name, Surface: a.surface,
+		Model: a.model, ServedModel: a.servedModel, Provider: a.provider,
+		RequestedEffort: a.requestedEffort, SentEffort: a.sentEffort,
+		State: a.state(now), Error: api.Nullable(a.errorCode),
+		Requests: a.spent.requests, InputTokens: a.spent.input, CachedInputTokens: a.spent.cached, OutputTokens: a.spent.output,
+		TotalTokens: a.spent.input + a.spent.output,
+		Inherited:   a.passedOver != "", PreferredModel: a.passedOver,
+		StartedAt: a.started, UpdatedAt: max(a.updated, a.started), Children: []api.Agent{},
+	}
+}
