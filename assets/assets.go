@@ -1,0 +1,25 @@
+// Package assets holds the desktop app's icons and translations.
+package assets
+
+import "embed"
+
+//go:generate go run ./icongen
+
+//go:embed icon.png icons translations
+var files embed.FS
+
+func read(name string) []byte {
+	content, _ := files.ReadFile(name) // the callers document what a missing one means
+	return content
+}
+
+// Icon returns the app's icon as a PNG.
+func Icon() []byte { return read("icon.png") }
+
+// TrayIcon returns a PNG, or nil for an unknown name. The names are "down", and
+// "v1", "base" or "v2", each alone or followed by "-attention" or "-off".
+func TrayIcon(name string) []byte { return read("icons/" + name + ".png") }
+
+// Translation returns a JSON object from English text to the language's, or nil
+// if there is none.
+func Translation(language string) []byte { return read("translations/" + language + ".json") }
