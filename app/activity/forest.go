@@ -159,14 +159,29 @@ func (f *forest) byRecency() []*tree {
 	})
 }
 
+func splitByWork(trees []*tree, now time.Time) (atWork, atRest []*tree) {
+	for _, t := range trees {
+		if t.atWork(now) {
+			atWork = append(atWork, t)
+		} else {
+			atRest = append(atRest, t)
+		}
+	}
+	return atWork, atRest
+}
+
 // trim forgets what is no longer recent. Unless forced, it spares what is
 // running or not yet stored.
 func (f *forest) trim(now time.Time, force bool) {
 	if len(f.trees) <= recentTrees && len(f.threads) <= recentAgents {
 		return
 	}
-	agents := 0
-	for i, t := range f.byRecency() {
+	trees, agents := f.byRecency(), 0
+	if force {
+		// A crowd of short-lived threads must not push out a tree at work.
+		trees = slices.Concat(splitByWork(trees, now))
+	}
+	for i, t := range trees {
 		recent := i < recentTrees && agents < recentAgents
 		if recent || t.hasOpenRequest() || !force && (t.dirty || t.atWork(now)) {
 			f.thin(t, now, force, agents)

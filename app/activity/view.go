@@ -11,18 +11,17 @@ import (
 
 // view puts the trees at work first, in an order that their requests do not change.
 func (f *forest) view(now time.Time) api.Agents {
-	atWork, atRest := []api.Agent{}, []api.Agent{}
-	for i, t := range f.byRecency() {
-		if t.atWork(now) {
-			atWork = append(atWork, t.view(now))
-		} else if i < recentTrees {
-			atRest = append(atRest, t.view(now))
+	atWork, atRest := splitByWork(f.byRecency(), now)
+	slices.SortFunc(atWork, func(a, b *tree) int {
+		return cmp.Or(cmp.Compare(b.agents[b.root].started, a.agents[a.root].started), cmp.Compare(b.root, a.root))
+	})
+	trees := []api.Agent{}
+	for i, t := range append(atWork, atRest...) {
+		if i < max(recentTrees, len(atWork)) {
+			trees = append(trees, t.view(now))
 		}
 	}
-	slices.SortFunc(atWork, func(a, b api.Agent) int {
-		return cmp.Or(cmp.Compare(b.StartedAt, a.StartedAt), cmp.Compare(b.ThreadID, a.ThreadID))
-	})
-	return api.Agents{Trees: append(atWork, atRest...)}
+	return api.Agents{Trees: trees}
 }
 
 // view shows every agent once. One whose parent is unknown, in a cycle or too

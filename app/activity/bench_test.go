@@ -1,0 +1,102 @@
+package activity
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"opencodex/app/api"
+	"opencodex/proxy/record"
+)
+
+func threadID(n int) string { return fmt.Sprintf("019b0000-0000-7000-8000-%012d", n) }
+
+// traffic spreads n requests over 89 days, ten providers and thirty models. Half
+// are from one tree of 2,000 agents, and the rest from trees of ten.
+func traffic(n int) func(i int) *record.Record {
+	random, now := rand.New(rand.NewPCG(1, 2)), time.Now()
+	return func(i int) *record.Record {
+		root, agent := 0, i*2000/n
+		if i%2 == 0 {
+			root = 2000 + i/400*10
+			agent = root + random.IntN(10)
+		}
+		r := turn(threadID(root) + "/" + threadID(agent))
+		r.AgentName, r.Child = "/root/worker", agent != root
+		r.Started = now.Add(-89 * 24 * time.Hour / time.Duration(n) * time.Duration(n-i))
+		r.Provider = fmt.Sprint("provider", random.IntN(10))
+		r.ServedModel = fmt.Sprint(r.Provider, "/model-", random.IntN(3))
+		if random.IntN(20) == 0 {
+			r.Status = []int{400, 429, 499, 500, 502}[random.IntN(5)]
+		}
+		return r
+	}
+}
+
+// BenchmarkRequest is the whole cost of one request, its share of a write included.
+func BenchmarkRequest(b *testing.B) {
+	s := open(b, scratch(b))
+	b.ReportAllocs()
+	fill(b, s, b.N, traffic(b.N))
+}
+
+// BenchmarkReads times each read, and its encoding, with a million requests logged.
+func BenchmarkReads(b *testing.B) {
+	const million = 1_000_000
+	path := scratch(b)
+	s := open(b, path)
+	fill(b, s, million, traffic(million))
+	must(b, s.Close())
+	info, err := os.Stat(path)
+	must(b, err)
+	s = open(b, path)
+	run := func(name string, read func() (any, error)) {
+		b.Run(name, func(b *testing.B) {
+			var worst time.Duration
+			for b.Loop() {
+				start := time.Now()
+				answer, err := read()
+				must(b, err)
+				_, err = json.Marshal(answer)
+				must(b, err)
+				worst = max(worst, time.Since(start))
+			}
+			b.ReportMetric(worst.Seconds()*1000, "worst-ms")
+			b.ReportMetric(float64(info.Size()>>20), "file-MiB")
+		})
+	}
+	for _, c := range []struct {
+		name string
+		api.LogQuery
+	}{
+		{"newest", api.LogQuery{}},
+		{"oldest", api.LogQuery{Offset: million - maxLogRows}},
+		{"follow", api.LogQuery{After: million - 5}},
+		{"provider", api.LogQuery{Provider: "provider3"}},
+		{"class", api.LogQuery{Status: "5xx"}},
+		{"provider+status", api.LogQuery{Provider: "provider3", Status: "429"}},
+		{"small-tree", api.LogQuery{ConversationID: threadID(12000)}},
+		{"huge-tree", api.LogQuery{ConversationID: threadID(0)}},
+		{"huge-tree+provider+class", api.LogQuery{ConversationID: threadID(0), Provider: "provider3", Status: "4xx"}},
+	} {
+		run("logs/"+c.name, func() (any, error) {
+			logs, err := s.Logs(b.Context(), c.LogQuery)
+			if err == nil && len(logs.Logs) == 0 {
+				err = fmt.Errorf("no rows for %+v", c.LogQuery)
+			}
+			return logs, err
+		})
+	}
+	for _, period := range []string{"30d", "all"} {
+		run("usage/"+period, func() (any, error) { return s.Usage(b.Context(), period) })
+	}
+	run("agents", func() (any, error) { return s.Agents(), nil })
+	run("agents-after-restart", func() (any, error) {
+		fresh := Open(path, nil)
+		return fresh.Agents(), fresh.Close()
+	})
+}
