@@ -122,8 +122,11 @@ func (a *agent) describe(r *record.Record) {
 			a.passedOver = r.Preferred
 		}
 	}
-	a.name, a.surface = cmp.Or(r.AgentName, a.name), cmp.Or(r.Surface, a.surface)
-	a.requestedEffort = string(r.RequestedEffort)
+	// On v1, Codex gives every child the name of the root.
+	if r.AgentName != "" && (a.isRoot() || r.AgentName != "/root") {
+		a.name = r.AgentName
+	}
+	a.surface, a.requestedEffort = cmp.Or(r.Surface, a.surface), string(r.RequestedEffort)
 }
 
 func (a *agent) check(limits api.TreeLimits, now time.Time) *refusal {

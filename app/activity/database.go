@@ -246,7 +246,7 @@ func each(tx *sql.Tx, fields []any, visit func(), query string, args ...any) err
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		if err := rows.Scan(fields...); err != nil {
 			return err

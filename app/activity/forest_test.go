@@ -158,7 +158,7 @@ func flatten(agents []api.Agent) (all []api.Agent) {
 func TestAnyIdsGiveTreesThatShowEachThreadOnce(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		s := Open(scratch(t), nil)
-		defer s.Close()
+		defer func() { _ = s.Close() }()
 		id := rapid.SampledFrom([]string{"", "a", "b", "c", "d", "e", "f"})
 		spent, total := map[string]int{}, 0
 		for range rapid.IntRange(1, 30).Draw(rt, "requests") {

@@ -122,7 +122,7 @@ func TestEventsComeAtOnceThenCoalescedThenNotAtAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log eventLog
 		s := Open(scratch(t), log.add)
-		defer s.Close()
+		defer func() { _ = s.Close() }()
 		want := func(when string, running ...int) {
 			t.Helper()
 			var got []int

@@ -53,7 +53,7 @@ func findSocket(local, remote netip.AddrPort) (socket diagAnswer, err error) {
 	if err != nil {
 		return socket, os.NewSyscallError("open sock_diag", err)
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	request, err := binary.Append(nil, binary.NativeEndian, requestFor(local, remote))
 	if err != nil {
 		return socket, err

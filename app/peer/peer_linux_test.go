@@ -16,12 +16,12 @@ func TestClientWithMappedAddresses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_STREAM, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	to := &unix.SockaddrInet6{Addr: netip.MustParseAddr("::ffff:127.0.0.1").As16(), Port: listener.Addr().(*net.TCPAddr).Port}
 	if err := unix.Connect(fd, to); err != nil {
 		t.Fatal(err)
@@ -30,7 +30,7 @@ func TestClientWithMappedAddresses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 	if same, err := SameUser(server); !same {
 		t.Errorf("got %v, %v", same, err)
 	}
@@ -56,11 +56,11 @@ func TestHalfClosedIsOursAndTimeWaitIsNobodys(t *testing.T) {
 	if same, err := SameUser(server); !same {
 		t.Errorf("half closed: got %v, %v", same, err)
 	}
-	server.Close()
+	_ = server.Close()
 	if _, err := client.Read(make([]byte, 1)); err != io.EOF {
 		t.Fatal(err)
 	}
-	client.Close()
+	_ = client.Close()
 	if same, err := SameUser(server); same || !errors.Is(err, errNoOwner) && !errors.Is(err, unix.ENOENT) {
 		t.Errorf("in TIME_WAIT: got %v, %v", same, err)
 	}

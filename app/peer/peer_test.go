@@ -22,7 +22,7 @@ func connect(t testing.TB, listen, dial string) (client, server net.Conn) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	if client, err = net.Dial("tcp", net.JoinHostPort(dial, port)); err != nil {
 		t.Fatal(err)
@@ -30,7 +30,7 @@ func connect(t testing.TB, listen, dial string) (client, server net.Conn) {
 	if server, err = listener.Accept(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { client.Close(); server.Close() })
+	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
 	return client, server
 }
 
@@ -40,7 +40,7 @@ func TestOurOwnConnectionIsOursUntilItCloses(t *testing.T) {
 		if same, err := SameUser(server); !same || err != nil {
 			t.Errorf("%s: got %v, %v", host, same, err)
 		}
-		client.Close()
+		_ = client.Close()
 		if same, err := SameUser(server); same || err == nil {
 			t.Errorf("%s, closed: got %v, %v", host, same, err)
 		}
@@ -62,7 +62,7 @@ func TestNothingElseIsOurs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	pipe, _ := net.Pipe()
 	port := server.RemoteAddr().(*net.TCPAddr).Port
 	for name, conn := range map[string]net.Conn{

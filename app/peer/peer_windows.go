@@ -50,12 +50,12 @@ func runsAsUs(pid uint32) (bool, error) {
 	if err != nil {
 		return false, os.NewSyscallError("OpenProcess", err)
 	}
-	defer windows.CloseHandle(process)
+	defer func() { _ = windows.CloseHandle(process) }()
 	var token windows.Token
 	if err := windows.OpenProcessToken(process, windows.TOKEN_QUERY, &token); err != nil {
 		return false, os.NewSyscallError("OpenProcessToken", err)
 	}
-	defer token.Close()
+	defer func() { _ = token.Close() }()
 	theirs, err := token.GetTokenUser()
 	if err != nil {
 		return false, err
