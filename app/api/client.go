@@ -59,7 +59,17 @@ func (c *Client) Running() bool {
 	return running
 }
 
-func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+// send tries again if a service starts between the look for one and the offline call.
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (resp *http.Response, err error) {
+	for range 3 {
+		if resp, err = c.sendOnce(ctx, method, path, body); !errors.Is(err, home.ErrRunning) {
+			return resp, err
+		}
+	}
+	return nil, fmt.Errorf("%w but does not answer; see %s", err, c.dir.Log())
+}
+
+func (c *Client) sendOnce(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	runtime, running := c.dir.Running()
 	req, err := http.NewRequestWithContext(ctx, method, runtime.URL()+path, bytes.NewReader(body))
 	if err != nil {
@@ -81,11 +91,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (*h
 		return nil, ErrNotRunning
 	}
 	req.Body = io.NopCloser(bytes.NewReader(body))
-	resp, err := c.Offline.RoundTrip(req)
-	if errors.Is(err, home.ErrRunning) && ctx.Err() == nil && !running {
-		return c.send(ctx, method, path, body)
-	}
-	return resp, err
+	return c.Offline.RoundTrip(req)
 }
 
 func (c *Client) open(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {

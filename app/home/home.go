@@ -67,6 +67,8 @@ func (d Dir) RuntimeFile() string { return d.File("runtime-port.json") }
 type Runtime struct {
 	PID  int `json:"pid"`
 	Port int `json:"port"`
+	// CodexHome is the Codex that the service wires.
+	CodexHome string `json:"codexHome"`
 }
 
 // URL returns the service's address.

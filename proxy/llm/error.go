@@ -37,6 +37,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Final means that the provider asked us not to retry.
 	Final bool
+	// Unreachable means that no connection could be made.
+	Unreachable bool
 	// Usage is what the failed answer cost, where that is known.
 	Usage Usage
 }

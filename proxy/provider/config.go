@@ -99,6 +99,9 @@ func (c Config) Unsupported() string {
 	case c.AuthMode == "forward":
 		return "it would receive your Codex login, which goes only to OpenAI; give it a key of its own"
 	}
+	if err := c.Validate(); err != nil {
+		return err.Error()
+	}
 	return ""
 }
 

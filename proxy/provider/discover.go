@@ -2,8 +2,11 @@ package provider
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -96,7 +99,14 @@ func Refusal(resp *http.Response) *llm.Error {
 
 // Unreachable is the error for a request that got no answer.
 func Unreachable(err error) *llm.Error {
-	return llm.Errorf(llm.Unavailable, "it cannot be reached: %v", err)
+	failure := llm.Errorf(llm.Unavailable, "it cannot be reached: %v", err)
+	if cause, ok := errors.AsType[*net.OpError](err); ok {
+		failure.Unreachable = cause.Op == "dial" || cause.Op == "proxyconnect"
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		failure.Final, failure.Message = true, failure.Message+"; if your network inspects TLS, name its certificate with `ocx config set caFile`"
+	}
+	return failure
 }
 
 // Scrubbed returns failure fit to be shown: short, and without the key or the

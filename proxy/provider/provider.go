@@ -63,6 +63,8 @@ type Request struct {
 type Provider struct {
 	Name   string
 	Config Config
+	// Unsupported says why the provider cannot run, if it cannot.
+	Unsupported string
 
 	preset     Preset
 	discovered []Model
@@ -75,7 +77,7 @@ type Provider struct {
 func New(name string, c Config, discovered []Model, key func() (string, error)) *Provider {
 	c = c.Completed(name)
 	c.BaseURL = strings.TrimRight(c.BaseURL, "/")
-	p := &Provider{Name: name, Config: c, preset: presetFor(name, c), key: key}
+	p := &Provider{Name: name, Config: c, Unsupported: c.Unsupported(), preset: presetFor(name, c), key: key}
 	if p.Discovers() {
 		p.discovered, p.byID = discovered, make(map[string]*Model, len(discovered))
 	}
@@ -89,7 +91,7 @@ func New(name string, c Config, discovered []Model, key func() (string, error)) 
 func (p *Provider) Preset() Preset { return p.preset }
 
 // Usable reports whether requests may go to the provider.
-func (p *Provider) Usable() bool { return !p.Config.Disabled && p.Config.Unsupported() == "" }
+func (p *Provider) Usable() bool { return !p.Config.Disabled && p.Unsupported == "" }
 
 // Discovers reports whether models are read from the service. Azure's list is
 // not the list of deployments.

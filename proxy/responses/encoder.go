@@ -73,6 +73,9 @@ func (e *Encoder) Attempt(origin string, toolbox *llm.Toolbox) {
 // Committed reports whether any of the answer has been sent.
 func (e *Encoder) Committed() bool { return e.phase >= answering }
 
+// Sent counts the events that have been sent.
+func (e *Encoder) Sent() int { return e.sequence }
+
 // Ended reports whether the terminal event has been sent.
 func (e *Encoder) Ended() bool { return e.phase == ended }
 
@@ -208,7 +211,7 @@ func (e *Encoder) wholeItem(item rawjson.Value) {
 
 func (e *Encoder) itemDone(item rawjson.Value) {
 	e.sendItem("response.output_item.done", item)
-	e.output = append(e.output, &Item{Raw: item})
+	e.output = append(e.output, ParseItem(item))
 }
 
 func (e *Encoder) announce() {

@@ -1,8 +1,10 @@
 package responses
 
 import (
+	"bytes"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -70,6 +72,22 @@ func NewMessage(role string, text rawjson.Text) *Item {
 // With returns the item with one field replaced, or removed if v is nil.
 func (item *Item) With(field string, v rawjson.Value) *Item {
 	return ParseItem(item.Raw.Object().With(field, v).Value())
+}
+
+// Equal reports whether two items are written alike.
+func (item *Item) Equal(other *Item) bool { return item == other || bytes.Equal(item.Raw, other.Raw) }
+
+// IsCall reports whether the item asks Codex to run a tool.
+func (item *Item) IsCall() bool {
+	return item.Type.Is("function_call") || item.Type.Is("custom_tool_call") || item.Type.Is("tool_search_call")
+}
+
+// HasImage reports whether any item holds an image.
+func (items Items) HasImage() bool {
+	isImage := func(p Part) bool { return p.Type.Is("input_image") }
+	return slices.ContainsFunc(items, func(item *Item) bool {
+		return slices.ContainsFunc(item.Content, isImage) || slices.ContainsFunc(item.Output, isImage)
+	})
 }
 
 // IsMessage reports whether the item is a message, whose type may be left out.

@@ -57,7 +57,7 @@ func (w *Rewrite) MapEffort(change func(effort.Level) effort.Level) {
 func (w *Rewrite) RemoveForeign() {
 	stateless := w.fields.Get("store").Kind() == 'f'
 	w.Input = w.Input.Edit(func(item *Item) *Item {
-		if item.Type.Is("reasoning") && (item.Encrypted.HasPrefix(anyReasoningMark) || stateless && len(item.Encrypted) == 0) {
+		if item.Type.Is("reasoning") && (item.Encrypted.HasPrefix(anyReasoningMark) || stateless && isUnsealed(item)) {
 			return nil
 		}
 		if summary, ok := openSummary(item.Encrypted); ok && isCompaction(item) {
@@ -65,6 +65,11 @@ func (w *Rewrite) RemoveForeign() {
 		}
 		return item
 	})
+}
+
+// isUnsealed reports whether OpenAI would look the reasoning up, or refuse its text.
+func isUnsealed(reasoning *Item) bool {
+	return len(reasoning.Encrypted) == 0 && (len(reasoning.Content) > 0 || reasoning.Raw.Object().Get("id").Present())
 }
 
 // RemoveSealed takes out everything encrypted, for when the backend says that
@@ -81,15 +86,23 @@ func (w *Rewrite) RemoveSealed() {
 	})
 }
 
+// Fork returns a copy that can be changed apart from w.
+func (w *Rewrite) Fork() *Rewrite { return new(*w) }
+
 // Document returns the body to send, and whether it is the original, byte for byte.
 func (w *Rewrite) Document() (body *rawjson.Builder, original bool) {
 	body = new(rawjson.Builder)
-	if !w.edited && slices.Equal(w.Input, w.request.Input) {
+	sameInput := slices.EqualFunc(w.Input, w.request.Input, (*Item).Equal)
+	if !w.edited && sameInput {
 		return body.Value(w.request.Body), true
 	}
+	fields := w.fields
+	if !sameInput && fields.Get("input") == nil {
+		fields = fields.With("input", rawjson.Value("[]"))
+	}
 	body.Raw("{")
-	for _, m := range w.fields {
-		if m.Name != "input" {
+	for _, m := range fields {
+		if m.Name != "input" || sameInput {
 			body.Key(m.Name).Value(m.Value)
 			continue
 		}

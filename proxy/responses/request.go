@@ -6,6 +6,7 @@ package responses
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,9 +51,26 @@ func Parse(body []byte) (*Request, error) {
 		return nil, fmt.Errorf("the request is not a valid Responses request: %w", withoutGoTypes(err))
 	}
 	if r.Model == "" || len(r.Model) > maxModelBytes {
-		return nil, fmt.Errorf(`"model" must be a string of 1 to %d bytes`, maxModelBytes)
+		return r, fmt.Errorf(`"model" must be a string of 1 to %d bytes`, maxModelBytes)
 	}
 	return r, nil
+}
+
+// ErrCancelFrame marks the frame that cancels a WebSocket's turn.
+var ErrCancelFrame = errors.New("response.cancel")
+
+// ParseFrame is Parse for a frame of a WebSocket.
+func ParseFrame(frame []byte) (*Request, error) {
+	r, err := Parse(frame)
+	switch {
+	case r == nil:
+		return nil, err
+	case r.Fields.Get("type").Text().Is("response.cancel"):
+		return nil, ErrCancelFrame
+	case !r.Fields.Get("type").Text().Is("response.create"):
+		return nil, errors.New(`a frame's "type" must be "response.create" or "response.cancel"`)
+	}
+	return r, err
 }
 
 func withoutGoTypes(err error) error {
@@ -138,4 +156,26 @@ func (r *Request) OfferedTools() Tools {
 // WantsCompaction reports whether the answer must be one compaction item.
 func (r *Request) WantsCompaction() bool {
 	return len(r.Input) > 0 && r.Input[len(r.Input)-1].Type.Is("compaction_trigger")
+}
+
+// AsCompaction returns a request to /responses/compact as the ordinary request
+// that asks for the same.
+func (r *Request) AsCompaction() *Request {
+	compaction := *r
+	compaction.Stream = false
+	compaction.Input = append(slices.Clip(r.Input), ParseItem(rawjson.Value(`{"type":"compaction_trigger"}`)))
+	return &compaction
+}
+
+// Compacted returns the answer of /responses/compact, whose output replaces the
+// whole thread: the user's messages, and then the output of response.
+func (r *Request) Compacted(response rawjson.Object) rawjson.Object {
+	var output []rawjson.Value
+	for _, item := range r.Input {
+		if item.IsMessage() && item.Role.Is("user") {
+			output = append(output, item.Raw)
+		}
+	}
+	output = append(output, response.Get("output").Elements()...)
+	return response.With("object", rawjson.String("response.compaction")).With("output", rawjson.Array(output))
 }

@@ -1,0 +1,96 @@
+package proxy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// MaxBodyBytes bounds a request, as sent and once decompressed, and a
+// WebSocket's frame.
+const MaxBodyBytes = 256 << 20
+
+var errTooLarge = fmt.Errorf("the request is over opencodex's limit of %d MiB; compact the thread or start a new one", MaxBodyBytes>>20)
+
+// bodyReader reads request bodies. The zero value is ready.
+type bodyReader struct {
+	mu   sync.Mutex // guards zstd
+	zstd *zstd.Decoder
+}
+
+// read returns the body as it was sent and as JSON, which may be the same slice.
+func (b *bodyReader) read(r *http.Request) (sent, plain []byte, err error) {
+	switch {
+	case r.ContentLength > MaxBodyBytes:
+		return nil, nil, errTooLarge
+	case r.ContentLength >= 0:
+		sent = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, sent)
+	default:
+		sent, err = readBounded(r.Body)
+	}
+	if err == nil {
+		plain, err = b.decompress(strings.ToLower(r.Header.Get("Content-Encoding")), sent)
+	}
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		err = errTooLarge
+	}
+	if err != nil && !errors.Is(err, errTooLarge) {
+		err = fmt.Errorf("the request's body cannot be read: %w", err)
+	}
+	return sent, plain, err
+}
+
+func (b *bodyReader) decompress(encoding string, sent []byte) ([]byte, error) {
+	var stream io.Reader
+	var err error
+	switch encoding {
+	case "", "identity":
+		return sent, nil
+	case "zstd":
+		// Codex does not state the size. Text shrinks about this much.
+		const usualRatio = 5
+		return b.zstdDecoder().DecodeAll(sent, make([]byte, 0, min(usualRatio*len(sent), MaxBodyBytes)))
+	case "gzip", "x-gzip":
+		stream, err = gzip.NewReader(bytes.NewReader(sent))
+	case "deflate":
+		stream, err = zlib.NewReader(bytes.NewReader(sent))
+	default:
+		err = fmt.Errorf("its Content-Encoding must be zstd, gzip or deflate, not %q", encoding)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readBounded(stream)
+}
+
+func readBounded(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(r), MaxBodyBytes))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, errTooLarge
+	}
+	return data, err
+}
+
+func (b *bodyReader) zstdDecoder() *zstd.Decoder {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.zstd == nil {
+		b.zstd, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxBodyBytes)) // the option is valid
+	}
+	return b.zstd
+}
+
+func (b *bodyReader) release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.zstd = nil // it has no goroutines to stop
+}
