@@ -1,0 +1,42 @@
+package settings
+
+import (
+	"cmp"
+	"strconv"
+
+	"opencodex/settings/state"
+	"opencodex/settings/ui"
+)
+
+func (w *Window) doctorView() ui.Node {
+	again := w.kit.Button("doctor/run", ui.Plain, ui.NoGlyph, ui.Choose(w.doctor.loading, w.T("Checking…"), w.T("Check again")), func() { w.doctor.load(w, w.client.Doctor) })
+	top := heading(w.T("Doctor"), w.T("Checks the service, Codex and each provider. No tokens are spent."), again)
+	if !w.doctor.loaded {
+		return fixedPage(top, ui.Grow(emptyState(ui.Pulse, w.T("Checking…"), w.T("A slow provider can make this take half a minute."), nil)))
+	} else if pending := w.doctor.pending(w); pending != nil {
+		return fixedPage(top, ui.Grow(pending))
+	}
+	var troubled, fine []ui.Node
+	for i, check := range w.doctor.value.Checks {
+		worst, bad := state.Worst(check.Problems)
+		glyph, ink, _ := severityLook(cmp.Or(worst.Severity, passed))
+		detail := ui.Choose(check.Name == "login", w.login(w.s.Status.Codex.Login), check.Detail)
+		row := ui.Column(8, ui.Row(10, ui.Icon(glyph, ink, 18), ui.Label(w.checkName(check.Name)), ui.Grow(ui.Right(ui.Label(detail).Small().Color(ui.Muted)))),
+			w.problems("doctor/"+strconv.Itoa(i), check.Problems))
+		if bad {
+			troubled = append(troubled, row)
+		} else {
+			fine = append(fine, row)
+		}
+	}
+	summary := banner(passed, w.T("Everything is in order."), "", nil)
+	return w.scrollingPage(top, ui.Choose(len(troubled) == 0, summary, card(troubled...)), ui.If(len(fine) > 0, card(fine...)))
+}
+
+func (w *Window) checkName(name string) string {
+	return cmp.Or(map[string]string{
+		"service": w.T("Service"), "settings": w.T("Settings"), "codex": "Codex", "login": w.T("Sign-in"),
+		"wiring": w.T("Connection to Codex"), "catalog": w.T("List of models"), "app-server": w.T("Running copies of Codex"),
+		"proxy-variables": w.T("Proxy variables"), "delegation": w.T("Sub-agent delegation"), "provider": w.T("Provider"),
+	}[name], name)
+}

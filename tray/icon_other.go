@@ -1,0 +1,5 @@
+//go:build !windows
+
+package tray
+
+func nativeIcon(png []byte) []byte { return png }

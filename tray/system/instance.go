@@ -1,0 +1,117 @@
+package system
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/gofrs/flock"
+)
+
+// Role is one of the app's two processes.
+type Role string
+
+// The roles.
+const (
+	Tray   Role = "tray"
+	Window Role = "window"
+)
+
+// Claim makes this process the only one in the role until it calls release.
+// If another has the role, release is nil.
+func (d *Desktop) Claim(role Role) (release func(), err error) {
+	// Taken holds the lock for an instant, so it is worth a short wait.
+	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+	defer cancel()
+	lock := flock.New(d.file(string(role) + ".lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil // nothing was written
+}
+
+// Taken reports whether a process has the role.
+func (d *Desktop) Taken(role Role) bool {
+	probe := flock.New(d.file(string(role) + ".lock"))
+	free, err := probe.TryRLock()
+	_ = probe.Close() // nothing was written
+	return err == nil && !free
+}
+
+// Signal is a message from one of the app's processes to the others.
+type Signal string
+
+// The signals.
+const (
+	// Raise asks the window to come forward, on the page that its text names, if any.
+	Raise Signal = "raise"
+	// LoginChanged means that Start at login was switched.
+	LoginChanged Signal = "login"
+)
+
+func (d *Desktop) signal(signal Signal, text string) error {
+	return os.WriteFile(d.file(string(signal)), []byte(text+"\n"), 0o600)
+}
+
+// Listen calls handle for the signals that are sent from now until ctx ends.
+func (d *Desktop) Listen(ctx context.Context, handle func(signal Signal, text string)) error {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = watcher.Close() })
+	go func() {
+		for range watcher.Errors { //nolint:revive // a lost signal is sent again by the next click
+		}
+	}()
+	go func() {
+		for event := range watcher.Events {
+			for _, signal := range []Signal{Raise, LoginChanged} {
+				if event.Name != d.file(string(signal)) {
+					continue
+				}
+				content, _ := os.ReadFile(event.Name) // a signal that is half written has another event to come
+				if text, whole := strings.CutSuffix(string(content), "\n"); whole {
+					handle(signal, text)
+				}
+			}
+		}
+	}()
+	return watcher.Add(d.dir)
+}
+
+// RaiseWindow brings the open window forward, on the page unless that is empty.
+func (d *Desktop) RaiseWindow(page string) error { return d.signal(Raise, page) }
+
+// WindowFlag starts ocx-desktop as the window alone. A page may follow it.
+const WindowFlag = "--window-only"
+
+// ShowWindow raises the window, or else runs it as a process of its own and waits for it to close.
+func (d *Desktop) ShowWindow(page string) error {
+	if d.Taken(Window) {
+		return d.RaiseWindow(page)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// A pipe would break, and end the window, when the tray quits.
+	log, err := os.Create(d.file("window.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(self, WindowFlag, page) //nolint:gosec,noctx // our own program, which outlives the tray
+	cmd.Stderr = log
+	if err := cmd.Run(); err != nil && (cmd.ProcessState == nil || cmd.ProcessState.Exited()) {
+		return fmt.Errorf("the window failed (%w); see %s", err, log.Name())
+	}
+	return nil
+}

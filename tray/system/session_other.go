@@ -1,0 +1,32 @@
+//go:build !linux
+
+package system
+
+import (
+	"context"
+
+	"github.com/gen2brain/beeep"
+
+	"opencodex/assets"
+)
+
+// CheckDisplay returns an error if no window can be opened.
+func CheckDisplay() error { return nil }
+
+// Session is the desktop session's tray and notifications.
+type Session struct{}
+
+// Session connects to the desktop session.
+func (d *Desktop) Session(context.Context) *Session {
+	beeep.AppName = "opencodex"
+	return &Session{}
+}
+
+// CanHaveTray reports whether a tray icon could ever be shown.
+func (s *Session) CanHaveTray() bool { return true }
+
+// HasTray reports whether something shows tray icons now.
+func (s *Session) HasTray() bool { return true }
+
+// Notify shows a notification, without its button.
+func (s *Session) Notify(n Notification) error { return beeep.Notify(n.Title, n.Body, assets.Icon()) }
