@@ -102,7 +102,7 @@ func (w *Window) usageByModel(usage api.Usage) ui.Node {
 	}
 	lines := []ui.Node{ui.Label(title).Bold(), ui.If(len(models) == 0, ui.Paragraph(w.T("No tokens were spent in this time.")).Color(ui.Muted))}
 	for _, m := range models {
-		lines = append(lines, ui.Row(12, ui.Width(230, ui.Label(servedAs("", m.Provider, m.Model))),
+		lines = append(lines, ui.Row(12, ui.Width(230, ui.Label(cmp.Or(m.Model, m.Provider, "—"))),
 			ui.Grow(ui.Meter(ui.Bar{First: m.ParentTokens, Second: m.ChildTokens}, most)), ui.Width(52, ui.Right(ui.Label(words.Short(m.TotalTokens))))))
 	}
 	return card(ui.Column(9, lines...))
@@ -154,7 +154,7 @@ func (w *Window) logTable() ui.Node {
 		if len(when) > len(time.TimeOnly) {
 			when = time.UnixMilli(row.Timestamp).Format("01-02 15:04")
 		}
-		model := ui.Row(6, ui.Shrink(small(servedAs(row.RequestedModel, row.Provider, row.Model))), ui.If(row.Child, ui.Badge(w.T("Sub-agent"), ui.Muted, ui.Well)))
+		model := ui.Row(6, ui.Shrink(small(cmp.Or(row.Model, row.RequestedModel))), ui.If(row.Child, ui.Badge(w.T("Sub-agent"), ui.Muted, ui.Well)))
 		_, ink, tint := severityLook(ui.Choose(row.Status < 400 && row.ErrorCode == "", passed, api.Failure))
 		line := ui.Pad(cardPadX-6, 0, logColumns(small(when), model, small(cmp.Or(row.EffectiveEffort, "—")),
 			ui.Left(ui.Badge(strconv.Itoa(row.Status), ink, tint)), small(w.duration(row.DurationMs)), small(words.Short(row.TotalTokens))))
@@ -166,10 +166,10 @@ func (w *Window) showRequest(row api.LogRow) {
 	w.show(&dialog{title: w.T("Request of %s", moment(row.Timestamp, time.TimeOnly)), width: 560, body: func() ui.Node {
 		facts := []ui.Node{fact(w.T("Result"), joined(strconv.Itoa(row.Status), row.ErrorCode)), fact(w.T("Model asked for"), row.RequestedModel)}
 		for _, attempt := range row.Attempts {
-			facts = append(facts, fact(w.T("Tried first"), joined(attempt.Provider, attempt.Model, strconv.Itoa(attempt.Status), attempt.ErrorCode)))
+			facts = append(facts, fact(w.T("Tried first"), joined(attempt.Model, strconv.Itoa(attempt.Status), attempt.ErrorCode)))
 		}
 		return ui.Column(7, append(facts,
-			fact(w.T("Answered by"), joined(row.Provider, row.Model)), fact(w.T("Effort"), became(row.RequestedEffort, row.EffectiveEffort)),
+			fact(w.T("Answered by"), row.Model), fact(w.T("Effort"), became(row.RequestedEffort, row.EffectiveEffort)),
 			ui.If(row.FirstOutputMs > 0, fact(w.T("First output after"), w.duration(row.FirstOutputMs))), fact(w.T("Took"), w.duration(row.DurationMs)),
 			ui.If(row.UsageStatus != "unreported", w.tokenFacts(row.Usage)),
 			ui.If(row.UsageStatus == "estimated", ui.Note(w.T("The provider gave no counts, so these are estimates."))),

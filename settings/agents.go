@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"opencodex/app/api"
@@ -102,14 +101,6 @@ func became(asked, got string) string {
 	return asked + " › " + got
 }
 
-// servedAs names the model that answered. If it is the one that was asked for, it has that name.
-func servedAs(asked, provider, model string) string {
-	if model == "" || asked == model || asked == provider+"/"+strings.ReplaceAll(model, "/", "-") {
-		return asked
-	}
-	return ui.Choose(provider == api.NativeProvider || strings.HasPrefix(model, provider+"/"), model, provider+"/"+model)
-}
-
 func (w *Window) agentState(s api.AgentState) (text string, ink, tint ui.Color) {
 	switch s {
 	case api.Running:
@@ -136,7 +127,7 @@ func (w *Window) agentLine(row agentRow) ui.Node {
 	about := ui.Column(0,
 		ui.Row(6, ui.Shrink(name), ui.If(row.more == nil && row.Surface != "" && row.Surface != "none", surfaceBadge(row.Surface)),
 			ui.If(row.Inherited, ui.Badge(w.T("parent’s model"), ui.Caution, ui.CautionTint))),
-		ui.Label(became(row.Model, servedAs(row.Model, row.Provider, row.ServedModel))).Small().Color(ui.Muted))
+		ui.Label(became(row.Model, row.ServedModel)).Small().Color(ui.Muted))
 	tokens := ui.Column(0, ui.Right(ui.Label(words.Short(row.InputTokens+row.OutputTokens))),
 		ui.If(len(row.Children) > 0, ui.Right(ui.Label(w.T("%s in all", words.Short(row.TotalTokens))).Size(11).Color(ui.Muted))))
 	line := ui.Pad(6, 0, agentColumns(about, ui.Label(became(row.RequestedEffort, row.SentEffort)).Small(), ui.Left(ui.Badge(w.agentState(row.State))), tokens))
@@ -159,7 +150,7 @@ func (w *Window) showAgent(row agentRow) {
 		return ui.Column(7, held,
 			ui.If(row.Inherited, banner(api.Warning, w.T("It ran on its parent’s model, although %s was preferred.", row.PreferredModel), "", nil)),
 			fact(w.T("State"), joined(status, string(row.Error))), fact(w.T("Tools"), row.Surface),
-			fact(w.T("Model asked for"), row.Model), fact(w.T("Answered by"), joined(row.Provider, row.ServedModel)),
+			fact(w.T("Model asked for"), row.Model), fact(w.T("Answered by"), row.ServedModel),
 			fact(w.T("Effort"), became(row.RequestedEffort, row.SentEffort)), fact(w.T("Requests"), w.Number(row.Requests)),
 			w.tokenFacts(api.Tokens{InputTokens: row.InputTokens, CachedInputTokens: row.CachedInputTokens, OutputTokens: row.OutputTokens}),
 			fact(w.T("With its sub-agents"), w.Number(row.TotalTokens)), fact(w.T("Thread"), row.ThreadID))

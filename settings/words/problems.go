@@ -14,7 +14,7 @@ func (w Words) Problem(p api.Problem) (headline, detail string) {
 	}
 	switch p.Code {
 	case api.ConfigBroken:
-		return w.T("The settings file cannot be read"), p.Message
+		return w.T("The settings file has a problem"), p.Message
 	case api.CodexConfigBroken:
 		return w.T("Codex’s config.toml cannot be read"), p.Message
 	case api.CodexNotFound:
@@ -29,6 +29,8 @@ func (w Words) Problem(p api.Problem) (headline, detail string) {
 		return w.T("Codex could not be connected"), p.Message
 	case api.RoutingOff:
 		return w.T("Codex is not routed through opencodex"), w.T("Your settings are kept, and apply again when routing is on.")
+	case api.NoModel:
+		return w.T("Codex has no model to run on"), w.T("Sign in to Codex, or add a provider.")
 	case api.ServiceDown:
 		return w.T("opencodex is not running"), ""
 	case api.RestartNeeded:
@@ -61,13 +63,16 @@ func (w Words) delegationProblem(p api.Problem) (headline, detail string) {
 	case api.NotEligible:
 		return w.T("Codex cannot be pointed to %s", p.Subject), p.Message
 	case api.EffortOffLadder:
+		if p.Severity == api.Failure { // the effort is the user's own, in config.toml
+			return w.T("%s does not have the chosen effort", p.Subject), p.Message
+		}
 		return w.T("%s does not have the chosen effort", p.Subject), w.T("The nearest effort that it has is used instead.")
 	case api.FlagOverridesPin:
 		return w.T("Codex’s multi_agent_v2 flag is on"), w.T("These models would use v1, but the flag moves them to v2: %s", p.Subject)
 	case api.UserDefaultsWin:
 		return w.T("Your own Codex defaults win"), w.T("config.toml sets %s under [agents], and opencodex leaves it alone.", p.Subject)
 	case api.NoSurface:
-		return w.T("%s has no sub-agent tools", p.Subject), w.T("Choose v1 or v2 to give it some.")
+		return w.T("%s has no sub-agent tools", p.Subject), w.T("Codex’s catalog, or enabled = false under [agents] in config.toml, turns them off.")
 	case api.NotSteered:
 		return w.T("Nothing tells Codex to use %s", p.Subject), w.T("Sub-agents will run on their parent’s model unless you ask for this one by name.")
 	}
@@ -91,14 +96,12 @@ func (w Words) Fix(fix api.Fix) string {
 		return w.T("Turn guidance on")
 	case change.Effort.Value != "":
 		return w.T("Use effort %s", change.Effort.Value)
+	case change.Effort.Null:
+		return w.T("Clear the effort")
 	case change.Routing.Value:
 		return w.T("Turn routing on")
 	case fix.Path == "/api/v2" && change.Enabled.Present && !change.Enabled.Value:
 		return w.T("Turn the flag off")
-	case fix.Path == "/api/model-visibility":
-		return w.T("Show the model")
-	case fix.Path == "/api/sync":
-		return w.T("Try again")
 	}
 	return fix.Label
 }

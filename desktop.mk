@@ -1,0 +1,9 @@
+SCREENSHOTS ?= $(CURDIR)/dist/screenshots
+
+# Every page and dialog, in each language and theme, and the README's two pictures.
+.PHONY: screenshots
+screenshots:
+	mkdir -p "$(SCREENSHOTS)" docs/images
+	SCREENSHOTS="$(SCREENSHOTS)" go test -count=1 -timeout 20m -run '^TestScreens' ./e2e/desktop
+	convert "$(SCREENSHOTS)/en-light-readme-dashboard.png" +dither -strip PNG8:docs/images/dashboard.png
+	convert "$(SCREENSHOTS)/en-dark-readme-agents.png" +dither -strip PNG8:docs/images/agents.png
