@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -87,4 +88,10 @@ func refuseMetadata(_, address string, _ syscall.RawConn) error {
 		return errors.New("a cloud metadata address is never a provider")
 	}
 	return nil
+}
+
+// NoNetwork returns a network on which every connection fails with cause.
+func NoNetwork(cause error) *Network {
+	dial := func(context.Context, string, string) (net.Conn, error) { return nil, cause }
+	return &Network{Client: &http.Client{Transport: &http.Transport{DialContext: dial}}, dialer: &websocket.Dialer{NetDialContext: dial}}
 }

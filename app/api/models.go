@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"opencodex/proxy/combo"
+	"opencodex/proxy/effort"
 )
 
 // The providers that models have besides the user's own.
@@ -142,6 +143,14 @@ type Combo struct {
 	NativeAlias   bool           `json:"nativeAlias"`
 	DisplayName   Nullable       `json:"displayName"`
 	Targets       []ComboTarget  `json:"targets"`
+}
+
+// Config returns the combo as it is sent back to change it.
+func (c Combo) Config() ComboConfig {
+	return ComboConfig{
+		Targets: c.Targets, Strategy: c.Strategy, StickyLimit: c.StickyLimit, DefaultEffort: effort.Level(c.DefaultEffort),
+		ImageInput: c.ImageInput, Alias: string(c.Alias), NativeAlias: c.NativeAlias, DisplayName: string(c.DisplayName),
+	}
 }
 
 // Combos is the answer of GET /api/combos.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 
 	"opencodex/proxy/provider"
 )
@@ -187,3 +188,6 @@ func (c *Client) Selections(ctx context.Context) (Selections, error) {
 func (c *Client) Select(ctx context.Context, name string, models []string) (SelectionResult, error) {
 	return put[SelectionResult](ctx, c, "/api/selected-models", Selection{name, Set(models)})
 }
+
+// IsEmpty reports whether the update changes nothing.
+func (u ProviderUpdate) IsEmpty() bool { return reflect.ValueOf(u).IsZero() }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -87,6 +88,7 @@ const (
 	PredecessorRunning  Code = "predecessor_running"    //
 	WiringFailed        Code = "wiring_failed"          //
 	RoutingOff          Code = "routing_off"            //
+	NoModel             Code = "no_model"               //
 	ServiceDown         Code = "service_down"           //
 	RestartNeeded       Code = "restart_needed"         //
 	ProxyCatchesLocal   Code = "proxy_catches_loopback" // the variable
@@ -202,6 +204,13 @@ func (c *Client) UpdateCodex(ctx context.Context, update CodexUpdate) (CodexResu
 type Doctor struct {
 	OK     bool          `json:"ok"`
 	Checks []DoctorCheck `json:"checks"`
+}
+
+// NewDoctor returns the report of the checks, which notices alone do not fail.
+func NewDoctor(checks []DoctorCheck) Doctor {
+	return Doctor{Checks: checks, OK: !slices.ContainsFunc(checks, func(c DoctorCheck) bool {
+		return slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.Severity != Notice })
+	})}
 }
 
 // DoctorCheck is one thing that was looked at.

@@ -71,7 +71,7 @@ func (r *Row) SpawnEffort(level effort.Level) effort.Level {
 
 // Input is everything that a catalog depends on.
 type Input struct {
-	// Natives come from ParseNative.
+	// Natives come from NativeRows.
 	Natives []Row
 	// Routed holds the providers' models and the combos, in order.
 	Routed []Routed

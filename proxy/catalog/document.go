@@ -10,6 +10,9 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
+// routedMark begins the description of each routed row.
+const routedMark = "Routed via opencodex"
+
 //go:embed instructions.md
 var instructions string
 
@@ -53,7 +56,7 @@ func (r *Row) nativeFields() rawjson.Object {
 // switch on features that only OpenAI's models have.
 func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 	b.Raw(`{"slug":`).String(r.Slug).Key("display_name").String(r.DisplayName)
-	b.Key("description").String("Routed via opencodex → " + r.Provider)
+	b.Key("description").String(routedMark + " → " + r.Provider)
 	b.Key("priority").Int(r.Priority)
 	b.Raw(`,"visibility":"list","supported_in_api":true,"shell_type":"unified_exec","apply_patch_tool_type":"freeform",` +
 		`"support_verbosity":false,"supports_parallel_tool_calls":true,"supports_reasoning_summaries":true,"experimental_supported_tools":[],` +

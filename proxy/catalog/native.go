@@ -11,25 +11,22 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
-// ParseNative reads a catalog in Codex's format. The rows point into document.
-func ParseNative(document []byte) ([]Row, error) {
-	var parsed struct {
-		Models []rawjson.Object `json:"models"`
-	}
-	if err := rawjson.Decode(document, &parsed); err != nil {
-		return nil, err
-	}
-	if len(parsed.Models) == 0 {
+// NativeRows reads the "models" of a catalog in Codex's format.
+func NativeRows(models []rawjson.Object) ([]Row, error) {
+	if len(models) == 0 {
 		return nil, errors.New(`it has no "models"`)
 	}
-	rows := make([]Row, len(parsed.Models))
-	for i, fields := range parsed.Models {
+	rows := make([]Row, len(models))
+	for i, fields := range models {
 		if rows[i] = nativeRow(fields); rows[i].Slug == "" {
 			return nil, fmt.Errorf(`model %d has no "slug"`, i+1)
 		}
 	}
 	return rows, nil
 }
+
+// CameFromUs reports whether a row that was read as native is a routed one.
+func (r *Row) CameFromUs() bool { return r.native.Get("description").Text().HasPrefix(routedMark) }
 
 func nativeRow(fields rawjson.Object) Row {
 	text := func(name string) string { return fields.Get(name).Text().String() }

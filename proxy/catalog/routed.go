@@ -27,6 +27,12 @@ type Routed struct {
 	ToolSearch bool
 }
 
+// Slug returns the name that the model gets in the catalog unless another has it.
+// Codex reads what follows a slash as a native slug, so there is only one.
+func (m Routed) Slug() string {
+	return cmp.Or(m.Alias, m.Provider+"/"+strings.ReplaceAll(m.ID, "/", "-"))
+}
+
 // CappedWindow returns the window that Codex is told. A cap never raises one.
 func (m Routed) CappedWindow() int {
 	window := cmp.Or(m.Window, UnknownWindow)
@@ -35,8 +41,7 @@ func (m Routed) CappedWindow() int {
 
 func (c *Catalog) addRouted(m Routed, priority int) {
 	spelledOut := m.Provider + "/" + m.ID
-	// Codex reads what follows a slash as a native slug, so there is only one.
-	slug := cmp.Or(m.Alias, m.Provider+"/"+strings.ReplaceAll(m.ID, "/", "-"))
+	slug := m.Slug()
 	if taken := c.bySlug[slug]; taken != nil && taken.Native() {
 		c.Rows = slices.DeleteFunc(c.Rows, func(r *Row) bool { return r == taken })
 		priority = taken.Priority

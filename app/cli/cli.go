@@ -1,0 +1,179 @@
+// Package cli is the ocx command. Its commands call the REST API through the
+// shared client, which answers in this process when no service runs.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+	"opencodex/app/codex"
+	"opencodex/app/daemon"
+	"opencodex/app/home"
+)
+
+// Exit codes other than 0 and 1.
+const (
+	exitUsage      = 2
+	exitNotFound   = 4
+	exitConflict   = 5
+	exitReadyUsage = 64
+)
+
+// usageExit is the annotation that gives a command and those under it an exit
+// code for bad usage other than exitUsage.
+const usageExit = "usageExit"
+
+// program is one run of ocx.
+type program struct {
+	version        string
+	stdin          *os.File
+	stdout, stderr io.Writer
+	// json is the --json flag.
+	json bool
+
+	dir    home.Dir
+	codex  codex.Home
+	client *api.Client
+	// began means that the command line was understood.
+	began bool
+}
+
+// usageError is a mistake in the command line that a command found.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported ends a command that has already said what is wrong.
+var errReported = errors.New("reported")
+
+// Main runs ocx with the arguments, and returns its exit code.
+func Main(version string, args []string, stdin *os.File, stdout, stderr io.Writer) int {
+	p := &program{version: version, stdin: stdin, stdout: stdout, stderr: stderr}
+	root := p.root()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		p.notef("ocx: %v\n", err)
+	}
+	if _, misuse := errors.AsType[usageError](err); misuse || !p.began {
+		p.notef("See `%s --help`.\n", cmd.CommandPath())
+		return usageCode(cmd)
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok && usageCode(cmd) == exitUsage {
+		return cmp.Or(map[int]int{http.StatusNotFound: exitNotFound, http.StatusConflict: exitConflict}[refusal.Status], 1)
+	}
+	return 1
+}
+
+func usageCode(cmd *cobra.Command) int {
+	for ; cmd.HasParent(); cmd = cmd.Parent() {
+		switch cmd.Annotations[usageExit] {
+		case "1":
+			return 1
+		case "64":
+			return exitReadyUsage
+		}
+		if !cmd.Parent().HasParent() {
+			return exitUsage
+		}
+	}
+	return 1
+}
+
+// plain marks a command whose every failure exits 1.
+func plain(cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{usageExit: "1"}
+	return cmd
+}
+
+func (p *program) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "ocx", Short: "Let Codex use any LLM provider, and control its sub-agents", Version: p.version,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			p.began = true
+			return p.connect()
+		},
+	}
+	root.SetVersionTemplate("opencodex {{.Version}}\n")
+	root.PersistentFlags().BoolVar(&p.json, "json", false, "print JSON")
+	add := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	add("Sub-agents", p.surfaceCommand(), p.agentCommand())
+	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand())
+	add("Service", append(p.serviceCommands(), p.installCommands()...)...)
+	add("Reports", append(p.statusCommands(), p.activityCommands()...)...)
+	root.AddCommand(p.configCommand(), plain(command("version", "Print the version", 0, func(context.Context, []string) error {
+		return p.report(map[string]string{"version": p.version}, func() { p.printf("opencodex %s\n", p.version) })
+	})))
+	return root
+}
+
+// connect finds the directories and makes the client. It touches no file of Codex's.
+func (p *program) connect() (err error) {
+	if p.client != nil {
+		return nil
+	}
+	if p.dir, err = home.Default(); err != nil {
+		return err
+	}
+	if p.codex, err = codex.DefaultHome(); err != nil {
+		return err
+	}
+	p.client = api.NewClient(p.dir)
+	p.client.Offline = daemon.Offline{Options: p.daemonOptions()}
+	if service, running := p.dir.Running(); running && service.CodexHome != string(p.codex) {
+		p.notef("note: the running service wires the Codex in %s, not this shell's in %s\n", service.CodexHome, p.codex)
+	}
+	return nil
+}
+
+func (p *program) daemonOptions() daemon.Options {
+	return daemon.Options{Dir: p.dir, Codex: p.codex, Version: p.version}
+}
+
+// command returns a command that takes exactly n arguments.
+func command(use, short string, n int, run func(ctx context.Context, args []string) error) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(n), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) },
+	}
+	if n == 0 {
+		cmd.Args = cobra.NoArgs
+	}
+	return cmd
+}
+
+// group returns a command that alone does what the first of its subcommands does.
+func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: subcommands[0].RunE}
+	cmd.Flags().AddFlagSet(subcommands[0].Flags())
+	cmd.AddCommand(subcommands...)
+	return cmd
+}
+
+func aliased(cmd *cobra.Command, aliases ...string) *cobra.Command {
+	cmd.Aliases = aliases
+	return cmd
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+	"opencodex/proxy/effort"
+)
+
+func words(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+func efforts() cobra.CompletionFunc {
+	var levels []string
+	for _, level := range effort.Ladder() {
+		levels = append(levels, string(level))
+	}
+	return words(levels...)
+}
+
+// completing gives each argument of the command, in order, its completion.
+func completing(cmd *cobra.Command, arguments ...cobra.CompletionFunc) *cobra.Command {
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) >= len(arguments) {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return arguments[len(args)](cmd, args, typed)
+	}
+	return cmd
+}
+
+// asking completes from a call's answer, also after the commas of a list. A
+// failed call completes nothing.
+func asking[T any](p *program, ask func(context.Context) ([]T, error), name func(T) string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) (choices []string, directive cobra.ShellCompDirective) {
+		if p.connect() != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		items, _ := ask(cmd.Context())
+		for _, item := range items {
+			if choice := typed[:strings.LastIndexByte(typed, ',')+1] + name(item); strings.HasPrefix(choice, typed) {
+				choices = append(choices, choice)
+			}
+		}
+		return choices, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (p *program) slugs() cobra.CompletionFunc {
+	return asking(p, func(ctx context.Context) ([]api.Model, error) { return p.client.Models(ctx) }, func(m api.Model) string { return m.Slug })
+}
+
+func (p *program) providerNames() cobra.CompletionFunc {
+	return asking(p, func(ctx context.Context) ([]api.Provider, error) { return p.client.Providers(ctx) }, func(p api.Provider) string { return p.Name })
+}
+
+func (p *program) presetIDs() cobra.CompletionFunc {
+	return asking(p, func(ctx context.Context) ([]api.Preset, error) {
+		list, err := p.client.Presets(ctx)
+		return list.Presets, err
+	}, func(p api.Preset) string { return p.ID })
+}
+
+func (p *program) comboIDs() cobra.CompletionFunc {
+	return asking(p, func(ctx context.Context) ([]api.Combo, error) {
+		list, err := p.client.Combos(ctx)
+		return list.Combos, err
+	}, func(c api.Combo) string { return c.ID })
+}
+
+func adapters() cobra.CompletionFunc {
+	var names []string
+	for _, protocol := range api.Protocols() {
+		names = append(names, string(protocol))
+	}
+	return words(names...)
+}

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+)
+
+func (p *program) modelsCommand() *cobra.Command {
+	type listing struct {
+		Models []api.Model `json:"models"`
+		Note   string      `json:"note"`
+	}
+	wrapped := func(models []api.Model) any { return listing{models, "`ocx sync` asks the providers again."} }
+	bare := func(models []api.Model) any { return models }
+	return group("models", "List models, show or hide them, and cap their context",
+		plain(p.listModels("list", "List every model", false, wrapped)),
+		p.listModels("live", "List every model, as GET /api/models does", false, bare),
+		plain(p.listModels("list-custom", "List the models that were added by hand", true, bare)),
+		p.visibilityCommand("enable", "Show a model in Codex's picker", true),
+		p.visibilityCommand("disable", "Hide a model from Codex's picker", false),
+		completing(command("provider <name> <on|off>", "Show or hide all of a provider's models", 2, func(ctx context.Context, args []string) error {
+			on, err := parseSwitch(args[1])
+			if err != nil {
+				return err
+			}
+			return p.setVisibility(ctx, "The models of "+args[0]+" are", api.Visibility{Scope: "provider", Provider: args[0], Enabled: api.Set(on)})
+		}), p.providerNames(), words("on", "off")),
+		completing(command("default <slug|->", "Set the model that Codex starts with", 1, p.setDefaultModel), p.slugs()),
+		plain(p.addModelCommand()), plain(p.removeModelCommand()), p.contextCommand())
+}
+
+func (p *program) listModels(use, short string, onlyCustom bool, asJSON func([]api.Model) any) *cobra.Command {
+	var provider api.Field[string]
+	cmd := command(use, short, 0, func(ctx context.Context, _ []string) error {
+		models, err := p.client.Models(ctx)
+		if err == nil && provider.Present && provider.Value != api.ComboProvider {
+			_, err = p.findProvider(ctx, provider.Value)
+		}
+		if err != nil {
+			return err
+		}
+		models = slices.DeleteFunc(models, func(m api.Model) bool {
+			return onlyCustom && !m.Custom || provider.Present && m.Provider != provider.Value
+		})
+		return p.report(asJSON(models), func() { p.printModels(models) })
+	})
+	textFlag(cmd, &provider, "provider", "only this provider's", p.providerNames())
+	return cmd
+}
+
+func (p *program) printModels(models []api.Model) {
+	rows := [][]string{{"MODEL", "SHOWN", "SURFACE", "CONTEXT", "EFFORTS"}}
+	for _, m := range models {
+		shown, window := onOff(!m.Disabled), fmt.Sprint(m.ContextWindow)
+		if m.Default {
+			shown = "default"
+		}
+		if m.ContextCapped {
+			window += " (capped)"
+		}
+		rows = append(rows, []string{m.Slug, shown, m.Surface, window, orNone(strings.Join(m.Efforts, " "))})
+	}
+	p.table(rows)
+}
+
+func (p *program) visibilityCommand(verb, short string, on bool) *cobra.Command {
+	return completing(command(verb+" <slug>", short, 1, func(ctx context.Context, args []string) error {
+		models, err := p.client.Models(ctx)
+		if err != nil {
+			return err
+		}
+		provider, id, prefixed := strings.Cut(args[0], "/")
+		if !prefixed {
+			provider, id = api.NativeProvider, args[0]
+		}
+		if i := slices.IndexFunc(models, func(m api.Model) bool { return m.Slug == args[0] }); i >= 0 {
+			provider, id = models[i].Provider, models[i].ID
+		}
+		return p.setVisibility(ctx, args[0]+" is", api.Visibility{Scope: "models", Provider: provider, Enabled: api.Set(on), Targets: []api.VisibilityTarget{{ID: id}}})
+	}), p.slugs())
+}
+
+func (p *program) setVisibility(ctx context.Context, subject string, v api.Visibility) error {
+	reply, err := p.client.SetVisibility(ctx, v)
+	if err != nil {
+		return err
+	}
+	return p.changed(reply, reply.Outcome, func() {
+		p.printf("%s %s.\n", subject, map[bool]string{true: "shown", false: "hidden"}[v.Enabled.Value])
+	})
+}
+
+func (p *program) setDefaultModel(ctx context.Context, args []string) error {
+	model, _ := parseField(args[0], parseText[string]) // it cannot fail
+	reply, err := p.client.UpdateCodex(ctx, api.CodexUpdate{DefaultModel: model})
+	if err != nil {
+		return err
+	}
+	return p.changed(reply, reply.Outcome, func() { p.printf("New Codex threads start with %s.\n", orNone(reply.DefaultModel)) })
+}
+
+func (p *program) addModelCommand() *cobra.Command {
+	var model api.CustomModel
+	cmd := command("add <provider> <id>", "Add a model that its provider does not list", 2, func(ctx context.Context, args []string) error {
+		model.Provider, model.ModelID = args[0], args[1]
+		reply, err := p.client.AddModel(ctx, model)
+		if err != nil {
+			return err
+		}
+		return p.changed(reply, reply, func() { p.printf("Added %s/%s.\n", model.Provider, model.ModelID) })
+	})
+	cmd.Flags().StringVar(&model.DisplayName, "display-name", "", "the name in Codex's picker")
+	cmd.Flags().IntVar(&model.ContextWindow, "context-window", 0, "its context window, in tokens")
+	return completing(cmd, p.providerNames())
+}
+
+func (p *program) removeModelCommand() *cobra.Command {
+	cmd := command("remove <slug>", "Remove a model that was added by hand", 1, func(ctx context.Context, args []string) error {
+		reply, err := p.client.RemoveModel(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return p.changed(reply, reply, func() { p.printf("Removed %s.\n", args[0]) })
+	})
+	cmd.Flags().Bool("yes", false, "accepted; nothing is asked")
+	return completing(cmd, p.slugs())
+}
+
+func (p *program) contextCommand() *cobra.Command {
+	var update api.ContextCapsUpdate
+	var tokens api.Field[int]
+	change := func(use, short string, n int, fill func(args []string) error) *cobra.Command {
+		return command(use, short, n, func(ctx context.Context, args []string) error {
+			if err := fill(args); err != nil {
+				return err
+			}
+			update.Value = api.Field[float64]{Present: tokens.Present, Null: tokens.Null, Value: float64(tokens.Value)}
+			reply, err := p.client.UpdateContextCaps(ctx, update)
+			if err != nil {
+				return err
+			}
+			return p.changed(reply, reply.Outcome, func() { p.printContextCaps(reply.ContextCaps) })
+		})
+	}
+	value := change("value <tokens|->", "Set the cap, for every provider that has it on", 1, func(args []string) (err error) {
+		tokens, err = parseField(args[0], parseNumber)
+		return err
+	})
+	value.Flags().Bool("set-all", false, "accepted; the value always applies to all")
+	one := change("provider <name> <on|off>", "Switch the cap for one provider", 2, func(args []string) (err error) {
+		update.Provider = api.Set(args[0])
+		update.Enabled, err = parseField(args[1], parseSwitch)
+		return err
+	})
+	numberFlag(one, &tokens, "value", "also set the cap, which all providers share")
+	all := change("all <on|off>", "Switch the cap for every provider", 1, func(args []string) (err error) {
+		update.SetAll, err = parseField(args[0], parseSwitch)
+		return err
+	})
+	return group("context", "Cap the context window that Codex is told of routed models",
+		showing(p, "Show the cap and who has it", (*api.Client).ContextCaps, p.printContextCaps),
+		value, completing(one, p.providerNames(), words("on", "off")), completing(all, words("on", "off")))
+}
+
+func (p *program) printContextCaps(caps api.ContextCaps) {
+	p.printf("context cap: %d\non for: %s\n", caps.Value, cmp.Or(strings.Join(slices.Sorted(maps.Keys(caps.Caps)), ", "), "(no provider)"))
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+	"opencodex/app/config"
+	"opencodex/app/daemon"
+	"opencodex/app/diagnose"
+	"opencodex/app/home"
+	"opencodex/app/state"
+)
+
+func (p *program) serviceCommands() []*cobra.Command {
+	repair := command("repair", "Restore Codex if a service that has died left it wired", 0, func(ctx context.Context, _ []string) error { return p.repair(ctx) })
+	repair.Hidden = true
+	stop := command("stop", "Stop the service and restore Codex", 0, func(ctx context.Context, _ []string) error {
+		reply, err := p.client.Stop(ctx)
+		if err != nil {
+			return err
+		}
+		return p.report(reply, func() { p.printf("%s\n", reply.Message) })
+	})
+	return []*cobra.Command{plain(p.startCommand()), plain(stop), plain(p.restoreCommand()), plain(p.syncCommand()), plain(repair)}
+}
+
+func (p *program) startCommand() *cobra.Command {
+	var port api.Field[int]
+	cmd := command("start", "Run the service in the foreground, and wire Codex to it", 0, func(ctx context.Context, _ []string) error {
+		options := p.daemonOptions()
+		if port.Present {
+			if err := config.CheckRange("--port", port.Value, 0, 65535); err != nil {
+				return usageError{err}
+			}
+			options.Port = &port.Value
+		}
+		options.OnReady = func(runtime home.Runtime, v *state.View) {
+			p.printf("opencodex %s listens on %s.\n", p.version, runtime.URL())
+			if v.Codex.Wired {
+				p.printf("Codex goes through it, in mode %s, until it stops.\n", api.Mode(v.Config.CurrentMode()).Label())
+			}
+			p.problems("", diagnose.All(v))
+		}
+		slog.SetDefault(slog.New(slog.NewTextHandler(p.stderr, nil)))
+		ctx, options.Hurry = interruptible(ctx)
+		return daemon.Run(ctx, options)
+	})
+	numberFlag(cmd, &port, "port", "listen on this port in place of the configured one; 0 picks a free one")
+	return cmd
+}
+
+// interruptible returns a context that the first signal ends, and a channel that
+// the second closes. It lasts for the life of the process.
+func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
+	ctx, cancel := context.WithCancel(ctx)
+	signals, again := make(chan os.Signal, 2), make(chan struct{})
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	signal.Ignore(syscall.SIGPIPE) // a closed log must not leave Codex wired
+	go func() {
+		<-signals
+		cancel()
+		// One interrupt can arrive twice, from the terminal and from a parent.
+		const echo = 300 * time.Millisecond
+		for first := time.Now(); ; {
+			if <-signals; time.Since(first) > echo {
+				close(again)
+				return
+			}
+		}
+	}()
+	return ctx, again
+}
+
+// repair restores Codex unless the service runs.
+func (p *program) repair(ctx context.Context) error {
+	if settings, err := p.codex.Read(); err == nil && !settings.Wired {
+		return nil
+	}
+	unlock, err := p.dir.LockState(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if !p.client.Running() {
+		_, err = state.Unwire(p.codex, "")
+	}
+	return err
+}
+
+func (p *program) restoreCommand() *cobra.Command {
+	route := func(ctx context.Context, on bool, message string) error {
+		reply, err := p.client.UpdateCodex(ctx, api.CodexUpdate{Routing: api.Set(on)})
+		if err != nil {
+			return err
+		}
+		return p.report(api.Stopped{Success: true, Message: message}, func() {
+			if p.printf("%s\n", message); on {
+				p.problems("", reply.Problems)
+			}
+		})
+	}
+	cmd := command("restore", "Take opencodex out of Codex's config.toml, until `restore back`", 0, func(ctx context.Context, _ []string) error {
+		if _, err := config.Load(p.dir.Config()); err != nil && !p.client.Running() {
+			p.notef("warning: the choice cannot be remembered: %v\n", err)
+			return p.repair(ctx)
+		}
+		return route(ctx, false, "Codex is restored, and stays so until `ocx restore back`.")
+	})
+	cmd.AddCommand(command("back", "Route Codex through opencodex again", 0, func(ctx context.Context, _ []string) error {
+		if p.client.Running() {
+			return route(ctx, true, "Codex goes through opencodex again, from its next thread on.")
+		}
+		if _, err := p.client.UpdateCodex(ctx, api.CodexUpdate{Routing: api.Set(true)}); err != nil {
+			return err
+		}
+		return fmt.Errorf("routing is on again, but %w", api.ErrNotRunning)
+	}))
+	return aliased(cmd, "eject")
+}
+
+func (p *program) syncCommand() *cobra.Command {
+	var restart bool
+	cmd := command("sync", "Ask the providers for their models, and bring Codex up to date", 0, func(ctx context.Context, _ []string) error {
+		reply, err := p.client.Sync(ctx)
+		if err != nil {
+			return err
+		}
+		for _, pid := range p.appServers(ctx, restart) {
+			if server, err := os.FindProcess(pid); err == nil && (server.Signal(syscall.SIGTERM) == nil || server.Kill() == nil) {
+				p.notef("Ended Codex's app-server, pid %d.\n", pid)
+			}
+		}
+		return p.report(reply, func() {
+			p.printf("%s\n", reply.Message)
+			p.problems("", reply.Problems)
+		})
+	})
+	cmd.Flags().BoolVar(&restart, "restart-codex", false, "also end Codex's running app-servers, and any turn that they are in")
+	return cmd
+}
+
+func (p *program) appServers(ctx context.Context, wanted bool) []int {
+	if !wanted {
+		return nil
+	}
+	return p.codex.AppServers(ctx, time.Now().Add(time.Second))
+}

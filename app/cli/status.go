@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+	"opencodex/app/diagnose"
+	"opencodex/app/home"
+)
+
+func (p *program) statusCommands() []*cobra.Command {
+	return []*cobra.Command{
+		plain(command("status", "Show the service, Codex's wiring, and what needs attention", 0, p.status)),
+		plain(command("doctor", "Check everything, and say how to mend what is wrong", 0, p.doctor)),
+		plain(command("health", "Exit 0 if the service answers", 0, p.health)),
+		p.readyCommand(),
+	}
+}
+
+// statusReport is the JSON of `ocx status`.
+type statusReport struct {
+	SchemaVersion int `json:"schemaVersion"`
+	Proxy         struct {
+		Running bool `json:"running"`
+		PID     *int `json:"pid"`
+		Health  struct {
+			OK      bool   `json:"ok"`
+			URL     string `json:"url"`
+			Message string `json:"message"`
+		} `json:"health"`
+	} `json:"proxy"`
+	Listen struct {
+		Port     int    `json:"port"`
+		Hostname string `json:"hostname"`
+		Source   string `json:"source"`
+	} `json:"listen"`
+	Paths struct {
+		Config  string `json:"config"`
+		Runtime string `json:"runtime"`
+	} `json:"paths"`
+	Config struct {
+		Source string       `json:"source"`
+		Error  api.Nullable `json:"error"`
+	} `json:"config"`
+	Service struct {
+		Summary string `json:"summary"`
+	} `json:"service"`
+	api.Status
+}
+
+func (p *program) newStatusReport(s api.Status) statusReport {
+	r := statusReport{SchemaVersion: 1, Status: s}
+	r.Proxy.Running, r.Proxy.Health.OK, r.Proxy.Health.URL = s.Running, s.Running, home.Runtime{Port: s.Port}.URL()+"/healthz"
+	r.Listen.Port, r.Listen.Hostname, r.Listen.Source, r.Proxy.Health.Message = s.Port, "127.0.0.1", "config", "not running"
+	if s.Running {
+		r.Proxy.PID, r.Listen.Source, r.Proxy.Health.Message = &s.PID, "runtime", "ok"
+	}
+	r.Paths.Config, r.Paths.Runtime, r.Config.Source, r.Service.Summary = p.dir.Config(), p.dir.RuntimeFile(), "file", p.loginSummary()
+	if i := slices.IndexFunc(s.Problems, func(p api.Problem) bool { return p.Code == api.ConfigBroken && p.Severity == api.Failure }); i >= 0 {
+		r.Config.Error = api.Nullable(s.Problems[i].Message)
+	}
+	return r
+}
+
+func (p *program) status(ctx context.Context, _ []string) error {
+	s, err := p.client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	report := p.newStatusReport(s)
+	return p.report(report, func() {
+		service, wiring := "not running", "not routed through opencodex"
+		if s.Running {
+			service = fmt.Sprintf("running on port %d (pid %d, version %s)", s.Port, s.PID, s.Version)
+		}
+		if s.Codex.Wired {
+			wiring = "routed through opencodex"
+		}
+		p.table([][]string{
+			{"service:", service}, {"at login:", report.Service.Summary},
+			{"codex:", fmt.Sprintf("%s, %s (login: %s)", cmp.Or(s.Codex.Version, "not found"), wiring, s.Codex.Login)},
+			{"mode:", s.Mode.Label()}, {"default model:", orNone(s.Codex.DefaultModel)},
+			{"providers:", fmt.Sprint(s.Providers)}, {"sub-agents:", fmt.Sprint(s.RunningAgents, " running")},
+		})
+		p.problems("", s.Problems)
+	})
+}
+
+func (p *program) doctor(ctx context.Context, _ []string) error {
+	report, err := p.client.Doctor(ctx)
+	if err != nil {
+		return err
+	}
+	// Codex gets this shell's variables, and not the service's.
+	if i := slices.IndexFunc(report.Checks, func(c api.DoctorCheck) bool { return c.Name == "proxy-variables" }); i >= 0 {
+		report.Checks[i].Problems = diagnose.ProxyVariables(p.codex)
+		report = api.NewDoctor(report.Checks)
+	}
+	err = p.report(report, func() {
+		for _, check := range report.Checks {
+			mark := "ok  "
+			if !api.NewDoctor([]api.DoctorCheck{check}).OK {
+				mark = "FAIL"
+			}
+			p.printf("%s %-16s %s\n", mark, check.Name, check.Detail)
+			p.problems("     ", check.Problems)
+		}
+	})
+	return failUnless(report.OK, err)
+}
+
+// failUnless ends a command whose report has said what is wrong.
+func failUnless(ok bool, err error) error {
+	if err == nil && !ok {
+		return errReported
+	}
+	return err
+}
+
+// liveness is the JSON of `ocx health` and `ocx ready`.
+type liveness struct {
+	OK     *bool  `json:"ok,omitzero"`
+	Ready  *bool  `json:"ready,omitzero"`
+	Status string `json:"status,omitzero"`
+	PID    *int   `json:"pid"`
+	Port   *int   `json:"port"`
+}
+
+func (p *program) probe(ctx context.Context, ask func(*api.Client, context.Context) (api.Health, error)) liveness {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	health, err := ask(api.NewClient(p.dir), ctx)
+	if err != nil {
+		return liveness{Status: "unreachable"}
+	}
+	return liveness{Status: health.Status, PID: &health.PID, Port: &health.Port}
+}
+
+func (p *program) health(ctx context.Context, _ []string) error {
+	l := p.probe(ctx, (*api.Client).Health)
+	ok, words := l.Status == "ok", l.Status
+	if l.OK, l.Status = &ok, ""; !ok {
+		_ = p.repair(ctx) // `ocx status` says why not
+	}
+	return failUnless(ok, p.report(l, func() { p.printf("%s\n", words) }))
+}
+
+// awaitReady asks until the service has synced, or ctx ends.
+func (p *program) awaitReady(ctx context.Context) liveness {
+	for {
+		l := p.probe(context.WithoutCancel(ctx), (*api.Client).Ready)
+		if l.Status == "ready" || l.Status == "failed" {
+			return l
+		}
+		select {
+		case <-ctx.Done():
+			return l
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+func (p *program) readyCommand() *cobra.Command {
+	var wait bool
+	var timeout api.Field[int]
+	cmd := command("ready", "Exit 0 if the service answers and has wired Codex", 0, func(ctx context.Context, _ []string) error {
+		var patience time.Duration
+		switch {
+		case timeout.Present && (!wait || timeout.Value < 1 || timeout.Value > 300):
+			return usagef("--timeout must be from 1 to 300 seconds, and goes with --wait")
+		case wait:
+			patience = time.Duration(cmp.Or(timeout.Value, 45)) * time.Second
+		}
+		waiting, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		l := p.awaitReady(waiting)
+		if l.Ready = new(l.Status == "ready"); l.PID == nil {
+			_ = p.repair(ctx) // `ocx status` says why not
+		}
+		return failUnless(*l.Ready, p.report(l, func() { p.printf("%s\n", l.Status) }))
+	})
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait until it is ready")
+	numberFlag(cmd, &timeout, "timeout", "seconds to wait (default 45)")
+	cmd.Annotations = map[string]string{usageExit: "64"}
+	return cmd
+}

@@ -1,0 +1,135 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"opencodex/app/atomicfile"
+)
+
+// MaxBytes bounds the file.
+const MaxBytes = 8 << 20
+
+// Load reads and validates the file. A missing one gives the defaults.
+func Load(path string) (*Config, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return new(Config), nil
+	case err == nil && (info.Size() > MaxBytes || !info.Mode().IsRegular()):
+		return nil, fmt.Errorf("%s must be a file of at most %d MiB", path, MaxBytes>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; correct the file, which is left as it is", path, err)
+	}
+	return c, nil
+}
+
+// Parse reads and validates the text of the file, as any editor saves it.
+func Parse(data []byte) (*Config, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	// An editor that is saving leaves it empty for a moment, which is no wish for the defaults.
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, errors.New("line 1: the file is empty, and must hold at least {}")
+	}
+	c := new(Config)
+	if err := json.Unmarshal(text, c); err != nil {
+		offset, cause := Explain(err)
+		return nil, fmt.Errorf("line %d: %s", 1+bytes.Count(text[:min(offset, len(text))], []byte("\n")), cause)
+	}
+	return c, c.Validate()
+}
+
+// Explain puts a JSON error in a user's words, and says where it is. It never
+// quotes a value, which may be a key.
+func Explain(err error) (offset int, cause string) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return int(syntax.ByteOffset), fieldName(syntax.JSONPointer) + " appears twice"
+		}
+		return int(syntax.ByteOffset), fmt.Sprintf("this is not valid JSON: %v", syntax.Err)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return 0, err.Error()
+	case errors.Is(err, json.ErrUnknownName):
+		return int(semantic.ByteOffset), fieldName(semantic.JSONPointer) + " is not a known field"
+	}
+	return int(semantic.ByteOffset), fieldName(semantic.JSONPointer) + " must be " + describe(semantic.GoType)
+}
+
+func fieldName(pointer jsontext.Pointer) string {
+	if pointer == "" {
+		return "the whole"
+	}
+	return strings.ReplaceAll(string(pointer[1:]), "/", ".")
+}
+
+func describe(t reflect.Type) string {
+	if t == nil || t == reflect.TypeFor[Providers]() {
+		return "an object"
+	}
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "an object"
+	}
+}
+
+// Encode returns the text of the file.
+func (c *Config) Encode() ([]byte, error) {
+	data, err := json.Marshal(c, json.Deterministic(true), jsontext.WithIndent("  "))
+	if err == nil && len(data) >= MaxBytes {
+		err = fmt.Errorf("the settings would be over the limit of %d MiB", MaxBytes>>20)
+	}
+	return append(data, '\n'), err
+}
+
+// Clone returns a copy that shares nothing with c, which must be valid.
+func (c *Config) Clone() (*Config, error) {
+	data, err := c.Encode()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+// Save replaces the file, which may hold keys and so is private.
+func (c *Config) Save(path string) error {
+	data, err := c.Encode()
+	if err == nil {
+		err = atomicfile.WritePrivate(path, data)
+	}
+	if err != nil {
+		return fmt.Errorf("the settings could not be saved, and are unchanged: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package config
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zalando/go-keyring"
+)
+
+const (
+	keychainService = "opencodex"
+	keychainPrefix  = "${keychain:"
+	// A locked keychain asks its user first.
+	keychainPatience = 20 * time.Second
+)
+
+// Variable returns the name in a value that is wholly ${NAME} or $NAME.
+func Variable(value string) (name string, ok bool) {
+	name, ok = strings.CutPrefix(value, "$")
+	if strings.HasPrefix(name, "{") && strings.HasSuffix(name, "}") {
+		name = name[1 : len(name)-1]
+	}
+	odd := func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }
+	if !ok || name == "" || strings.ContainsFunc(name, odd) {
+		return "", false
+	}
+	return name, true
+}
+
+func keychainAccount(value string) (string, bool) {
+	account, ok := strings.CutPrefix(value, keychainPrefix)
+	return strings.TrimSuffix(account, "}"), ok
+}
+
+// KeySource returns where the key that value stands for is kept: "keychain",
+// "environment", "file", or "" if there is none.
+func KeySource(value string) string {
+	if _, ok := keychainAccount(value); ok {
+		return "keychain"
+	}
+	if _, ok := Variable(value); ok {
+		return "environment"
+	}
+	if value != "" {
+		return "file"
+	}
+	return ""
+}
+
+// Secrets turns the values that settings hold into the secrets they stand for.
+// It is safe for concurrent use, and the zero value is ready.
+type Secrets struct {
+	mu   sync.Mutex // guards read, and keeps the keychain to one question at a time
+	read map[string]string
+}
+
+// Resolve returns the secret. It may wait for the keychain, once for each key.
+func (s *Secrets) Resolve(value string) (string, error) {
+	if name, ok := Variable(value); ok {
+		if secret := strings.TrimSpace(os.Getenv(name)); secret != "" {
+			return secret, nil
+		}
+		return "", fmt.Errorf("the variable %s is not set where opencodex runs", name)
+	}
+	account, ok := keychainAccount(value)
+	if !ok {
+		return strings.TrimSpace(value), nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if secret, ok := s.read[account]; ok {
+		return secret, nil
+	}
+	secret, err := askKeychain(func() (string, error) { return keyring.Get(keychainService, account) })
+	if err != nil {
+		return "", fmt.Errorf("its key cannot be read from the keychain: %w", err)
+	}
+	if s.read == nil {
+		s.read = map[string]string{}
+	}
+	s.read[account] = secret
+	return secret, nil
+}
+
+// Keep returns the value to store for a provider's key: a reference to the
+// keychain if one takes it, and otherwise the key itself. Each key gets an entry
+// of its own, so that the old one works until the settings are saved.
+func (s *Secrets) Keep(providerName, key string) string {
+	if KeySource(key) != "file" {
+		return key
+	}
+	account := providerName + "-" + strings.ToLower(rand.Text()[:8])
+	if _, err := askKeychain(func() (string, error) { return "", keyring.Set(keychainService, account, key) }); err != nil {
+		return key
+	}
+	return keychainPrefix + account + "}"
+}
+
+// Forget deletes the keychain's entry that value refers to, if it does.
+func (s *Secrets) Forget(value string) error {
+	account, ok := keychainAccount(value)
+	if !ok {
+		return nil
+	}
+	_, err := askKeychain(func() (string, error) { return "", keyring.Delete(keychainService, account) })
+	if errors.Is(err, keyring.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func askKeychain(ask func() (string, error)) (string, error) {
+	type reply struct {
+		secret string
+		err    error
+	}
+	replies := make(chan reply, 1)
+	go func() {
+		secret, err := ask()
+		replies <- reply{secret, err}
+	}()
+	select {
+	case r := <-replies:
+		return r.secret, r.err
+	case <-time.After(keychainPatience):
+		return "", errors.New("it did not answer; unlock it")
+	}
+}

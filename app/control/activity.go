@@ -1,0 +1,42 @@
+package control
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+
+	"opencodex/app/api"
+)
+
+func (a *API) agents(*http.Request) (api.Agents, error) { return a.Activity.Agents(), nil }
+
+func (a *API) continueTree(r *http.Request) (api.Acknowledged, error) {
+	if id := r.URL.Query().Get("threadId"); !a.Activity.Continue(id) {
+		return api.Acknowledged{}, refuse(http.StatusNotFound, "threadId must be the root of a tree that `ocx agent tree` shows, not %q", id)
+	}
+	return api.Acknowledged{OK: true}, nil
+}
+
+func (a *API) logs(r *http.Request) (api.Logs, error) {
+	values := r.URL.Query()
+	var bad error
+	number := func(name string) int {
+		n, err := strconv.Atoi(cmp.Or(values.Get(name), "0"))
+		if err != nil {
+			bad = refuse(http.StatusBadRequest, "%s must be a whole number, not %q", name, values.Get(name))
+		}
+		return n
+	}
+	query := api.LogQuery{
+		Provider: values.Get("provider"), Status: values.Get("status"), ConversationID: values.Get("conversationId"),
+		Limit: cmp.Or(number("limit"), number("tail")), Offset: number("offset"), After: int64(number("after")),
+	}
+	if bad != nil {
+		return api.Logs{}, bad
+	}
+	return a.Activity.Logs(r.Context(), query)
+}
+
+func (a *API) usage(r *http.Request) (api.Usage, error) {
+	return a.Activity.Usage(r.Context(), r.URL.Query().Get("range"))
+}

@@ -1,0 +1,112 @@
+package control
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"opencodex/app/api"
+	"opencodex/app/diagnose"
+	"opencodex/app/state"
+	"opencodex/proxy/catalog"
+	"opencodex/proxy/combo"
+)
+
+func comboOf(id string, c combo.Config) api.Combo {
+	listed := api.Combo{
+		ID: id, Model: c.Slug(id), Strategy: cmp.Or(c.Strategy, combo.Failover), StickyLimit: max(1, c.StickyLimit), ImageInput: cmp.Or(c.ImageInput, "auto"),
+		DefaultEffort: api.Nullable(c.DefaultEffort), Alias: api.Nullable(c.Alias), NativeAlias: c.NativeAlias, DisplayName: api.Nullable(c.DisplayName),
+	}
+	for _, target := range c.Targets {
+		target.Weight = max(1, target.Weight)
+		listed.Targets = append(listed.Targets, target)
+	}
+	return listed
+}
+
+func combosOf(v *state.View) (list api.Combos) {
+	for _, id := range slices.Sorted(maps.Keys(v.Config.Combos)) {
+		list.Combos = append(list.Combos, comboOf(id, v.Config.Combos[id]))
+	}
+	return list
+}
+
+func noSuchCombo(id string) *api.Error {
+	return refuse(http.StatusNotFound, "there is no combo %q; see `ocx combo list`", id)
+}
+
+func (a *API) setCombo(_ *http.Request, in api.ComboUpdate) (api.ComboResult, error) {
+	var notes []string
+	v, out, err := a.update(nil, func(change *state.Change) (err error) {
+		c, oldID := change.Config, cmp.Or(in.RenameFrom, in.ID)
+		old, existed := c.Combos[oldID]
+		if _, taken := c.Combos[in.ID]; in.RenameFrom != "" && !existed {
+			return noSuchCombo(in.RenameFrom)
+		} else if taken && oldID != in.ID {
+			return fmt.Errorf("id %q already belongs to another combo", in.ID)
+		}
+		if notes, err = spellTargets(change.Before, in.Combo.Targets); err != nil {
+			return err
+		}
+		if c.Combos == nil {
+			c.Combos = map[string]combo.Config{}
+		}
+		in.Combo.Unknown = old.Unknown
+		delete(c.Combos, oldID)
+		c.Combos[in.ID] = in.Combo
+		if slug := in.Combo.Slug(in.ID); existed && slug != old.Slug(oldID) {
+			c.RenameModel(old.Slug(oldID), slug)
+			if change.Before.Codex.Settings.Model == old.Slug(oldID) {
+				change.Codex.Model, change.Codex.ModelRouted = &slug, !in.Combo.NativeAlias
+			}
+		}
+		return c.CheckCombo(in.ID)
+	})
+	if err != nil {
+		return api.ComboResult{}, err
+	}
+	out.Warnings = append(notes, out.Warnings...)
+	listed := comboOf(in.ID, v.Config.Combos[in.ID])
+	return api.ComboResult{Outcome: out, ID: in.ID, Model: listed.Model, Combo: &listed}, nil
+}
+
+// spellTargets gives each target its provider's own id, and notes unknown ones.
+func spellTargets(v *state.View, targets []combo.Target) (notes []string, err error) {
+	enabled := false
+	for i, target := range targets {
+		slug := target.Provider + "/" + target.Model
+		if row := v.Catalog().Find(slug); row != nil && row.Provider == target.Provider {
+			targets[i].Model = row.ID
+		} else if len(slug) < 512 {
+			notes = append(notes, fmt.Sprintf("The target %q is not in the catalog.%s", slug, diagnose.Suggestion(v, slug)))
+		}
+		p := v.Config.Providers.Find(target.Provider)
+		enabled = enabled || p == nil || !p.Disabled
+	}
+	if !enabled && len(targets) > 0 {
+		return nil, errors.New("targets must have at least one provider that is enabled")
+	}
+	return notes, nil
+}
+
+func (a *API) removeCombo(r *http.Request) (api.ComboResult, error) {
+	id := r.URL.Query().Get("id")
+	_, out, err := a.update(nil, func(change *state.Change) error {
+		old, existed := change.Config.Combos[id]
+		if id == "" {
+			return errors.New("id must name the combo")
+		} else if !existed {
+			return noSuchCombo(id)
+		}
+		// Without its combo, an alias could not be told from a native model.
+		if slug := catalog.ComboProvider + "/" + id; old.Alias != "" && !old.NativeAlias && change.Before.Codex.Settings.Model == old.Alias {
+			change.Codex.Model = &slug
+		}
+		delete(change.Config.Combos, id)
+		return nil
+	})
+	return api.ComboResult{Outcome: out, ID: id}, err
+}

@@ -1,0 +1,66 @@
+package control
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"opencodex/app/api"
+	"opencodex/app/codex"
+	"opencodex/app/diagnose"
+	"opencodex/app/state"
+)
+
+func (a *API) doctor(r *http.Request) (api.Doctor, error) {
+	v, _ := a.Store.Sync(r.Context())
+	c := &v.Codex
+	service, wiring := "not running", "Codex does not go through opencodex"
+	if v.Live {
+		service = fmt.Sprintf("opencodex %s on port %d", a.Version, a.Port)
+	}
+	if c.Wired {
+		wiring = c.Home.ConfigPath()
+	}
+	checks := []api.DoctorCheck{
+		{Name: "service", Detail: service, Problems: a.serviceProblems(v)},
+		{Name: "settings", Detail: a.Dir.Config(), Problems: diagnose.Settings(v)},
+		{Name: "codex", Detail: c.Version + " " + c.Install.Path, Problems: diagnose.Install(v)},
+		{Name: "login", Detail: string(c.Login), Problems: loginProblems(v)},
+		{Name: "wiring", Detail: wiring, Problems: diagnose.Wiring(v)},
+		{Name: "catalog", Detail: fmt.Sprintf("%d models", len(v.Catalog().Ranked())), Problems: catalogProblems(r, v)},
+		{Name: "app-server", Problems: staleServers(r, v)},
+		{Name: "proxy-variables", Problems: diagnose.ProxyVariables(c.Home)},
+		{Name: "delegation", Detail: cmp.Or(v.Config.InjectionModel, "no delegation model"), Problems: diagnose.Delegation(v)},
+	}
+	for _, p := range v.Snapshot.Providers {
+		if p.Usable() {
+			checks = append(checks, api.DoctorCheck{Name: "provider", Detail: p.Name, Problems: diagnose.Provider(v, p)})
+		}
+	}
+	return api.NewDoctor(checks), nil
+}
+
+func loginProblems(v *state.View) []api.Problem {
+	if v.Codex.Login != codex.NoLogin || v.Snapshot.HelperModel != "" {
+		return nil
+	}
+	return []api.Problem{{
+		Code: api.NoModel, Severity: api.Warning, Fix: &api.Fix{Label: "Add a provider", Command: "ocx init"},
+		Message: "Codex has no login and there is no routed model. Sign in with `codex login`, or add a provider.",
+	}}
+}
+
+// catalogProblems has Codex load the very catalog that it is given.
+func catalogProblems(r *http.Request, v *state.View) []api.Problem {
+	if problems := diagnose.Catalog(v); problems != nil || v.Codex.InstallErr != nil {
+		return slices.Clip(problems)
+	}
+	if err := v.Codex.Install.CheckCatalog(r.Context(), v.Catalog().Document().Bytes()); err != nil {
+		return []api.Problem{{
+			Code: api.CatalogRejected, Severity: api.Failure, Subject: v.Codex.Version, Message: err.Error(),
+			Fix: &api.Fix{Label: "Stop routing Codex through opencodex", Command: "ocx restore"},
+		}}
+	}
+	return nil
+}

@@ -1,0 +1,307 @@
+package control
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"opencodex/app/api"
+	"opencodex/app/config"
+	"opencodex/app/diagnose"
+	"opencodex/app/state"
+	"opencodex/proxy/catalog"
+	"opencodex/proxy/combo"
+	"opencodex/proxy/provider"
+)
+
+func noSuchProvider(c *config.Config, name string) *api.Error {
+	known := []string{catalog.NativeProvider}
+	for _, p := range c.Providers.Routed() {
+		known = append(known, p.Name)
+	}
+	return refuse(http.StatusNotFound, "provider must be one of %s, not %q", strings.Join(known, ", "), name)
+}
+
+func nativeConfig() provider.Config {
+	return provider.Config{Adapter: provider.Responses, BaseURL: "https://chatgpt.com/backend-api/codex", AuthMode: "forward"}
+}
+
+func providersOf(v *state.View) []api.Provider {
+	counts := map[string]int{}
+	for _, row := range v.Catalog().Rows {
+		if !row.Native() || row.Disabled || v.Catalog().Listed(row) {
+			counts[row.Provider]++
+		}
+	}
+	native := nativeConfig()
+	list := []api.Provider{{
+		Name: catalog.NativeProvider, Adapter: native.Adapter, BaseURL: native.BaseURL, AuthMode: native.AuthMode, Native: true,
+		IsDefault: v.Config.Default() == catalog.NativeProvider, Disabled: v.Config.NativeDisabled(), ModelCount: counts[catalog.NativeProvider],
+	}}
+	for _, p := range v.Snapshot.Providers {
+		c, listing := &p.Config, v.Lists[p.Name]
+		row := api.Provider{
+			Name: p.Name, Adapter: c.Adapter, BaseURL: withoutSecrets(c.BaseURL), IsDefault: v.Config.Default() == p.Name, Disabled: c.Disabled, Note: c.Note,
+			Unsupported: p.Unsupported, AuthMode: c.AuthMode, HasAPIKey: c.APIKey != "", NeedsKey: p.NeedsKey(), KeySource: config.KeySource(c.APIKey),
+			HasHeaders: len(c.Headers) > 0, AllowPrivateNetwork: c.AllowPrivateNetwork, MaxConcurrency: c.MaxConcurrency,
+			LiveModels: p.Discovers(), Models: v.Config.Providers.Find(p.Name).Models, ModelCount: counts[p.Name], DefaultModel: c.DefaultModel,
+			ContextWindow: c.ContextWindow, ModelContextWindows: c.ModelContextWindows,
+		}
+		row.KeyVariable, _ = config.Variable(c.APIKey)
+		switch {
+		case !p.Discovers() || !p.Usable():
+		case listing.Err != nil:
+			row.Discovery = api.Discovery{Status: "failed", Error: listing.Err.Error()}
+		case listing.Checked.IsZero() && listing.Models == nil:
+			row.Discovery.Status = "pending"
+		default:
+			row.Discovery.Status = "ok"
+		}
+		list = append(list, row)
+	}
+	return list
+}
+
+func presets(*http.Request) (list api.Presets, err error) {
+	for _, p := range provider.Presets() {
+		list.Presets = append(list.Presets, api.Preset{ID: p.ID, Name: p.Name, Adapter: p.Adapter, BaseURL: p.BaseURL, KeyVariable: p.KeyVariable, KeyOptional: p.KeyOptional})
+	}
+	return list, nil
+}
+
+// changeProvider waits for the provider's models, so that they can be chosen at once.
+func (a *API) changeProvider(r *http.Request, name string, edit func(*state.Change) error) (api.ProviderResult, error) {
+	before, after, err := a.Store.Update(edit)
+	if err != nil {
+		return api.ProviderResult{}, err
+	}
+	v := a.Store.AwaitModels(r.Context(), name)
+	result := api.ProviderResult{Name: name, DefaultProvider: v.Config.Default()}
+	result.Outcome = outcome(before, v, func(v *state.View) []api.Problem {
+		if p := v.Snapshot.Provider(name); p != nil {
+			return diagnose.Provider(v, p)
+		}
+		return nil
+	})
+	result.CatalogRefresh.Changed = after.Changed || v.Changed
+	if p := v.Config.Providers.Find(name); p != nil {
+		result.Disabled, result.HasAPIKey = p.Disabled, p.APIKey != ""
+	}
+	return result, nil
+}
+
+func (a *API) addProvider(r *http.Request, in api.NewProvider) (api.ProviderResult, error) {
+	return a.changeProvider(r, in.Name, func(change *state.Change) error {
+		c, added := change.Config, &config.Provider{Name: in.Name, Config: in.Provider.Completed(in.Name)}
+		added.APIKey = strings.TrimSpace(added.APIKey)
+		if err := checkNewProvider(c, added); err != nil {
+			return err
+		}
+		if in.SetDefault {
+			c.DefaultProvider = in.Name
+		}
+		if old := c.Providers.Find(in.Name); old != nil && in.CreateOnly {
+			return refuse(http.StatusConflict, "a provider %q already exists; edit it, or replace it with --force", in.Name)
+		} else if old != nil {
+			*old = *added
+			return nil
+		}
+		others := c.Providers.Routed()
+		if len(others) > 0 && !slices.ContainsFunc(others, func(p *config.Provider) bool { return c.ContextCaps[p.Name] == 0 }) {
+			c.ContextCaps[in.Name] = c.ContextCap()
+		}
+		c.Providers = append(c.Providers, added)
+		return nil
+	})
+}
+
+func checkNewProvider(c *config.Config, p *config.Provider) error {
+	_, isCombo := c.Combos[p.Name]
+	switch native := nativeConfig(); {
+	case p.Name == catalog.NativeProvider && p.Adapter == native.Adapter && p.BaseURL == native.BaseURL && p.APIKey == "":
+		return nil
+	case p.Name == catalog.NativeProvider:
+		return errors.New("name openai is the native route, which runs on your Codex login; for an OpenAI key of its own, add openai-apikey")
+	case isCombo, slices.Contains([]string{catalog.ComboProvider, "policy", "chatgpt", "openai-multi", "constructor", "prototype"}, p.Name):
+		return fmt.Errorf("name %q is reserved, or is the id of a combo", p.Name)
+	case p.Adapter == "" || p.BaseURL == "":
+		return fmt.Errorf("%q is no preset (see `ocx provider presets`), so it needs a baseUrl and an adapter, one of %v", p.Name, provider.Protocols())
+	}
+	return cmp.Or(config.CheckName("name", p.Name), checkProvider(p, p.APIKey))
+}
+
+// checkProvider also keeps a stored key from being pointed at by another provider.
+func checkProvider(p *config.Provider, newKey string) error {
+	if config.KeySource(newKey) == "keychain" {
+		return errors.New("apiKey must be the key itself, or ${VARIABLE}")
+	}
+	if why := p.Completed(p.Name).Unsupported(); why != "" {
+		return errors.New(why)
+	}
+	return nil
+}
+
+func (a *API) updateProvider(r *http.Request, in api.ProviderUpdate) (api.ProviderResult, error) {
+	name := r.URL.Query().Get("name")
+	return a.changeProvider(r, name, func(change *state.Change) error {
+		c := change.Config
+		if name == catalog.NativeProvider && c.Providers.Find(name) == nil {
+			c.Providers = slices.Insert(c.Providers, 0, &config.Provider{Name: name, Config: nativeConfig()})
+		}
+		p := c.Providers.Find(name)
+		if p == nil {
+			return noSuchProvider(c, name)
+		}
+		if in.Disabled.Apply(&p.Disabled); in.SetDefault {
+			c.DefaultProvider = name
+		}
+		if p.Disabled && c.Default() == name && (in.SetDefault || in.Disabled.Present) {
+			return &api.Error{Status: http.StatusBadRequest, Code: "default_provider_disabled", Message: "the default provider cannot be disabled; choose another with `ocx provider set-default` first"}
+		}
+		return editProvider(p, in)
+	})
+}
+
+func editProvider(p *config.Provider, in api.ProviderUpdate) error {
+	before := p.Completed(p.Name)
+	if in.Disabled, in.SetDefault = (api.Field[bool]{}), false; in.IsEmpty() {
+		return nil // also one that cannot run may be disabled
+	}
+	if p.Name == catalog.NativeProvider {
+		return errors.New("openai runs on your Codex login, and has no settings but disabled")
+	}
+	in.APIKey.Value = strings.TrimSpace(in.APIKey.Value)
+	in.Adapter.Apply(&p.Adapter)
+	in.BaseURL.Apply(&p.BaseURL)
+	in.APIKey.Apply(&p.APIKey)
+	in.AuthMode.Apply(&p.AuthMode)
+	in.APIKeyTransport.Apply(&p.APIKeyTransport)
+	in.DefaultModel.Apply(&p.DefaultModel)
+	in.Models.Apply(&p.Models)
+	in.Note.Apply(&p.Note)
+	in.AllowPrivateNetwork.Apply(&p.AllowPrivateNetwork)
+	in.ContextWindow.Apply(&p.ContextWindow)
+	in.MaxConcurrency.Apply(&p.MaxConcurrency)
+	if in.LiveModels.Present {
+		p.LiveModels = &in.LiveModels.Value
+	}
+	if in.APIKey.Value != "" && p.AuthMode == "oauth" {
+		p.AuthMode = "key"
+	}
+	p.ModelContextWindows, p.Headers = merged(p.ModelContextWindows, in.ModelContextWindows), merged(p.Headers, in.Headers)
+	if err := checkProvider(p, in.APIKey.Value); err != nil || p.Completed(p.Name).Origin() == before.Origin() {
+		return err
+	}
+	if before.APIKey != "" && !in.APIKey.Present {
+		return fmt.Errorf("baseUrl moves the provider away from %s, which its key belongs to; give apiKey again", before.Origin())
+	}
+	for header := range before.Headers {
+		if _, restated := in.Headers[header]; !restated {
+			return fmt.Errorf("baseUrl moves the provider away from %s, which its header %s belongs to; give it again in headers, or null to drop it", before.Origin(), header)
+		}
+	}
+	return nil
+}
+
+func merged[V any](into map[string]V, patch map[string]*V) map[string]V {
+	result := map[string]V{}
+	maps.Copy(result, into)
+	for key, value := range patch {
+		if delete(result, key); value != nil {
+			result[key] = *value
+		}
+	}
+	return result
+}
+
+func (a *API) removeProvider(r *http.Request) (api.ProviderResult, error) {
+	name := r.URL.Query().Get("name")
+	return a.changeProvider(r, name, func(change *state.Change) error {
+		c := change.Config
+		if name == catalog.NativeProvider {
+			return &api.Error{Status: http.StatusConflict, Code: "last_provider", Message: "openai is the native route, which can be disabled but not removed"}
+		} else if c.Providers.Find(name) == nil {
+			return noSuchProvider(c, name)
+		}
+		dependent := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Combos)), func(id string) bool {
+			return !slices.ContainsFunc(c.Combos[id].Targets, func(t combo.Target) bool { return t.Provider == name })
+		})
+		if len(dependent) > 0 {
+			return &api.Error{Status: http.StatusConflict, Code: "provider_has_dependent_combos", Combos: dependent,
+				Message: fmt.Sprintf("%q is a target of these combos, so edit or remove them first: %s", name, strings.Join(dependent, ", "))}
+		}
+		c.Providers = slices.DeleteFunc(c.Providers, func(p *config.Provider) bool { return p.Name == name })
+		c.CustomModels = slices.DeleteFunc(c.CustomModels, func(m config.CustomModel) bool { return m.Provider == name })
+		if delete(c.ContextCaps, name); c.DefaultProvider == name {
+			c.DefaultProvider = ""
+			if i := slices.IndexFunc(c.Providers, func(p *config.Provider) bool { return !p.Disabled }); i >= 0 && c.NativeDisabled() {
+				c.DefaultProvider = c.Providers[i].Name
+			}
+		}
+		return nil
+	})
+}
+
+func (a *API) testProvider(r *http.Request) (api.ProviderTest, error) {
+	v, name := a.Store.View(), r.URL.Query().Get("name")
+	p := v.Snapshot.Provider(name)
+	switch {
+	case name == catalog.NativeProvider:
+		return api.ProviderTest{OK: true, Applicable: new(false), Reason: "native", Message: "It runs on your Codex login, so there is nothing of ours to test."}, nil
+	case p == nil:
+		return api.ProviderTest{}, noSuchProvider(v.Config, name)
+	case p.Unsupported != "":
+		return api.ProviderTest{Error: p.Unsupported}, nil
+	case !p.Discovers():
+		if _, err := p.Key(); err != nil {
+			return api.ProviderTest{Error: err.Error()}, nil //nolint:nilerr // it is the test's finding
+		}
+		return api.ProviderTest{OK: true, Applicable: new(false), Reason: "static_catalog", Message: "Its model list is not read, so nothing was asked."}, nil
+	}
+	started := time.Now()
+	models, err := a.Store.Test(r.Context(), v, p)
+	result := api.ProviderTest{OK: err == nil, LatencyMs: time.Since(started).Milliseconds(), Models: len(models)}
+	if err != nil {
+		result.Error = err.Error()
+	} else {
+		result.Message = fmt.Sprintf("It answered in %d ms, with %d models.", result.LatencyMs, len(models))
+	}
+	return result, nil
+}
+
+func selectionsOf(v *state.View) api.Selections {
+	s := api.Selections{Selected: map[string][]string{}, Available: map[string][]string{}, LiveModelCounts: map[string]int{}}
+	for _, p := range v.Snapshot.Providers {
+		if s.Available[p.Name], s.LiveModelCounts[p.Name] = p.Known(), p.Discovered(); len(p.Config.SelectedModels) > 0 {
+			s.Selected[p.Name] = v.Config.Providers.Find(p.Name).SelectedModels
+		}
+	}
+	return s
+}
+
+func (a *API) selectModels(_ *http.Request, in api.Selection) (api.SelectionResult, error) {
+	result := api.SelectionResult{Provider: in.Provider}
+	var notes []string
+	_, out, err := a.update(nil, func(change *state.Change) (err error) {
+		p, running := change.Config.Providers.Routed().Find(in.Provider), change.Before.Snapshot.Provider(in.Provider)
+		if p == nil || running == nil {
+			return noSuchProvider(change.Config, in.Provider)
+		}
+		p.SelectedModels, err = modelList(in.Models)
+		known := running.Known()
+		for _, id := range p.SelectedModels {
+			if running.Discovered() > 0 && !slices.Contains(known, id) {
+				notes = append(notes, fmt.Sprintf("%s does not list %q.%s", p.Name, id, diagnose.Suggestion(change.Before, p.Name+"/"+id)))
+			}
+		}
+		result.Selected = p.SelectedModels
+		return err
+	})
+	result.Outcome, result.Warnings = out, append(notes, out.Warnings...)
+	return result, err
+}

@@ -1,0 +1,244 @@
+// Package daemon builds the service, owns its parts, and ends them in order.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"opencodex/app/activity"
+	"opencodex/app/api"
+	"opencodex/app/codex"
+	"opencodex/app/config"
+	"opencodex/app/control"
+	"opencodex/app/home"
+	"opencodex/app/peer"
+	"opencodex/app/state"
+	"opencodex/proxy"
+)
+
+// Options say which service to run.
+type Options struct {
+	Dir     home.Dir
+	Codex   codex.Home
+	Version string
+	// Port, if set, overrides the settings. Zero picks a free one.
+	Port *int
+	// OnReady, if set, is told once Codex has been wired, or could not be.
+	OnReady func(home.Runtime, *state.View)
+	// Hurry, once it is closed, cuts short the wait for running streams.
+	Hurry <-chan struct{}
+}
+
+type daemon struct {
+	Options
+	runtime   home.Runtime
+	started   time.Time
+	listeners []net.Listener
+	unlock    func()
+	server    *http.Server
+	events    control.Hub
+	activity  *activity.Store
+	proxy     *proxy.Proxy
+
+	// synced is closed once store and api are set.
+	synced chan struct{}
+	store  *state.Store
+	api    http.Handler
+
+	stopping atomic.Bool
+	// withdraw restores Codex and gives up the port and the lock, once.
+	withdraw func() error
+	// end makes Run return.
+	end context.CancelCauseFunc
+}
+
+// Run serves until ctx ends or the service is told to stop. Codex points at it
+// only in between: it binds first, and every return leaves Codex restored.
+func Run(ctx context.Context, options Options) error {
+	nativeURL, err := nativeStandIn()
+	if err != nil {
+		return err
+	}
+	d := &daemon{Options: options, started: time.Now(), synced: make(chan struct{})}
+	gate, err := d.claim(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, d.end = context.WithCancelCause(ctx)
+	defer d.end(nil)
+	d.withdraw = sync.OnceValue(d.release)
+	d.activity = activity.Open(activityPath(d.Dir), d.events.Publish)
+	load := newLoad(d.activity, func() { d.proxy.Release() }, func() { d.store.Discover(listsMaxAge) })
+	defer load.stop()
+	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, load)
+	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
+	gate.Open, gate.Proxy = http.HandlerFunc(d.serveHealth), d.afterSync(func() http.Handler { return d.proxy })
+	gate.API = d.afterSync(func() http.Handler { return d.api })
+	d.serve(gate)
+
+	d.open(gate, nativeURL)
+	load.settle()
+	d.watch(ctx)
+	err = d.withdraw()
+	d.drain()
+	if cause := context.Cause(ctx); errors.Is(cause, errServing) {
+		err = errors.Join(err, cause)
+	}
+	return errors.Join(err, d.activity.Close())
+}
+
+// listsMaxAge is how old the providers' lists may get while Codex is in use.
+const listsMaxAge = 6 * time.Hour
+
+// The database has a directory of its own, so that its writes wake no watcher.
+func activityPath(dir home.Dir) string { return dir.File("activity/activity.db") }
+
+// nativeStandIn is for tests. It is loopback only, so that no variable can send
+// a login to another machine.
+func nativeStandIn() (string, error) {
+	address := os.Getenv("OPENCODEX_NATIVE_BASE_URL")
+	if address == "" {
+		return "", nil
+	}
+	if u, err := url.Parse(address); err == nil && strings.HasPrefix(u.Scheme, "http") {
+		if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsLoopback() || u.Hostname() == "localhost" {
+			return strings.TrimRight(address, "/"), nil
+		}
+	}
+	return "", errors.New("OPENCODEX_NATIVE_BASE_URL must be an http URL on loopback; unset it to use OpenAI")
+}
+
+// claim takes the service lock and the port. If it cannot have the port, it
+// takes away any wiring that a crash left.
+func (d *daemon) claim(ctx context.Context) (*control.Gate, error) {
+	unlockState, err := d.Dir.LockState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlockState()
+	if d.unlock, err = d.Dir.LockService(); errors.Is(err, home.ErrRunning) {
+		running, _ := d.Dir.Running()
+		return nil, fmt.Errorf("%w (pid %d, port %d); stop it with `ocx stop`", err, running.PID, running.Port)
+	} else if err != nil {
+		return nil, err
+	}
+	gate, err := d.bind(ctx)
+	if err != nil {
+		d.closeListeners()
+		_, unwireErr := state.Unwire(d.Codex, "")
+		d.unlock()
+		return nil, errors.Join(err, unwireErr)
+	}
+	return gate, nil
+}
+
+func (d *daemon) bind(ctx context.Context) (*control.Gate, error) {
+	settings, err := config.Load(d.Dir.Config())
+	if err != nil {
+		return nil, err
+	}
+	token, err := d.Dir.Token()
+	if err != nil {
+		return nil, err
+	}
+	port := settings.ListenPort()
+	if d.Port != nil {
+		port = *d.Port
+	}
+	if d.listeners, port, err = listen(ctx, port); err != nil {
+		return nil, err
+	}
+	gate := &control.Gate{Port: port, Token: token, SameUser: peer.SameUser}
+	if err := tryOwnerLookup(ctx); err != nil {
+		slog.Warn("connections' owners cannot be looked up here, so Codex gets a secret address, and curl needs the token", "error", err)
+		if gate.Secret, err = d.Dir.Secret("codex-secret", ""); err != nil {
+			return nil, err
+		}
+	}
+	d.runtime = home.Runtime{PID: os.Getpid(), Port: port, CodexHome: string(d.Codex)}
+	return gate, d.Dir.Announce(d.runtime)
+}
+
+// open makes the first sync. Health is answered meanwhile; other calls wait.
+func (d *daemon) open(gate *control.Gate, nativeURL string) {
+	baseURL := d.runtime.URL() + "/v1"
+	if gate.Secret != "" {
+		baseURL = d.runtime.URL() + control.SecretPrefix + gate.Secret + "/v1"
+	}
+	d.store = state.Open(state.Options{
+		Dir: d.Dir, Codex: d.Codex, Version: d.Version, BaseURL: baseURL, NativeURL: nativeURL, SecretURL: gate.Secret != "",
+		OnChange: func(v *state.View) {
+			d.activity.SetLimits(control.TreeLimits(v))
+			d.events.Publish(api.Event{Type: api.StateChanged})
+		},
+	})
+	d.api = (&control.API{
+		Store: d.store, Activity: d.activity, Events: &d.events, Dir: d.Dir, Version: d.Version, Port: d.runtime.Port,
+		Stop: func() error {
+			defer d.end(nil)
+			return d.withdraw()
+		},
+	}).Handler()
+	close(d.synced)
+	if d.OnReady != nil {
+		d.OnReady(d.runtime, d.store.View())
+	}
+}
+
+func (d *daemon) afterSync(next func() http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-d.synced
+		next().ServeHTTP(w, r)
+	})
+}
+
+// release lets a successor start while our streams still run.
+func (d *daemon) release() error {
+	d.stopping.Store(true)
+	if unlockState, err := d.Dir.LockState(context.Background()); err == nil {
+		defer unlockState()
+	}
+	err := d.store.Close()
+	d.closeListeners()
+	d.server.SetKeepAlivesEnabled(false)
+	d.proxy.BeginDrain()
+	d.unlock()
+	d.events.Close()
+	return err
+}
+
+func (d *daemon) closeListeners() {
+	for _, listener := range d.listeners {
+		_ = listener.Close() // it is not used again
+	}
+}
+
+func (d *daemon) drain() {
+	ctx, cancel := context.WithTimeout(context.Background(), d.store.View().Config.ShutdownTimeout())
+	defer cancel()
+	go func() {
+		select {
+		case <-d.Hurry:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	notice := time.AfterFunc(time.Second, func() {
+		slog.Info("Codex is restored; waiting for running streams to finish (interrupt again to cut them)")
+	})
+	defer notice.Stop()
+	_ = d.server.Shutdown(ctx) // what is left is cut below
+	d.proxy.Drain(ctx)
+	_ = d.server.Close() // its listeners are closed already
+}

@@ -1,0 +1,51 @@
+package daemon
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"opencodex/app/activity"
+	"opencodex/app/control"
+	"opencodex/app/home"
+	"opencodex/app/state"
+)
+
+// Offline answers calls of the API in this process while no service runs. They
+// take the same path, under the state lock, and never wire Codex: if a crash left
+// it wired, they restore it.
+type Offline struct{ Options }
+
+// RoundTrip answers one call. It fails with home.ErrRunning if a service has started.
+func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
+	unlock, err := o.Dir.LockState(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if _, running := o.Dir.Running(); running {
+		return nil, home.ErrRunning
+	}
+	quick := r.URL.Path == "/api/v2" || r.URL.Path == "/api/stop"
+	store := state.Open(state.Options{Dir: o.Dir, Codex: o.Codex, Version: o.Version, Quick: quick})
+	defer store.Close()
+	records := activity.Open(activityPath(o.Dir), nil)
+	defer records.Close()
+	events := new(control.Hub)
+	events.Close()
+	answer := &recorder{Response: http.Response{StatusCode: http.StatusOK, Header: http.Header{}}}
+	(&control.API{Store: store, Activity: records, Events: events, Dir: o.Dir, Version: o.Version}).Handler().ServeHTTP(answer, r)
+	answer.Body = io.NopCloser(&answer.Buffer)
+	return &answer.Response, nil
+}
+
+type recorder struct {
+	http.Response
+	bytes.Buffer
+}
+
+func (r *recorder) Header() http.Header { return r.Response.Header }
+
+func (r *recorder) Write(p []byte) (int, error) { return r.Buffer.Write(p) }
+
+func (r *recorder) WriteHeader(status int) { r.StatusCode, r.Status = status, http.StatusText(status) }

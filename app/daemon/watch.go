@@ -1,0 +1,91 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"opencodex/app/state"
+)
+
+const (
+	// An editor saves in several steps.
+	editSettles = 40 * time.Millisecond
+	// A package manager takes longer, and may remove a program before it writes the new one.
+	installSettles = 3 * time.Second
+	// Neither the end of another process nor a disk with room again makes an event.
+	retryEvery = 5 * time.Second
+)
+
+// watched are the files that a sync depends on, and the directories of programs.
+type watched struct{ files, programDirs map[string]bool }
+
+// watch syncs when a file changes, until ctx ends or our own program is removed.
+func (d *daemon) watch(ctx context.Context) {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		slog.Warn("edits of the settings files will need `ocx sync`", "error", err)
+		<-ctx.Done()
+		return
+	}
+	defer watcher.Close()
+	program, _ := os.Executable() // without it, no removal is noticed
+	// The first of these covers what changed before the watch began.
+	edited, installed := time.NewTimer(editSettles), time.NewTimer(0)
+	installed.Stop()
+	for w := d.follow(watcher, d.store.View(), program); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-watcher.Events:
+			if w.files[event.Name] {
+				edited.Reset(editSettles)
+			} else if w.programDirs[filepath.Dir(event.Name)] || w.programDirs[event.Name] {
+				installed.Reset(installSettles)
+			}
+		case <-watcher.Errors:
+			edited.Reset(editSettles) // events were lost
+		case <-installed.C:
+			if _, err := os.Stat(program); program != "" && errors.Is(err, fs.ErrNotExist) {
+				slog.Info("opencodex has been removed, so it restores Codex and exits", "program", program)
+				return
+			}
+			edited.Reset(0)
+		case <-edited.C:
+			v := d.store.Reload()
+			if w = d.follow(watcher, v, program); v.Routing() && v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
+				edited.Reset(retryEvery)
+			}
+		}
+	}
+}
+
+// follow watches directories, because editors replace a file and do not write to it.
+func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View, program string) watched {
+	w := watched{files: map[string]bool{}, programDirs: map[string]bool{}}
+	for _, file := range []string{d.Dir.Config(), d.Codex.ConfigPath(), d.Codex.AuthPath(), d.Codex.CatalogPath(), v.Codex.Settings.CatalogPath, v.Config.CAFile} {
+		target, _ := filepath.EvalSymlinks(file) // a missing file has none
+		for _, path := range []string{file, target} {
+			if filepath.IsAbs(path) {
+				w.files[path] = true
+				_ = watcher.Add(filepath.Dir(path)) // one that is missing is tried again at the next sync
+			}
+		}
+	}
+	dirs := v.Codex.Install.WatchDirs()
+	if v.Codex.Install.Path == "" {
+		dirs = filepath.SplitList(os.Getenv("PATH"))
+	}
+	for _, dir := range append(dirs, filepath.Dir(program)) {
+		if filepath.IsAbs(dir) && watcher.Add(dir) == nil {
+			w.programDirs[filepath.Clean(dir)] = true
+		}
+	}
+	return w
+}

@@ -1,0 +1,33 @@
+package diagnose
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"opencodex/app/api"
+	"opencodex/app/codex"
+)
+
+// ProxyVariables returns a problem if a Codex started with this process's
+// environment would send its requests for us to a proxy. Unlike Go, it does not
+// exempt loopback by itself.
+func ProxyVariables(codexHome codex.Home) []api.Problem {
+	dotEnv := filepath.Join(string(codexHome), ".env")
+	own, _ := os.ReadFile(dotEnv) // most people have none
+	exempt := strings.FieldsFunc(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), func(r rune) bool { return r == ',' || r == ' ' })
+	if strings.Contains(string(own), "127.0.0.1") || slices.ContainsFunc(exempt, func(host string) bool { return host == "*" || host == "127.0.0.1" || host == "127.0.0.0/8" }) {
+		return nil
+	}
+	var f findings
+	for _, name := range []string{"HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"} {
+		if os.Getenv(name) != "" {
+			f.add(api.Warning, api.ProxyCatchesLocal, name, command("Exempt loopback", `echo NO_PROXY=127.0.0.1,localhost >> "`+dotEnv+`"`),
+				"%s is set and NO_PROXY does not name 127.0.0.1, so Codex would send its requests for opencodex to that proxy.", name)
+			break
+		}
+	}
+	return f
+}

@@ -1,0 +1,91 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"opencodex/proxy/catalog"
+	"opencodex/proxy/provider"
+)
+
+// routedModels returns the providers' models and then the combos, except that
+// those in modelPickerOrder come first. It also notes which combos can run.
+func (v *View) routedModels() []catalog.Routed {
+	var models []catalog.Routed
+	for _, p := range v.Snapshot.Providers {
+		if !p.Usable() {
+			continue
+		}
+		for _, id := range p.Offered() {
+			models = append(models, v.describe(p, id))
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(v.Config.Combos)) {
+		if err := v.Config.CheckCombo(id); err != nil {
+			v.OmittedCombos[id] = err
+			continue
+		}
+		v.Snapshot.Combos[id] = v.Config.Combos[id]
+		if model, err := v.describeCombo(id); err != nil {
+			v.OmittedCombos[id] = err
+		} else {
+			models = append(models, model)
+		}
+	}
+	if order := v.Config.ModelPickerOrder; len(order) > 0 {
+		place := func(m catalog.Routed) uint {
+			return uint(slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID })) //nolint:gosec // absent sorts last
+		}
+		slices.SortStableFunc(models, func(a, b catalog.Routed) int { return cmp.Compare(place(a), place(b)) })
+	}
+	return models
+}
+
+func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
+	traits := p.Target(id).Traits
+	model := catalog.Routed{
+		Provider: p.Name, ID: id, Window: traits.ContextWindow, InputLimit: traits.MaxInputTokens, Cap: v.Config.ContextCaps[p.Name],
+		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images, ToolSearch: traits.MaxTools > 0,
+	}
+	for _, custom := range v.Config.CustomModels {
+		if custom.Provider == p.Name && custom.ModelID == id {
+			model.DisplayName = custom.DisplayName
+		}
+	}
+	return model
+}
+
+// describeCombo promises what all of the targets that can be used can do.
+func (v *View) describeCombo(id string) (catalog.Routed, error) {
+	config := v.Config.Combos[id]
+	var members []catalog.Routed
+	for _, target := range config.Targets {
+		if p := v.Snapshot.Provider(target.Provider); p != nil && p.Usable() {
+			members = append(members, v.describe(p, target.Model))
+		} else if target.Provider == catalog.NativeProvider && !v.Config.NativeDisabled() {
+			members = append(members, v.describeNative(target.Model))
+		}
+	}
+	if len(members) == 0 {
+		return catalog.Routed{}, errors.New("the provider of every target is disabled or unsupported")
+	}
+	model := catalog.Combine(members)
+	model.ID, model.Alias, model.DisplayName, model.DefaultEffort = id, config.Alias, config.DisplayName, config.DefaultEffort
+	model.Images = model.Images && config.ImageInput != "disabled"
+	if config.Alias != "" && !config.NativeAlias && slices.ContainsFunc(v.natives, func(r catalog.Row) bool { return r.Slug == config.Alias }) {
+		return model, fmt.Errorf("its alias %q is a native model; confirm that with nativeAlias", config.Alias)
+	}
+	return model, nil
+}
+
+func (v *View) describeNative(id string) catalog.Routed {
+	for _, row := range v.natives {
+		if row.Slug == id {
+			return catalog.Routed{Window: row.Window, Efforts: row.RealEfforts, Images: row.Images}
+		}
+	}
+	return catalog.Routed{Images: true}
+}
