@@ -1,0 +1,70 @@
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null | sed 's/^v//' | grep . || echo 0.1.0-dev)
+LDFLAGS = -s -w -X main.version=$(VERSION)
+
+# The end-to-end tests run both; e2e/rig names the same two.
+CODEX_VERSIONS = 0.177.4 0.146.0
+CODEX = $(CODEX_VERSIONS:%=.tools/codex-%/node_modules/.bin/codex)
+LINT_VERSION = 2.12.2
+LINT = .tools/lint/bin/golangci-lint
+
+# A Go that scripts/deps had to fetch comes first.
+export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
+
+# What runs inside the service, and so under the race detector.
+SERVICE = ./app/... ./proxy/...
+
+.PHONY: run build test lint cross bench soak fuzz clean bin/ocx bin/ocx-desktop
+
+run:
+	@scripts/run
+
+build: bin/ocx bin/ocx-desktop
+
+bin/ocx:
+	@scripts/deps build
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/ocx
+
+bin/ocx-desktop:
+	@scripts/deps desktop
+	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/ocx-desktop
+
+.tools/codex-%/node_modules/.bin/codex:
+	@scripts/deps test
+	npm install --no-audit --no-fund --prefix .tools/codex-$* @openai/codex@$*
+
+test: $(CODEX)
+	@scripts/deps test
+	go test -race $(SERVICE)
+	go test -p 1 -timeout 40m $$(go list ./... | grep -v -e /app/ -e /proxy)
+
+$(LINT):
+	if command -v micromamba >/dev/null; \
+	then micromamba create -y -q -p '$(CURDIR)/.tools/lint' -c conda-forge golangci-lint=$(LINT_VERSION); \
+	else GOBIN='$(CURDIR)/.tools/lint/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); fi
+
+lint: $(LINT)
+	@scripts/deps desktop
+	go vet ./...
+	$(LINT) run ./...
+
+cross:
+	for os in windows darwin; do for arch in amd64 arm64; do \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -o /dev/null ./cmd/ocx || exit; done; \
+		CGO_ENABLED=0 GOOS=$$os go vet ./cmd/ocx ./installer/... $(SERVICE) || exit; done
+
+# BENCH passes flags, as in: make bench BENCH='-rounds 3 -only long'
+bench: build $(CODEX)
+	go run ./e2e/bench -ocx bin/ocx $(BENCH)
+
+soak: $(CODEX)
+	go test -count 1 -timeout 60m -v -run TestSoak ./app/daemon -args -requests 100000
+
+FUZZTIME ?= 10m
+fuzz:
+	for target in proxy/responses:Parse proxy/sse:Reader proxy/subagent:Task app/codex/tomledit:Splice; do \
+		go test ./$${target%:*} -run '^$$' -fuzz Fuzz$${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 0 || exit; done
+
+clean:
+	rm -rf bin dist
+
+-include desktop.mk dist.mk
