@@ -163,7 +163,7 @@ func (w *Window) logTable() ui.Node {
 }
 
 func (w *Window) showRequest(row api.LogRow) {
-	w.show(&dialog{title: w.T("Request of %s", moment(row.Timestamp, time.TimeOnly)), width: 560, body: func() ui.Node {
+	w.show(&dialog{title: w.T("Request from %s", moment(row.Timestamp, time.TimeOnly)), width: 560, body: func() ui.Node {
 		facts := []ui.Node{fact(w.T("Result"), joined(strconv.Itoa(row.Status), row.ErrorCode)), fact(w.T("Model asked for"), row.RequestedModel)}
 		for _, attempt := range row.Attempts {
 			facts = append(facts, fact(w.T("Tried first"), joined(attempt.Model, strconv.Itoa(attempt.Status), attempt.ErrorCode)))

@@ -79,7 +79,7 @@ func agentColumns(name, effort, status, tokens ui.Node) ui.Node {
 
 func (w *Window) agentName(row agentRow) string {
 	if row.more == nil {
-		return w.T("Thread of %s", moment(row.StartedAt, "15:04"))
+		return w.T("Thread from %s", moment(row.StartedAt, "15:04"))
 	}
 	return path.Base(cmp.Or(row.Name, w.T("Sub-agent")))
 }
@@ -147,13 +147,13 @@ func (w *Window) showAgent(row agentRow) {
 		if headline, detail := w.Limit(*row.Agent); state.Held(*row.Agent) {
 			held = banner(api.Warning, headline, detail, w.continueButton("dialog/continue/", *row.Agent))
 		}
-		return ui.Column(7, held,
-			ui.If(row.Inherited, banner(api.Warning, w.T("It ran on its parent’s model, although %s was preferred.", row.PreferredModel), "", nil)),
+		inherited := ui.If(row.Inherited, banner(api.Warning, w.T("It ran on its parent’s model, although %s was preferred.", row.PreferredModel), "", nil))
+		return ui.Column(14, held, inherited, ui.Column(7,
 			fact(w.T("State"), joined(status, string(row.Error))), fact(w.T("Tools"), row.Surface),
 			fact(w.T("Model asked for"), row.Model), fact(w.T("Answered by"), row.ServedModel),
 			fact(w.T("Effort"), became(row.RequestedEffort, row.SentEffort)), fact(w.T("Requests"), w.Number(row.Requests)),
 			w.tokenFacts(api.Tokens{InputTokens: row.InputTokens, CachedInputTokens: row.CachedInputTokens, OutputTokens: row.OutputTokens}),
-			fact(w.T("With its sub-agents"), w.Number(row.TotalTokens)), fact(w.T("Thread"), row.ThreadID))
+			ui.If(len(row.Children) > 0, fact(w.T("With its sub-agents"), w.Number(row.TotalTokens))), fact(w.T("Thread"), row.ThreadID)))
 	}})
 }
 

@@ -25,6 +25,7 @@ func (w *Window) later(update func()) {
 // done is called the window has the state that resulted.
 func (w *Window) change(change state.Change, done func(api.Outcome, error)) {
 	w.toast, w.kit.Saving = nil, true
+	refuse := w.kit.Refusal()
 	w.queue = append(w.queue, func() {
 		ctx, cancel := context.WithTimeout(w.ctx, callPatience)
 		defer cancel()
@@ -34,6 +35,9 @@ func (w *Window) change(change state.Change, done func(api.Outcome, error)) {
 			w.queue = w.queue[1:]
 			if w.kit.Saving = len(w.queue) > 0; w.kit.Saving {
 				go w.queue[0]()
+			}
+			if err != nil {
+				refuse()
 			}
 			// The user must get to see a failure, unless the program is being ended.
 			w.closing = w.closing && (err == nil || w.ctx.Err() != nil)
@@ -61,7 +65,10 @@ func (w *Window) report(success string, outcome api.Outcome, err error) {
 		w.fail(err)
 		return
 	}
-	shown := &toast{success: success}
+	if w.toast != nil && w.toast.failure != nil {
+		return // a change that was queued before this one has failed
+	}
+	shown := &toast{success: ui.Choose(len(w.queue) == 0, success, "")}
 	if problem, ok := state.Worst(outcome.Problems); ok {
 		shown.problem = &problem
 	}

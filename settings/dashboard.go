@@ -183,7 +183,7 @@ func (w *Window) limitsSection() ui.Node {
 	}
 	return section(w.T("Limits"), "", nil,
 		setting(w.T("Thread limit"), w.T("Codex’s own limit on sub-agents at once. The parent is not counted."),
-			w.number("limit/threads", w.T("Default"), threads, func(n int) { w.save(state.ChangeSurface(api.SurfaceUpdate{ThreadLimit: orCleared(n)})) })),
+			w.number("limit/threads", w.T("Automatic"), threads, func(n int) { w.save(state.ChangeSurface(api.SurfaceUpdate{ThreadLimit: orCleared(n)})) })),
 		setting(w.T("Running sub-agents per tree"), w.T("Counts every level. Past it sub-agents are refused, and the parent goes on."),
 			w.number("limit/agents", none, w.s.TreeLimits.MaxAgents, func(n int) { limitTree(api.TreeLimitsUpdate{MaxAgents: orCleared(n)}) })),
 		setting(w.T("Tokens per tree"), w.T("The parent’s and all its sub-agents’ together. You are notified, and can let it continue."),

@@ -87,5 +87,6 @@ func (w *Window) confirmRemoval(name, consequence string, change state.Change) {
 
 func (w *Window) copy(text string) {
 	fyne.CurrentApp().Clipboard().SetContent(text)
+	w.toast = nil
 	w.report(w.T("Copied: %s", text), api.Outcome{}, nil)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"opencodex/app/api"
 	"opencodex/settings/state"
 	"opencodex/settings/ui"
 )
@@ -20,8 +21,7 @@ func (w *Window) doctorView() ui.Node {
 	for i, check := range w.doctor.value.Checks {
 		worst, bad := state.Worst(check.Problems)
 		glyph, ink, _ := severityLook(cmp.Or(worst.Severity, passed))
-		detail := ui.Choose(check.Name == "login", w.login(w.s.Status.Codex.Login), check.Detail)
-		row := ui.Column(8, ui.Row(10, ui.Icon(glyph, ink, 18), ui.Label(w.checkName(check.Name)), ui.Grow(ui.Right(ui.Label(detail).Small().Color(ui.Muted)))),
+		row := ui.Column(8, ui.Row(10, ui.Icon(glyph, ink, 18), ui.Label(w.checkName(check.Name)), ui.Grow(ui.Right(ui.Label(w.checkDetail(check)).Small().Color(ui.Muted)))),
 			w.problems("doctor/"+strconv.Itoa(i), check.Problems))
 		if bad {
 			troubled = append(troubled, row)
@@ -31,6 +31,19 @@ func (w *Window) doctorView() ui.Node {
 	}
 	summary := banner(passed, w.T("Everything is in order."), "", nil)
 	return w.scrollingPage(top, ui.Choose(len(troubled) == 0, summary, card(troubled...)), ui.If(len(fine) > 0, card(fine...)))
+}
+
+// checkDetail says in the user's language what the service says in English.
+func (w *Window) checkDetail(check api.DoctorCheck) string {
+	switch status := w.s.Status; check.Name {
+	case "service":
+		return w.T("Running on port %d", status.Port)
+	case "login":
+		return w.login(status.Codex.Login)
+	case "catalog":
+		return w.N(len(w.s.Models), "%s model", "%s models")
+	}
+	return check.Detail
 }
 
 func (w *Window) checkName(name string) string {

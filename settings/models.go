@@ -57,7 +57,7 @@ func (w *Window) capCard() ui.Node {
 	value := w.number("cap/value", w.Number(w.s.Caps.Cap), w.s.Caps.Value, func(tokens int) {
 		w.save(state.ChangeCaps(api.ContextCapsUpdate{Value: api.Set(float64(ui.Choose(tokens == 0, w.s.Caps.Cap, tokens)))}))
 	})
-	return card(setting(w.T("Context cap"), w.T("Makes Codex compact sooner. OpenAI’s models keep their full window."),
+	return card(setting(w.T("Context cap"), w.T("Codex compacts sooner. OpenAI’s models are exempt."),
 		value, ui.Box{W: 4}, ui.Label(w.T("All providers")), w.kit.Switch("cap/all", w.s.AllCapped(), ui.Choose(len(w.s.Cappable()) == 0, nil, setAll))))
 }
 
@@ -87,7 +87,7 @@ func (w *Window) modelTable() ui.Node {
 		body = emptyState(ui.Cube, w.T("No model matches"), w.T("Try fewer words, or add the model by hand."), nil)
 	}
 	return table(modelColumns(columnTitle(w.T("Model")), columnTitle(w.T("Tools")), columnTitle(w.T("Context")), columnTitle(w.T("Efforts")),
-		ui.Center(columnTitle(w.T("Main"))), ui.Right(columnTitle(w.T("Shown")))), body)
+		ui.Center(columnTitle(w.T("Default"))), ui.Right(columnTitle(w.T("Shown")))), body)
 }
 
 func (w *Window) setVisibility(visibility api.Visibility) {

@@ -78,9 +78,9 @@ func emptyState(glyph ui.Glyph, title, text string, action ui.Node) ui.Node {
 		ui.Paragraph(title).Size(16).Bold().Centered(), ui.Paragraph(text).Color(ui.Muted).Centered(), action)})
 }
 
-// quote shows text exactly, in a fixed pitch.
+// quote sets apart text that is meant for a model.
 func quote(text string) ui.Node {
-	return ui.Box{Child: ui.Paragraph(text).Mono().Small(), Fill: ui.Well, Radius: 7, PadX: 10, PadY: 8}
+	return ui.Box{Child: ui.Paragraph(text), Fill: ui.Well, Radius: 7, PadX: 10, PadY: 8}
 }
 
 // passed is the severity of good news.
@@ -177,6 +177,7 @@ func (w *Window) verdict(place string, v api.Verdict) ui.Node {
 func (w *Window) number(id, placeholder string, value int, save func(int)) ui.Node {
 	return ui.Width(numberWidth, w.kit.Setting(id, placeholder, ui.Choose(value == 0, "", w.Number(value)), func(text string) {
 		if typed, err := w.Count(text); err != nil {
+			w.kit.Refusal()()
 			w.fail(err)
 		} else if typed != value {
 			save(typed)

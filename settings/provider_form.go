@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,12 +90,30 @@ func (w *Window) newProviderFields(f *providerForm) ui.Node {
 	for _, preset := range w.s.Presets.Presets {
 		picker.Options = append(picker.Options, ui.Option{Value: preset.ID, Label: preset.Name})
 	}
-	return ui.Column(12,
-		labelled(w.T("Service"), w.kit.Select("form/preset", w.T("Choose…"), picker), ""),
+	service := labelled(w.T("Service"), w.kit.Select("form/preset", w.T("Choose…"), picker), "")
+	if f.preset.ID == "" {
+		return ui.Column(14, service, w.commonPresets(f))
+	}
+	return ui.Column(12, service,
 		w.formField("key", w.T("API key"), ui.Choose(f.preset.KeyOptional, w.T("Optional"), w.T("Paste your key")), &f.key),
 		w.formField("url", w.T("Base URL"), "https://example.com/v1", &f.url),
 		ui.Row(10, ui.Grow(w.formField("name", w.T("Name"), "", &f.name)), ui.Grow(w.protocolField(f))),
 		w.modelsField(f))
+}
+
+// commonPresets offers the best-known services in one click.
+func (w *Window) commonPresets(f *providerForm) ui.Node {
+	var tiles, rows []ui.Node
+	for _, preset := range w.s.Presets.Presets {
+		if slices.Contains([]string{"anthropic", "google", "openrouter", "deepseek", "xai", "ollama"}, preset.ID) {
+			tile := panel(ui.Pad(8, 8, ui.Row(9, monogram(preset.Name, false), ui.Grow(ui.Label(preset.Name)))))
+			tiles = append(tiles, ui.Grow(w.kit.Pressable("preset/"+preset.ID, func(hovered bool) ui.Node { return ui.Lit(hovered, tile) }, func() { w.choosePreset(f, preset.ID) })))
+		}
+	}
+	for row := range slices.Chunk(tiles, 3) {
+		rows = append(rows, ui.Row(8, row...))
+	}
+	return ui.Column(8, rows...)
 }
 
 func (w *Window) choosePreset(f *providerForm, id string) {
@@ -167,7 +184,7 @@ func (w *Window) providerChanges(p api.Provider, f *providerForm) (update api.Pr
 	if concurrency != p.MaxConcurrency {
 		update.MaxConcurrency = orCleared(concurrency)
 	}
-	if reflect.ValueOf(update).IsZero() {
+	if update.IsEmpty() {
 		// The service refuses an update that names nothing.
 		update.Adapter = api.Set(p.Adapter)
 	}

@@ -49,8 +49,8 @@ func (w *Window) providerRow(p api.Provider) ui.Node {
 				return result.Outcome, err
 			})
 	}
-	about := ui.Column(1, ui.Label(p.Name).Bold(), ui.Label(p.BaseURL).Small().Color(ui.Muted))
-	top := ui.Row(12, monogram(p.Name, !usable), ui.Grow(about), ui.Row(6,
+	about := ui.Column(1, ui.Label(p.Name).Bold(), ui.Label(p.BaseURL).Small().Color(ui.Muted), w.providerStatus(p))
+	return ui.Row(12, monogram(p.Name, !usable), ui.Grow(about), ui.Row(6,
 		w.kit.Button(id+"/test", ui.Plain, ui.NoGlyph, w.T("Test"), ui.Choose(usable, func() { w.testProvider(p.Name) }, nil)),
 		w.kit.Button(id+"/edit", ui.Plain, ui.NoGlyph, w.T("Edit…"), func() { w.editProvider(p) }),
 		w.kit.IconButton(id+"/remove", ui.Bin, remove),
@@ -58,7 +58,6 @@ func (w *Window) providerRow(p api.Provider) ui.Node {
 		delete(w.providers.tests, p.Name)
 		w.save(updateProvider(p.Name, api.ProviderUpdate{Disabled: api.Set(!on)}))
 	}))
-	return ui.Column(3, top, ui.Row(12, ui.Box{W: 36}, ui.Grow(w.providerStatus(p))))
 }
 
 func updateProvider(name string, update api.ProviderUpdate) state.Change {

@@ -23,7 +23,7 @@ func (w *Window) startView() ui.Node {
 	finish := w.kit.Button("start/finish", ui.Choose(ready, ui.Primary, ui.Quiet), ui.NoGlyph, ui.Choose(ready, w.T("Done"), w.T("Skip")), func() { w.open("dashboard") })
 	return w.scrollingPage(
 		heading(w.T("Welcome to opencodex"), w.T("Let Codex hand work to any model, in three steps."), finish),
-		step(1, w.s.Status.Providers > 0, w.T("Add a provider"), w.T("A service such as Anthropic, Gemini or Ollama. Skip this to use only OpenAI’s models."),
+		step(1, w.s.Status.Providers > 0, w.T("Add a provider"), w.T("Such as Anthropic, Gemini or Ollama. OpenAI’s models need none."),
 			w.addProviderButton(w.s.Status.Providers == 0), w.startProviders()),
 		step(2, chosen, w.T("Choose a worker model"), w.T("It becomes Codex’s default for sub-agents. Your main model stays the same."), nil, selector),
 		step(3, ready, w.T("See that it works"), ui.Choose(chosen, "", w.T("Once you have chosen, opencodex checks that Codex can delegate to it.")), nil,
@@ -44,7 +44,7 @@ func (w *Window) startProviders() ui.Node {
 	var rows []ui.Node
 	for _, p := range w.s.Providers {
 		if !p.Native {
-			rows = append(rows, ui.Row(12, ui.Shrink(ui.Label(p.Name)), ui.Grow(w.providerStatus(p)),
+			rows = append(rows, ui.Row(12, ui.Width(130, ui.Label(p.Name)), ui.Grow(w.providerStatus(p)),
 				w.kit.Button("provider/"+p.Name+"/edit", ui.Quiet, ui.NoGlyph, w.T("Edit…"), func() { w.editProvider(p) })))
 		}
 	}

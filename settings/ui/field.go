@@ -16,6 +16,8 @@ type Field struct {
 	// filling is true while the view, and not the user, sets the text.
 	filling bool
 	edited  bool
+	// refused keeps the text, in a red frame, after it could not be saved.
+	refused bool
 	changed func(string)
 	commit  func(string)
 }
@@ -62,7 +64,7 @@ func (k *Kit) Bound(id string, style FieldStyle, text *string) Node {
 func (k *Kit) Setting(id, placeholder, value string, save func(string)) Node {
 	f := k.field(id, FieldStyle{Placeholder: placeholder})
 	f.commit = save
-	if !f.edited {
+	if !f.edited && !f.refused {
 		f.fill(k.shown(id, value))
 	}
 	return f
@@ -80,16 +82,31 @@ func (f *Field) onChanged(text string) {
 	if f.filling {
 		return
 	}
-	if f.edited = true; f.changed != nil {
+	wasRefused := f.refused
+	if f.edited, f.refused = true, false; f.changed != nil {
 		f.changed(text)
+	}
+	if f.changed != nil || wasRefused {
 		f.kit.Render()
+	}
+}
+
+// Refusal returns a function that marks the Setting which is now being saved,
+// if there is one, as refused. What was typed then stays, to be mended.
+func (k *Kit) Refusal() func() {
+	f := k.committing
+	return func() {
+		if f != nil {
+			f.refused = true
+		}
 	}
 }
 
 func (f *Field) save() {
 	if f.edited && f.commit != nil {
-		f.edited, f.kit.chosen[f.id] = false, f.Text
+		f.edited, f.refused, f.kit.chosen[f.id], f.kit.committing = false, false, f.Text, f
 		f.commit(f.Text)
+		f.kit.committing = nil
 		f.kit.Render()
 	}
 }
@@ -99,6 +116,7 @@ func (f *Field) measure(width float32) fyne.Size { return fyne.NewSize(width, f.
 func (f *Field) draw(p *painter, r rect) {
 	f.within = p.scroller
 	p.add(f, r)
+	p.rect(r.inset(-1), Clear, Choose(f.refused, Bad, Clear), 2, controlRadius+1)
 }
 
 // ID implements Control.
@@ -123,9 +141,10 @@ func (f *Field) FocusLost() {
 func (f *Field) TypedKey(event *fyne.KeyEvent) {
 	switch name := event.Name; {
 	case isEnter(name) && f.commit != nil:
+		f.edited = f.edited || f.refused
 		f.save()
 	case name == fyne.KeyEscape && f.commit != nil:
-		f.edited = false
+		f.edited, f.refused = false, false
 		f.kit.Render()
 	case name == fyne.KeyEscape,
 		!f.MultiLine && (isEnter(name) || name == fyne.KeyUp || name == fyne.KeyDown || name == fyne.KeyPageUp || name == fyne.KeyPageDown):

@@ -23,8 +23,10 @@ type Kit struct {
 	layers         []*Layer
 	live, previous map[string]fyne.CanvasObject
 	// chosen holds, by id, what the user chose while Saving.
-	chosen    map[string]string
-	shortcuts fyne.ShortcutHandler
+	chosen map[string]string
+	// committing is the field whose text is being handed to its save function.
+	committing *Field
+	shortcuts  fyne.ShortcutHandler
 }
 
 // NewKit fills the window with the view, which Render draws.

@@ -67,8 +67,9 @@ func (s *scroller) reveal(control fyne.CanvasObject) {
 	}
 	y, height := control.Position().Y, control.Size().Height
 	if y < s.scroll.Offset.Y || y+height > s.scroll.Offset.Y+s.Size().Height {
-		const margin = 24
-		s.show(y-margin, height+2*margin)
+		// The room below keeps a toast off the control.
+		const above, below = 24, 80
+		s.show(y-above, above+height+below)
 	}
 }
 

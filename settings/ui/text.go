@@ -41,9 +41,6 @@ func Note(text string) Node { return If(text != "", Paragraph(text).Small().Colo
 // Bold makes it bold.
 func (t *Text) Bold() *Text { t.style.Bold = true; return t }
 
-// Mono gives it a fixed pitch.
-func (t *Text) Mono() *Text { t.style.Monospace = true; return t }
-
 // Small makes it the size of a caption.
 func (t *Text) Small() *Text { return t.Size(12) }
 
@@ -119,7 +116,8 @@ func (t *Text) measure(width float32) fyne.Size {
 }
 
 func (t *Text) draw(p *painter, r rect) {
-	y := r.y + round((r.h-t.measure(r.w).Height)/2)
+	// The font leaves more room above its letters than below.
+	y := r.y + round((r.h-t.measure(r.w).Height)/2) - 1
 	for _, line := range t.lines {
 		object := p.texts.next()
 		object.Text, object.TextSize, object.TextStyle, object.Color = line, t.size, t.style, resolve(t.color)

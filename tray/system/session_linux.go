@@ -3,6 +3,8 @@ package system
 import (
 	"context"
 	"errors"
+	"io"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -40,7 +42,7 @@ func (d *Desktop) Session(ctx context.Context) *Session {
 		return s
 	}
 	s.bus = bus
-	s.notifier, _ = notify.New(bus, notify.WithOnAction(func(action *notify.ActionInvokedSignal) { // Notify reports its absence
+	s.notifier, _ = notify.New(bus, notify.WithLogger(log.New(io.Discard, "", 0)), notify.WithOnAction(func(action *notify.ActionInvokedSignal) { // Notify reports its absence
 		if press, ok := s.presses.LoadAndDelete(action.ID); ok {
 			press.(func())() //nolint:forcetypeassert // see presses
 		}

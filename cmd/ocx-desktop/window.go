@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/app"
+
+	"opencodex/assets"
+	"opencodex/settings"
+	"opencodex/settings/ui"
+	"opencodex/tray/system"
+)
+
+// window runs the window until it is closed, or raises the one that is open.
+func (p *program) window(ctx context.Context, page string, startService bool) error {
+	if err := system.CheckDisplay(); err != nil {
+		return err
+	}
+	release, err := p.desktop.Claim(system.Window)
+	if err != nil {
+		return err
+	} else if release == nil {
+		if err := p.desktop.RaiseWindow(page); err != nil || !startService || p.client.Running() {
+			return err
+		}
+		return p.desktop.StartService(ctx)
+	}
+	defer release()
+
+	// A plain `go build` does not embed FyneApp.toml.
+	app.SetMetadata(fyne.AppMetadata{
+		ID: "dev.opencodex.desktop", Name: "opencodex", Icon: fyne.NewStaticResource("icon.png", assets.Icon()),
+		Migrations: map[string]bool{"fyneDo": true},
+	})
+	toolkit := app.New()
+	toolkit.Settings().SetTheme(ui.NewTheme())
+	frame := toolkit.NewWindow("opencodex")
+	window := settings.New(ctx, frame, settings.Options{
+		Client: p.client, Desktop: p.desktop, Locales: p.locales, Do: fyne.Do,
+		Page: page, FirstRun: p.desktop.Introduce(), StartService: startService,
+		Notify: func(title, body string) {
+			if !p.desktop.Taken(system.Tray) {
+				_ = p.session.Notify(system.Notification{Title: title, Body: body}) // the window shows it too
+			}
+		},
+	})
+	err = p.desktop.Listen(ctx, func(signal system.Signal, page string) {
+		if signal == system.Raise {
+			fyne.Do(func() { window.Raise(page) })
+		} else {
+			fyne.Do(window.ReadLogin)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	frame.CenterOnScreen()
+	frame.ShowAndRun()
+	return nil
+}
