@@ -44,6 +44,8 @@ type exchange struct {
 
 	answer *answer
 	record *record.Record
+	// bulky drops the other references to the request's body.
+	bulky []func()
 }
 
 // run answers the request exactly once, unless the caller leaves first.
@@ -80,6 +82,19 @@ func (x *exchange) finish() {
 		x.record.CallsTools = slices.ContainsFunc(x.answer.output, (*responses.Item).IsCall)
 		x.proxy.sink.End(x.record)
 	}
+}
+
+// beforeWait sends what is ready. Once the answer has begun nothing can be
+// retried, so the history is let go: an answer takes far longer than its upload.
+func (x *exchange) beforeWait() {
+	if x.answer.flush(); x.bulky == nil || x.socket != nil || !x.request.Stream || !x.answer.committed() {
+		return
+	}
+	for _, drop := range x.bulky {
+		drop()
+	}
+	*x.request = responses.Request{Model: x.request.Model, Stream: x.request.Stream}
+	x.bulky, x.input, x.sent = nil, nil, nil
 }
 
 func (x *exchange) newRecord() *record.Record {

@@ -22,6 +22,7 @@ func (x *exchange) tryNative(ctx context.Context, d Destination, hops hopRule) *
 		x.proxy.OnLogin(x.header)
 	}
 	rewrite := x.nativeRewrite(d)
+	x.bulky = append(x.bulky, func() { *rewrite = responses.Rewrite{} })
 	f := x.sendNative(ctx, d, rewrite, hops)
 	if f != nil && f.native != nil && !x.answer.committed() && f.native.mentions("invalid_encrypted_content") && !x.sealed {
 		rewrite.RemoveSealed()

@@ -55,6 +55,7 @@ func (x *exchange) tryRouted(ctx context.Context, d Destination, hops hopRule) *
 	if err == nil {
 		a := &attempt{exchange: x, target: d.Provider.Target(d.ID), key: key, lane: x.proxy.memory.lane(d.Provider)}
 		a.adapter, a.neutral = AdapterFor(a.target.Protocol), x.request.ToNeutral(subagent.HideCiphertext(x.input))
+		x.bulky = append(x.bulky, func() { a.neutral, a.prompt = nil, nil })
 		err = a.run(ctx, hops)
 	}
 	if err == nil {
@@ -196,6 +197,7 @@ func (a *attempt) queue(ctx context.Context) (err error) {
 func (a *attempt) translate(u *upstream) error {
 	decoder := a.adapter.Decoder(a.target.Traits)
 	var events []llm.Event
+	estimate := llm.Usage{Input: a.prompt.EstimateTokens()}
 	for written := 0; ; {
 		event, err := u.next()
 		switch {
@@ -216,8 +218,8 @@ func (a *attempt) translate(u *upstream) error {
 			written += len(events[i].Text) + len(events[i].Data)
 		}
 		if n := len(events) - 1; n >= 0 && events[n].Kind == llm.Finished {
-			u.whole = true
-			return a.finish(events, &events[n].Usage, written)
+			u.whole, estimate.Output = true, max(1, written/llm.BytesPerToken)
+			return a.finish(events, &events[n].Usage, estimate)
 		}
 		if err := a.answer.write(events); err != nil {
 			return err
@@ -225,9 +227,9 @@ func (a *attempt) translate(u *upstream) error {
 	}
 }
 
-func (a *attempt) finish(events []llm.Event, usage *llm.Usage, written int) error {
+func (a *attempt) finish(events []llm.Event, usage *llm.Usage, estimate llm.Usage) error {
 	if a.record.Estimated = usage.Input <= 0; a.record.Estimated {
-		*usage = llm.Usage{Input: a.prompt.EstimateTokens(), Output: max(usage.Output, written/llm.BytesPerToken, 1)}
+		*usage = estimate
 	}
 	a.record.Usage = *usage
 	return a.answer.write(events)

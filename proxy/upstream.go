@@ -41,7 +41,8 @@ type upstream struct {
 }
 
 func (x *exchange) post(ctx context.Context, url string, header http.Header, body *rawjson.Builder) (*upstream, *llm.Error) {
-	u := &upstream{patience: x.snapshot.HeaderTimeout, beforeWait: x.answer.flush}
+	u := &upstream{patience: x.snapshot.HeaderTimeout, beforeWait: x.beforeWait}
+	x.bulky = append(x.bulky, func() { *body = rawjson.Builder{} })
 	u.ctx, u.cancel = context.WithCancelCause(context.Background())
 	u.detach = context.AfterFunc(ctx, func() { u.cancel(ctx.Err()) })
 	u.watchdog = time.AfterFunc(u.patience, func() { u.cancel(errSilence) })

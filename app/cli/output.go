@@ -57,7 +57,7 @@ func (p *program) report(reply any, inWords func()) error {
 	}
 	data, err := json.Marshal(reply, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		_, err = p.stdout.Write(append(data, '\n'))
+		_, err = io.WriteString(p.stdout, printableJSON(string(data))+"\n")
 	}
 	return err
 }

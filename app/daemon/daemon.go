@@ -89,6 +89,7 @@ func Run(ctx context.Context, options Options) error {
 
 	d.open(gate, nativeURL)
 	load.settle()
+	paceCollector(ctx)
 	d.watch(ctx)
 	err = d.withdraw()
 	d.drain()

@@ -109,10 +109,14 @@ func (s *Store) Test(ctx context.Context, v *View, p *provider.Provider) ([]prov
 	defer s.mu.Unlock()
 	if current := s.View().Lists[p.Name]; !s.closed && current.Service == listing.Service && current.credentials == listing.credentials {
 		s.lists.byName[p.Name] = listing
-		if !reflect.DeepEqual(current.Models, listing.Models) {
+		if reflect.DeepEqual(current.Models, listing.Models) {
+			v := *s.View() // the catalog stays as it is
+			v.Lists, v.Changed = with(v.Lists, p.Name, listing, true), false
+			s.publish(&v)
+		} else {
 			s.saveLists()
+			s.sync()
 		}
-		s.sync()
 	}
 	return models, err
 }

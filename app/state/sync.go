@@ -30,12 +30,16 @@ func (s *Store) sync() {
 	if v.PickerChanged = time.Now(); old != nil && old.Codex.Wired == v.Codex.Wired && samePicker(old.Catalog(), v.Catalog()) {
 		v.PickerChanged = old.PickerChanged
 	}
+	s.publish(v)
+	if v.Live {
+		s.discover(v, func(_ string, l Listing) bool { return l.Checked.IsZero() })
+	}
+}
+
+func (s *Store) publish(v *View) {
 	s.view.Store(v)
 	if s.options.OnChange != nil {
 		s.options.OnChange(v)
-	}
-	if v.Live {
-		s.discover(v, func(_ string, l Listing) bool { return l.Checked.IsZero() })
 	}
 }
 

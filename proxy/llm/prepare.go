@@ -31,16 +31,16 @@ type Preparer struct {
 // nothing else, and a history that extends another gives a Prompt that extends
 // the other's, so that prompt caches and signatures hold.
 func (p *Preparer) Prepare(req *Request, rules Rules) (*Prompt, error) {
-	box := p.newToolbox(req, rules.Schemas)
-	if rules.MaxTools > 0 && len(box.declarations) > rules.MaxTools {
+	box, declarations := p.newToolbox(req, rules.Schemas)
+	if rules.MaxTools > 0 && len(declarations) > rules.MaxTools {
 		return nil, Errorf(Rejected, "this request has %d tools and the model takes at most %d; turn off some MCP servers or apps in Codex",
-			len(box.declarations), rules.MaxTools)
+			len(declarations), rules.MaxTools)
 	}
 	r := repair{
-		prompt: &Prompt{Options: req.Options, Tools: box.declarations, Toolbox: box},
+		prompt: &Prompt{Options: req.Options, Turns: make([]Turn, 0, len(req.History)+2), Tools: declarations, Toolbox: box},
 		rules:  rules,
 		images: newImageFilter(req.History, rules.Images, &p.images),
-		ids:    callIDs{style: rules.CallIDs, used: map[string]bool{}},
+		ids:    callIDs{style: rules.CallIDs, used: make(map[string]bool, len(req.History)/2)},
 	}
 	r.run(req.History)
 	if req.ForcedTool.Name != "" {
@@ -109,7 +109,7 @@ func pair(history []Block) (resultOf []int, answers []bool) {
 		step    int
 		last    *Block
 	}
-	byID := map[string]calls{}
+	byID := make(map[string]calls, len(history)/2)
 	step := 0
 	for i := range history {
 		b := &history[i]

@@ -16,10 +16,9 @@ const (
 // Toolbox maps between Codex's tools and the flat functions that a provider
 // sees. It holds no part of the request, so it may outlive it.
 type Toolbox struct {
-	declarations []Declaration
-	byWireName   map[string]*boxedTool
-	byName       map[ToolName]*boxedTool
-	usedIDs      map[string]bool
+	byWireName map[string]*boxedTool
+	byName     map[ToolName]*boxedTool
+	usedIDs    map[string]bool
 }
 
 type boxedTool struct {
@@ -38,12 +37,12 @@ type ToolCall struct {
 	Input []byte
 }
 
-func (p *Preparer) newToolbox(req *Request, dialect Dialect) *Toolbox {
+func (p *Preparer) newToolbox(req *Request, dialect Dialect) (*Toolbox, []Declaration) {
+	declarations := make([]Declaration, 0, len(req.Tools))
 	box := &Toolbox{
-		declarations: make([]Declaration, 0, len(req.Tools)),
-		byWireName:   make(map[string]*boxedTool, len(req.Tools)),
-		byName:       make(map[ToolName]*boxedTool, len(req.Tools)),
-		usedIDs:      map[string]bool{},
+		byWireName: make(map[string]*boxedTool, len(req.Tools)),
+		byName:     make(map[ToolName]*boxedTool, len(req.Tools)),
+		usedIDs:    make(map[string]bool, len(req.History)/2),
 	}
 	var key []byte
 	for _, t := range req.Tools {
@@ -60,9 +59,9 @@ func (p *Preparer) newToolbox(req *Request, dialect Dialect) *Toolbox {
 			return s, len(s.original) + len(s.wire)
 		})
 		box.byWireName[tool.wireName], box.byName[t.ToolName] = tool, tool
-		box.declarations = append(box.declarations, Declaration{tool.wireName, t.Description, tool.schema.wire, tool.schema.hasParameters})
+		declarations = append(declarations, Declaration{tool.wireName, t.Description, tool.schema.wire, tool.schema.hasParameters})
 	}
-	return box
+	return box, declarations
 }
 
 func (box *Toolbox) freeName(t ToolName) string {

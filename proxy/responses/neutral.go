@@ -32,7 +32,9 @@ func (r *Request) ToNeutral(input Items) *llm.Request {
 }
 
 func (r *Request) addTools(req *llm.Request) {
-	for namespace, t := range r.OfferedTools().All() {
+	offered := r.OfferedTools()
+	req.Tools = make([]llm.Tool, 0, len(offered))
+	for namespace, t := range offered.All() {
 		tool := llm.Tool{ToolName: llm.ToolName{Namespace: namespace, Name: t.Name.String()}, Description: t.Description, Schema: t.Parameters}
 		switch string(t.Type) {
 		case "function":

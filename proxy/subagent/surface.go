@@ -70,6 +70,7 @@ func (e *evidence) surface() Surface {
 func Detect(req *responses.Request, meta responses.Metadata) Offer {
 	e := evidence{companions: map[Surface]bool{}}
 	var exec *responses.Tool
+	searchFindsV1 := false
 	for namespace, tool := range req.OfferedTools().All() {
 		// An MCP server may well have a send_message of its own.
 		if !strings.HasPrefix(namespace, "mcp__") {
@@ -78,6 +79,7 @@ func Detect(req *responses.Request, meta responses.Metadata) Offer {
 		if tool.Name.Is("exec") && exec == nil {
 			exec = tool
 		}
+		searchFindsV1 = searchFindsV1 || tool.Type.Is("tool_search") && tool.Description.Contains("- Multi-agent tools:")
 		e.indirect = e.indirect || exec != nil || tool.Type.Is("tool_search")
 	}
 	if e.flatSpawn || e.namespacedSpawn || !e.indirect {
@@ -92,7 +94,7 @@ func Detect(req *responses.Request, meta responses.Metadata) Offer {
 		offer.Surface = V3
 	case inCode("collaboration__spawn_agent"):
 		offer.Surface = V2
-	case inCode("multi_agent_v1__spawn_agent"), defersV1(req.Input):
+	case inCode("multi_agent_v1__spawn_agent"), searchFindsV1, defersV1(req.Input):
 		offer.Surface = V1
 	}
 	return offer
