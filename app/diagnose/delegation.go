@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/mod/semver"
 
 	"opencodex/app/api"
+	"opencodex/app/codex"
 	"opencodex/app/state"
 	"opencodex/proxy"
 	"opencodex/proxy/catalog"
@@ -117,16 +119,22 @@ func Delegation(v *state.View) []api.Problem {
 
 // choice checks the delegation model itself.
 func (f *findings) choice(v *state.View, worker *catalog.Row) {
-	if _, why := v.Catalog().Eligible(worker.Slug, v.Codex.ListsModels); why != "" && (why != catalog.Incompatible || !v.Config.NeedsV1()) {
+	if parent := v.Catalog().Find(v.Codex.DefaultModel); lacksV2Pin(v, parent, worker) {
+		f.unpinned(api.Warning, v, parent, worker)
+	} else if _, why := v.Catalog().Eligible(worker.Slug, v.Codex.ListsModels); why != "" && (why != catalog.Incompatible || !v.Config.NeedsV1()) {
 		f.add(api.Warning, api.NotEligible, worker.Slug, nil, "Guidance does not name the delegation model %q: %s.", worker.Slug, why.Explain())
 	}
 	f.offLadder(v, worker)
 }
 
+func clearEffort() *api.Fix {
+	return putFix("Clear the effort", "ocx agent injection set --effort -", "/api/injection-model", `{"effort":null}`)
+}
+
 func (f *findings) offLadder(v *state.View, worker *catalog.Row) {
 	level := v.Config.InjectionEffort
 	if used := worker.SpawnEffort(level); used != level {
-		fix := putFix("Clear the effort", "ocx agent injection set --effort -", "/api/injection-model", `{"effort":null}`)
+		fix := clearEffort()
 		if used != "" {
 			fix = putFix("Use "+string(used), "ocx agent injection set --effort "+string(used), "/api/injection-model", `{"effort":"`+string(used)+`"}`)
 		}
@@ -170,8 +178,12 @@ func encrypts(v *state.View, row *catalog.Row) bool {
 	return err == nil && route.ReadsEncrypted()
 }
 
+func switchToV1() *api.Fix {
+	return putFix("Switch to v1", "ocx v2 mode v1", "/api/v2", `{"multiAgentMode":"v1"}`)
+}
+
 func (f *findings) unreadable(severity api.Severity, parent, child string) {
-	f.add(severity, api.UnreadableTask, child, putFix("Switch to v1", "ocx v2 mode v1", "/api/v2", `{"multiAgentMode":"v1"}`),
+	f.add(severity, api.UnreadableTask, child, switchToV1(),
 		"A native v2 parent such as %s cannot delegate to %s: OpenAI encrypts the task, and no other provider can read it. Mode v1 can: run `ocx v2 mode v1`.", parent, child)
 }
 
@@ -228,31 +240,49 @@ func (f *findings) pair(v *state.View, parent, child *catalog.Row, surface strin
 	}
 	route, _ := v.Snapshot.Resolve(child.Slug) // a row always resolves, unless the native route is off
 	if encrypts(v, parent) && !route.ReadsEncrypted() && route.Destinations != nil {
-		severity := api.Failure
 		if slices.ContainsFunc(v.Snapshot.ChildRoutes(child.Slug, route), proxy.Route.ReadsEncrypted) {
-			severity = api.Warning // it runs, but on its native fallback
+			f.add(api.Warning, api.UnreadableTask, child.Slug, switchToV1(),
+				"%s cannot read the task that OpenAI encrypts for %s, so the child runs on its native fallback instead.", child.Slug, parent.Slug)
+		} else {
+			f.unreadable(api.Failure, parent.Slug, child.Slug)
 		}
-		f.unreadable(severity, parent.Slug, child.Slug)
 	}
-	f.eligibility(v, child, surface)
+	f.eligibility(v, parent, child)
 	f.steering(v, child, surface)
 	if f.keys(v, parent); child != parent {
 		f.keys(v, child)
 	}
 }
 
-func (f *findings) eligibility(v *state.View, child *catalog.Row, surface string) {
+func (f *findings) eligibility(v *state.View, parent, child *catalog.Row) {
+	surface := Surface(v, parent)
 	_, why := v.Catalog().Eligible(child.Slug, v.Codex.ListsModels)
 	var fix *api.Fix
 	if why == catalog.Hidden {
 		fix = command("Show it", "ocx models enable "+child.Slug)
 	}
 	switch {
-	case child.Disabled && !child.Native(), child.Surface == "disabled", why == catalog.Incompatible && surface == string(subagent.V2):
+	case child.Disabled && !child.Native(), child.Surface == "disabled" && surface != string(subagent.V1):
 		f.add(api.Failure, api.NotEligible, child.Slug, fix, "Codex will not spawn %s: %s.", child.Slug, why.Explain())
+	case lacksV2Pin(v, parent, child):
+		f.unpinned(api.Failure, v, parent, child)
 	case why != "" && surface == string(subagent.V2):
 		f.add(api.Warning, api.NotEligible, child.Slug, fix, "Guidance does not name %s: %s.", child.Slug, why.Explain())
 	}
+}
+
+// lacksV2Pin reports whether the child is out of the parent's reach in a Codex
+// before 0.147, whose v2 parents can name only models that are pinned to v2.
+func lacksV2Pin(v *state.View, parent, child *catalog.Row) bool {
+	version := "v" + v.Codex.Version
+	return !v.Codex.ListsModels && semver.IsValid(version) && semver.Compare(version, "v0.147.0") < 0 &&
+		parent != nil && parent != child && Surface(v, parent) == string(subagent.V2) && child.Surface != string(subagent.V2)
+}
+
+func (f *findings) unpinned(severity api.Severity, v *state.View, parent, child *catalog.Row) {
+	f.add(severity, api.NotEligible, child.Slug, command("Update Codex", "npm install -g @openai/codex"),
+		"In Codex %s, a v2 parent such as %s can spawn only models that are pinned to v2, and %s is not. Update Codex, or set the mode to v1 or v2.",
+		v.Codex.Version, parent.Slug, child.Slug)
 }
 
 // steering checks what would make a parent pick the child, and at which effort.
@@ -261,6 +291,10 @@ func (f *findings) steering(v *state.View, child *catalog.Row, surface string) {
 	if level := effort.Level(own.SubagentEffort); level != "" && !slices.Contains(child.Efforts, level) {
 		f.add(api.Failure, api.EffortOffLadder, child.Slug, nil,
 			"Your own default_subagent_reasoning_effort, %q, is not an effort of %s, so a spawn that names no effort fails. Change it in %s.", level, child.Slug, v.Codex.Home.ConfigPath())
+	}
+	if level := v.Codex.SubagentEffort; level != "" && !slices.Contains(child.Efforts, level) {
+		f.add(api.Failure, api.EffortOffLadder, child.Slug, clearEffort(),
+			"The delegation effort, %q, is also Codex's default for every child. It is not an effort of %s, so a spawn that names no effort fails.", level, child.Slug)
 	}
 	if v.OwnAgentDefaults() && (v.Config.SyncDefaults || v.Catalog().Find(own.SubagentModel) != child) {
 		f.userDefaults(v)
@@ -277,11 +311,20 @@ func (f *findings) steering(v *state.View, child *catalog.Row, surface string) {
 
 // keys fails a combo only if none of its targets has its key.
 func (f *findings) keys(v *state.View, row *catalog.Row) {
-	route, _ := v.Snapshot.Resolve(row.Slug) // one that fails has no destinations
+	route, err := v.Snapshot.Resolve(row.Slug)
+	if err != nil {
+		f.add(api.Failure, api.UnknownModel, row.Slug, nil, "%s cannot be served: %v.", row.Slug, strings.TrimRight(err.Error(), "."))
+	}
 	var missing findings
 	usable := false
 	for _, d := range route.Destinations {
-		usable = d.ID != "" && (d.Native() || !missing.missingKey(api.Failure, d.Provider)) || usable
+		switch {
+		case d.ID == "":
+		case d.Native() && v.Codex.Login == codex.NoLogin:
+			missing.add(api.Failure, api.MissingKey, "openai", command("Sign in", "codex login"), "Native models such as %s need an OpenAI login, and Codex has none.", d.ID)
+		case d.Native() || !missing.missingKey(api.Failure, d.Provider):
+			usable = true
+		}
 	}
 	for _, problem := range missing {
 		if usable {
