@@ -57,7 +57,7 @@ func TestHalfClosedIsOursAndTimeWaitIsNobodys(t *testing.T) {
 		t.Errorf("half closed: got %v, %v", same, err)
 	}
 	_ = server.Close()
-	if _, err := client.Read(make([]byte, 1)); err != io.EOF {
+	if _, err := client.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Fatal(err)
 	}
 	_ = client.Close()
