@@ -42,7 +42,7 @@ func (w *Window) change(change state.Change, done func(api.Outcome, error)) {
 			// The user must get to see a failure, unless the program is being ended.
 			w.closing = w.closing && (err == nil || w.ctx.Err() != nil)
 			if done(outcome, err); w.closing {
-				w.close()
+				w.Close()
 			}
 		})
 	})
@@ -114,8 +114,6 @@ type resource[T any] struct {
 	// next is the newest request that came while one was under way.
 	next func(context.Context) (T, error)
 }
-
-func (r *resource[T]) asked() bool { return r.loaded || r.loading }
 
 // load fetches it off the UI thread. The old value stays until the new one is there.
 func (r *resource[T]) load(w *Window, fetch func(context.Context) (T, error)) {

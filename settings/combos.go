@@ -25,8 +25,7 @@ func (w *Window) combosView() ui.Node {
 	for _, combo := range w.s.Combos.Combos {
 		rows = append(rows, w.comboRow(combo))
 	}
-	omitted := slices.DeleteFunc(slices.Clone(w.s.Status.Problems), func(p api.Problem) bool { return p.Code != api.ComboOmitted })
-	return w.scrollingPage(top, w.problems("status", omitted), card(rows...))
+	return w.scrollingPage(top, w.statusProblems(api.RestartNeeded, api.ComboOmitted), card(rows...))
 }
 
 func targetName(target api.ComboTarget) string { return target.Provider + "/" + target.Model }

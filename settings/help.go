@@ -23,7 +23,9 @@ func (w *Window) helpText() ui.Node {
 		return ui.Grow(ui.Box{Fill: ui.Well, Radius: 8, PadX: 12, PadY: 10, Child: ui.Column(4,
 			ui.Label(mode.Label()).Size(15).Bold().Color(ui.Link), ui.Paragraph(w.modeSummary(mode)).Small(), ui.Note(when))})
 	}
-	topic := func(title, text string) ui.Node { return ui.Column(3, ui.Label(title).Bold(), ui.Paragraph(text)) }
+	topic := func(title, text string) ui.Node {
+		return ui.Column(3, ui.Label(title).Size(14).Bold().Color(ui.Link), ui.Paragraph(text))
+	}
 	return ui.Column(14,
 		ui.Paragraph(w.T("Codex has two sets of tools for starting sub-agents. The mode decides which set a new thread gets; open threads keep theirs.")),
 		ui.Columns(8,

@@ -48,8 +48,8 @@ func (w *Window) modelsView() ui.Node {
 	search := w.kit.Bound("models/search", ui.FieldStyle{Placeholder: w.T("Search models")}, &w.models.query)
 	add := w.kit.Button("models/add", ui.Plain, ui.Plus, w.T("Add model"), ui.Choose(len(w.s.Cappable()) == 0, nil, w.addCustomModel))
 	mode := ui.Row(10, ui.Label(w.T("Sub-agent mode")).Color(ui.Muted), ui.Width(190, w.modeSwitch()), w.kit.HelpButton("help", w.showHelp))
-	restart := slices.DeleteFunc(slices.Clone(w.s.Status.Problems), func(p api.Problem) bool { return p.Code != api.RestartNeeded && p.Code != api.CodexNotFound })
-	return fixedPage(heading(w.T("Models"), "", mode), w.problems("status", restart), w.capCard(), ui.Row(8, ui.Grow(search), add), ui.Grow(w.modelTable()))
+	return fixedPage(heading(w.T("Models"), "", mode), w.statusProblems(api.RestartNeeded, api.CodexNotFound),
+		w.capCard(), ui.Row(8, ui.Grow(search), add), ui.Grow(w.modelTable()))
 }
 
 func (w *Window) capCard() ui.Node {

@@ -145,7 +145,7 @@ func (w *Window) remedy(id string, problem api.Problem) ui.Node {
 	provider := slices.IndexFunc(w.s.Providers, func(p api.Provider) bool { return p.Name == problem.Subject && !p.Native })
 	switch fix := problem.Fix; {
 	case fix != nil && fix.Path != "":
-		return button(w.Fix(*fix), func() { w.applyFix(*fix) })
+		return button(w.Fix(*fix), func() { w.save(state.Apply(*fix)) })
 	case provider >= 0:
 		subject := w.s.Providers[provider]
 		return button(ui.Choose(problem.Code == api.MissingKey, w.T("Add a key…"), w.T("Edit…")), func() { w.editProvider(subject) })
@@ -157,13 +157,9 @@ func (w *Window) remedy(id string, problem api.Problem) ui.Node {
 	return nil
 }
 
-func (w *Window) applyFix(fix api.Fix) {
-	w.change(state.Apply(fix), func(outcome api.Outcome, err error) {
-		w.report(w.savedForNewThreads(), outcome, err)
-		if w.page == "doctor" {
-			w.doctor.load(w, w.client.Doctor)
-		}
-	})
+// statusProblems shows the problems with these codes, on a page that they bear on.
+func (w *Window) statusProblems(codes ...api.Code) ui.Node {
+	return w.problems("status", slices.DeleteFunc(slices.Clone(w.s.Status.Problems), func(p api.Problem) bool { return !slices.Contains(codes, p.Code) }))
 }
 
 // verdict says whether a parent can hand work to a child, and what stands in the way.

@@ -24,7 +24,13 @@ type providerForm struct {
 }
 
 func (f *providerForm) modelIDs() []string {
-	return strings.Fields(strings.NewReplacer(",", " ", "，", " ", "、", " ").Replace(f.models))
+	ids := []string{}
+	for id := range strings.FieldsFuncSeq(f.models, func(r rune) bool { return strings.ContainsRune(",，、", r) }) {
+		if id = strings.TrimSpace(id); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func (w *Window) checkURL(url string) error {
@@ -90,7 +96,7 @@ func (w *Window) newProviderFields(f *providerForm) ui.Node {
 	for _, preset := range w.s.Presets.Presets {
 		picker.Options = append(picker.Options, ui.Option{Value: preset.ID, Label: preset.Name})
 	}
-	service := labelled(w.T("Service"), w.kit.Select("form/preset", w.T("Choose…"), picker), "")
+	service := labelled(w.T("Provider"), w.kit.Select("form/preset", w.T("Choose…"), picker), "")
 	if f.preset.ID == "" {
 		return ui.Column(14, service, w.commonPresets(f))
 	}

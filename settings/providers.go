@@ -23,7 +23,7 @@ func (w *Window) providersView() ui.Node {
 	}
 	invitation := emptyState(ui.Plug, w.T("Bring your own models"), w.T("Add Anthropic, Gemini, OpenRouter, a local Ollama or any compatible service. Its models appear in Codex."), nil)
 	return w.scrollingPage(heading(w.T("Providers"), w.T("The services whose models Codex can use."), w.addProviderButton(true)),
-		ui.If(len(rows) > 0, card(rows...)), ui.If(!routed, invitation))
+		w.statusProblems(api.RestartNeeded), ui.If(len(rows) > 0, card(rows...)), ui.If(!routed, invitation))
 }
 
 func (w *Window) addProviderButton(primary bool) ui.Node {

@@ -99,8 +99,8 @@ func New(ctx context.Context, frame fyne.Window, options Options) *Window {
 		},
 	}
 	frame.Resize(fyne.NewSize(1020, 700))
-	frame.SetCloseIntercept(w.close)
-	context.AfterFunc(ctx, func() { options.Do(w.close) })
+	frame.SetCloseIntercept(w.Close)
+	context.AfterFunc(ctx, func() { options.Do(w.Close) })
 	w.addShortcuts()
 	w.open(options.Page)
 	if options.StartService && !w.client.Running() {
@@ -128,8 +128,8 @@ func (w *Window) ReadLogin() {
 	}()
 }
 
-// close closes the window once what was typed or clicked has been saved.
-func (w *Window) close() {
+// Close closes the window once what was typed or clicked has been saved.
+func (w *Window) Close() {
 	w.kit.Commit()
 	if w.closing = true; len(w.queue) == 0 {
 		w.frame.Close()
@@ -145,7 +145,7 @@ func (w *Window) addShortcuts() {
 	}
 	bind(fyne.KeyF, func() { w.open("models"); w.kit.Focus("models/search") })
 	bind(fyne.KeySlash, w.showHelp)
-	bind(fyne.KeyW, w.close)
+	bind(fyne.KeyW, w.Close)
 }
 
 func (w *Window) open(id string) {
@@ -163,7 +163,7 @@ func (w *Window) loadPage() {
 		w.agents.trees.load(w, w.client.Agents)
 	case w.page == "activity":
 		w.loadActivity()
-	case w.page == "doctor" && !w.doctor.asked():
+	case w.page == "doctor":
 		w.doctor.load(w, w.client.Doctor)
 	}
 }
@@ -198,7 +198,7 @@ func (w *Window) adopt(next state.Snapshot) {
 }
 
 func (w *Window) hear(event api.Event) {
-	if event.Type != api.StateChanged {
+	if event.Type != api.StateChanged && w.page != "doctor" {
 		w.loadPage()
 	}
 	if event.RunningAgents != w.runningAgents {

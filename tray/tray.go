@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -57,6 +58,8 @@ func Run(ctx context.Context, options Options) {
 		OnEvent:    func(e api.Event) { t.post(func() { t.state.RunningAgents = e.RunningAgents }) },
 		OnGone:     func() { t.attempt(func() error { return t.Desktop.Repair(ctx) }) },
 	}
+	// Each processor has caches of its own, and a menu has work for only one.
+	runtime.GOMAXPROCS(1)
 	name()
 	systray.Run(func() {
 		t.view.show(menu.Build(t.state, t.words))
@@ -226,11 +229,16 @@ func (t *tray) command(ctx context.Context, command menu.Command) {
 			if _, err := t.Client.Stop(ctx); err != nil && !errors.Is(err, api.ErrNotRunning) {
 				return err
 			}
-			t.quit()
+			t.quitAll()
 			return nil
 		})
 	case menu.Quit:
-		t.quit()
+		t.quitAll()
 	case menu.None, menu.ForgetFailure:
 	}
+}
+
+func (t *tray) quitAll() {
+	_ = t.Desktop.CloseWindow() // a window that stays can be closed by hand
+	t.quit()
 }

@@ -58,6 +58,10 @@ func main() {
 	default:
 		err = p.launch(ctx, *window)
 	}
+	if err != nil && p != nil && !*windowOnly {
+		// Started from a menu, the program has no terminal to say it in.
+		_ = p.session.Notify(system.Notification{Title: "opencodex", Body: err.Error()})
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "ocx-desktop:", err)

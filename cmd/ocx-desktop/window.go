@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"sync/atomic"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/app"
@@ -11,6 +12,17 @@ import (
 	"opencodex/settings/ui"
 	"opencodex/tray/system"
 )
+
+func newFrame() fyne.Window {
+	// A plain `go build` does not embed FyneApp.toml.
+	app.SetMetadata(fyne.AppMetadata{
+		ID: "dev.opencodex.desktop", Name: "opencodex", Icon: fyne.NewStaticResource("icon.png", assets.Icon()),
+		Migrations: map[string]bool{"fyneDo": true},
+	})
+	toolkit := app.New()
+	toolkit.Settings().SetTheme(ui.NewTheme())
+	return toolkit.NewWindow("opencodex")
+}
 
 // window runs the window until it is closed, or raises the one that is open.
 func (p *program) window(ctx context.Context, page string, startService bool) error {
@@ -28,16 +40,17 @@ func (p *program) window(ctx context.Context, page string, startService bool) er
 	}
 	defer release()
 
-	// A plain `go build` does not embed FyneApp.toml.
-	app.SetMetadata(fyne.AppMetadata{
-		ID: "dev.opencodex.desktop", Name: "opencodex", Icon: fyne.NewStaticResource("icon.png", assets.Icon()),
-		Migrations: map[string]bool{"fyneDo": true},
-	})
-	toolkit := app.New()
-	toolkit.Settings().SetTheme(ui.NewTheme())
-	frame := toolkit.NewWindow("opencodex")
+	frame := newFrame()
+	// Once its loop has ended, Fyne would run what it is given on the caller's goroutine.
+	var closed atomic.Bool
+	frame.SetOnClosed(func() { closed.Store(true) })
+	do := func(job func()) {
+		if !closed.Load() {
+			fyne.Do(job)
+		}
+	}
 	window := settings.New(ctx, frame, settings.Options{
-		Client: p.client, Desktop: p.desktop, Locales: p.locales, Do: fyne.Do,
+		Client: p.client, Desktop: p.desktop, Locales: p.locales, Do: do,
 		Page: page, FirstRun: p.desktop.Introduce(), StartService: startService,
 		Notify: func(title, body string) {
 			if !p.desktop.Taken(system.Tray) {
@@ -46,10 +59,13 @@ func (p *program) window(ctx context.Context, page string, startService bool) er
 		},
 	})
 	err = p.desktop.Listen(ctx, func(signal system.Signal, page string) {
-		if signal == system.Raise {
-			fyne.Do(func() { window.Raise(page) })
-		} else {
-			fyne.Do(window.ReadLogin)
+		switch signal {
+		case system.Raise:
+			do(func() { window.Raise(page) })
+		case system.Close:
+			do(window.Close)
+		case system.LoginChanged:
+			do(window.ReadLogin)
 		}
 	})
 	if err != nil {

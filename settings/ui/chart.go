@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"math"
 
 	"fyne.io/fyne/v2"
@@ -57,7 +58,8 @@ func (c Chart) draw(p *painter, r rect) {
 	for _, bar := range c.Bars {
 		most = max(most, bar.First+bar.Second)
 	}
-	highest, plot := axisTop(most), rect{r.x + axisWidth, r.y + 8, r.w - axisWidth, r.h - 30}
+	const emptyTop = 1000
+	highest, plot := axisTop(cmp.Or(most, emptyTop)), rect{r.x + axisWidth, r.y + 8, r.w - axisWidth, r.h - 30}
 	base, slot := plot.y+plot.h, plot.w/float32(max(len(c.Bars), 1))
 	if c.Selected >= 0 {
 		p.rect(rect{plot.x + slot*float32(c.Selected), plot.y, slot, plot.h}, AccentTint, Clear, 0, 0)

@@ -98,6 +98,7 @@ func (k *Kit) Refusal() func() {
 	return func() {
 		if f != nil {
 			f.refused = true
+			f.within.showClear(f)
 		}
 	}
 }

@@ -67,9 +67,15 @@ func (s *scroller) reveal(control fyne.CanvasObject) {
 	}
 	y, height := control.Position().Y, control.Size().Height
 	if y < s.scroll.Offset.Y || y+height > s.scroll.Offset.Y+s.Size().Height {
-		// The room below keeps a toast off the control.
-		const above, below = 24, 80
-		s.show(y-above, above+height+below)
+		s.showClear(control)
+	}
+}
+
+// showClear scrolls until a control has room around it, enough below for a toast.
+func (s *scroller) showClear(control fyne.CanvasObject) {
+	const above, below = 24, 80
+	if s != nil {
+		s.show(control.Position().Y-above, above+control.Size().Height+below)
 	}
 }
 

@@ -1,8 +1,10 @@
 package ui
 
 import (
+	"runtime"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"fyne.io/fyne/v2"
 	"github.com/go-text/typesetting/segmenter"
@@ -121,13 +123,23 @@ func (t *Text) draw(p *painter, r rect) {
 	for _, line := range t.lines {
 		object := p.texts.next()
 		object.Text, object.TextSize, object.TextStyle, object.Color = line, t.size, t.style, resolve(t.color)
-		at := rect{r.x, y, ceil(t.width(line)), t.lineHeight()}
+		at := rect{r.x, y - t.sag(line), ceil(t.width(line)), t.lineHeight()}
 		if t.centered {
 			at.x += (r.w - at.w) / 2
 		}
 		p.add(object, at)
 		y += t.lineHeight()
 	}
+}
+
+// sag is how much too low Fyne draws a line. It takes the baseline from the
+// first letter's font, and Noto's for Chinese and Japanese is taller than ours.
+func (t *Text) sag(line string) float32 {
+	const firstCJK = '\u2e80'
+	if first, _ := utf8.DecodeRuneInString(line); first >= firstCJK && runtime.GOOS == "linux" {
+		return round(t.size / 8)
+	}
+	return 0
 }
 
 // Badge is a short word on a tinted pill.

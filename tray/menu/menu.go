@@ -92,7 +92,7 @@ func check(label string, checked bool, change state.Change) Item {
 
 // brief keeps a menu from growing as wide as the screen.
 func brief(text string) string {
-	const longest = 64
+	const longest = 76
 	if runes := []rune(text); len(runes) > longest {
 		return string(runes[:longest-1]) + "…"
 	}

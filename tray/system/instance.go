@@ -52,6 +52,8 @@ type Signal string
 const (
 	// Raise asks the window to come forward, on the page that its text names, if any.
 	Raise Signal = "raise"
+	// Close asks the window to close.
+	Close Signal = "close"
 	// LoginChanged means that Start at login was switched.
 	LoginChanged Signal = "login"
 )
@@ -73,7 +75,7 @@ func (d *Desktop) Listen(ctx context.Context, handle func(signal Signal, text st
 	}()
 	go func() {
 		for event := range watcher.Events {
-			for _, signal := range []Signal{Raise, LoginChanged} {
+			for _, signal := range []Signal{Raise, Close, LoginChanged} {
 				if event.Name != d.file(string(signal)) {
 					continue
 				}
@@ -89,6 +91,9 @@ func (d *Desktop) Listen(ctx context.Context, handle func(signal Signal, text st
 
 // RaiseWindow brings the open window forward, on the page unless that is empty.
 func (d *Desktop) RaiseWindow(page string) error { return d.signal(Raise, page) }
+
+// CloseWindow closes the window, if it is open.
+func (d *Desktop) CloseWindow() error { return d.signal(Close, "") }
 
 // WindowFlag starts ocx-desktop as the window alone. A page may follow it.
 const WindowFlag = "--window-only"
