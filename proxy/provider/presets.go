@@ -78,18 +78,21 @@ func FindPreset(name string) (Preset, bool) {
 	return Preset{}, false
 }
 
-// presetFor recognises a service by its address, or else by its name. The file
+// presetFor recognises a service by its name, or else by its address. The file
 // always decides the address and the protocol.
 func presetFor(name string, c Config) Preset {
-	for _, p := range known().Presets {
-		if p.Adapter == c.Adapter && strings.HasPrefix(p.BaseURL+"/", c.Origin()+"/") && (p.ID == name || !p.KeyOptional) {
-			return p
-		}
-	}
 	if p, ok := FindPreset(name); ok && p.Adapter == c.Adapter {
 		return p
 	}
-	return Preset{}
+	var found Preset
+	for _, p := range known().Presets {
+		// A local port says nothing about what listens on it.
+		sameHost := p.Adapter == c.Adapter && !p.KeyOptional && strings.HasPrefix(p.BaseURL+"/", c.Origin()+"/")
+		if sameHost && (found.ID == "" || p.BaseURL == c.BaseURL) {
+			found = p
+		}
+	}
+	return found
 }
 
 // Completed returns c with the protocol and address of the preset called name

@@ -1,0 +1,59 @@
+package opencodex
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// dependencies returns what each package of the module needs, directly or not.
+func dependencies(t *testing.T) map[string][]string {
+	list := exec.Command("go", "list", "-f", `{{.ImportPath}}: {{join .Deps " "}}`, "./...")
+	list.Stderr = os.Stderr
+	out, err := list.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := map[string][]string{}
+	for line := range strings.Lines(strings.ReplaceAll(string(out), "opencodex/", "")) {
+		name, needs, _ := strings.Cut(line, ": ")
+		all[name] = strings.Fields(needs)
+	}
+	return all
+}
+
+func under(path string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	adapters := []string{"proxy/provider/anthropic", "proxy/provider/chat", "proxy/provider/google", "proxy/provider/openai"}
+	service := []string{"app/activity", "app/cli", "app/codex", "app/config", "app/control", "app/daemon", "app/diagnose", "app/state"}
+	rules := []struct{ packages, never []string }{
+		{[]string{"proxy"}, []string{"app", "tray", "settings", "installer", "e2e"}},
+		{[]string{"proxy/provider"}, append([]string{"proxy/responses", "proxy/subagent", "proxy/catalog"}, adapters...)},
+		{[]string{"proxy/llm"}, []string{"proxy/responses", "proxy/provider", "net/http"}},
+		{[]string{"proxy/catalog"}, []string{"net/http", "os/exec"}},
+		{[]string{"tray", "settings", "cmd/ocx-desktop"}, service},
+		{[]string{"cmd/ocx", "app", "installer"}, []string{"fyne.io", "tray", "settings", "e2e"}},
+		{[]string{"e2e/fake"}, []string{"proxy", "app"}},
+	}
+	all := dependencies(t)
+	for _, rule := range rules {
+		checked := 0
+		for name, needs := range all {
+			if !under(name, rule.packages...) {
+				continue
+			}
+			checked++
+			if i := slices.IndexFunc(needs, func(need string) bool { return under(need, rule.never...) }); i >= 0 {
+				t.Errorf("%s depends on %s", name, needs[i])
+			}
+		}
+		if checked == 0 {
+			t.Errorf("no package is under %v", rule.packages)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package rawjson
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"pgregory.net/rapid"
+)
+
+func TestBuilderWritesWhatWasGiven(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		texts := rapid.SliceOf(rapid.Map(rapid.String(), func(s string) string { return strings.Repeat(s, 1+len(s)*len(s)%90) })).Draw(t, "texts")
+		b := new(Builder).Raw("[")
+		for _, text := range texts {
+			b.Next().Text(Escape(text))
+		}
+		streamed, _ := io.ReadAll(b.Raw("]").Reader())
+		var got []string
+		if err := json.Unmarshal(b.Bytes(), &got); err != nil || !slices.Equal(got, texts) || string(streamed) != string(b.Bytes()) || b.Len() != len(streamed) {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
+
+func TestHeadSplitsNoCharacter(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"a", "é", "値", "😀", `\n`, `\\`, `\"`, `\u00e9`, `\ud83d\ude00`})
+	rapid.Check(t, func(t *rapid.T) {
+		text, n := Text(strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")), rapid.IntRange(0, 40).Draw(t, "n")
+		if head := text.Head(n); len(head) > n || !utf8.Valid(head) || !strings.HasPrefix(text.String(), head.String()) || len(head) < min(n, len(text))-11 {
+			t.Fatalf("the head of %s is %s", text, head)
+		}
+	})
+}
+
+func TestObjectKeepsOrderAndSpelling(t *testing.T) {
+	o := Value(`{ "b": 1.50, "a": [ "\u0041" ], "c": null }`).Object()
+	if got := string(o.With("a", String("x")).With("c", nil).With("d", Value("2")).Value()); got != `{"b":1.50,"a":"x","d":2}` {
+		t.Error(got)
+	}
+	if got := string(o.Get("a")); got != `[ "\u0041" ]` {
+		t.Errorf("the original became %s", got)
+	}
+}
+
+func TestWellFormedAndCount(t *testing.T) {
+	if got := Text(`a\ud83d`).WellFormed().String(); got != "a\ufffd" {
+		t.Errorf("a lone surrogate became %q", got)
+	}
+	for text, want := range map[string]Count{"12": 12, "1e3": 1000, "-1": 0, "1e99": 0, `"12"`: 0, "null": 0} {
+		if got := Value(text).Count(); got != want {
+			t.Errorf("%s counts %d", text, got)
+		}
+	}
+}
