@@ -8,11 +8,14 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"opencodex/app/api"
 	"opencodex/app/diagnose"
 	"opencodex/app/state"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/combo"
+	"opencodex/proxy/rawjson"
 )
 
 func comboOf(id string, c combo.Config) api.Combo {
@@ -38,7 +41,32 @@ func noSuchCombo(id string) *api.Error {
 	return refuse(http.StatusNotFound, "there is no combo %q; see `ocx combo list`", id)
 }
 
-func (a *API) setCombo(_ *http.Request, in api.ComboUpdate) (api.ComboResult, error) {
+// comboBody refuses what the settings' own type would let pass unseen: a zero,
+// which there means the default, and an unknown field.
+type comboBody api.ComboUpdate
+
+func (b *comboBody) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, (*api.ComboUpdate)(b), json.RejectUnknownMembers(true)); err != nil {
+		return err
+	}
+	for _, m := range rawjson.Value(b.Combo.Unknown).Object() {
+		if m.Name != "id" && m.Name != "model" { // a listed combo may be sent back
+			return refuse(http.StatusBadRequest, "combo.%s is not a known field", m.Name)
+		}
+	}
+	fields := rawjson.Value(data).Object().Get("combo").Object()
+	if string(fields.Get("stickyLimit")) == "0" {
+		b.Combo.StickyLimit = -1
+	}
+	for i, target := range fields.Get("targets").Elements() {
+		if string(target.Object().Get("weight")) == "0" {
+			b.Combo.Targets[i].Weight = -1
+		}
+	}
+	return nil
+}
+
+func (a *API) setCombo(_ *http.Request, in comboBody) (api.ComboResult, error) {
 	var notes []string
 	v, out, err := a.update(nil, func(change *state.Change) (err error) {
 		c, oldID := change.Config, cmp.Or(in.RenameFrom, in.ID)

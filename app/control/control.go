@@ -169,6 +169,9 @@ func decode(r *http.Request, in any) error {
 		return refuse(http.StatusBadRequest, "the body names no field to change; see docs/api.md")
 	}
 	if err := json.Unmarshal(fields.Value(), in, json.RejectUnknownMembers(true)); err != nil {
+		if refusal, ok := errors.AsType[*api.Error](err); ok {
+			return refusal
+		}
 		_, cause := config.Explain(err)
 		return refuse(http.StatusBadRequest, "%s", cause)
 	}

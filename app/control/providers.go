@@ -17,6 +17,7 @@ import (
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/combo"
 	"opencodex/proxy/provider"
+	"opencodex/proxy/rawjson"
 )
 
 func noSuchProvider(c *config.Config, name string) *api.Error {
@@ -95,8 +96,8 @@ func (a *API) changeProvider(r *http.Request, name string, edit func(*state.Chan
 	return result, nil
 }
 
-func (a *API) addProvider(r *http.Request, in api.NewProvider) (api.ProviderResult, error) {
-	return a.changeProvider(r, in.Name, func(change *state.Change) error {
+func (a *API) addProvider(r *http.Request, in api.NewProvider) (result api.ProviderResult, err error) {
+	result, err = a.changeProvider(r, in.Name, func(change *state.Change) error {
 		c, added := change.Config, &config.Provider{Name: in.Name, Config: in.Provider.Completed(in.Name)}
 		added.APIKey = strings.TrimSpace(added.APIKey)
 		if err := checkNewProvider(c, added); err != nil {
@@ -118,6 +119,10 @@ func (a *API) addProvider(r *http.Request, in api.NewProvider) (api.ProviderResu
 		c.Providers = append(c.Providers, added)
 		return nil
 	})
+	for _, unused := range rawjson.Value(in.Provider.Unknown).Object() {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("The key %q is kept, but opencodex does not use it.", unused.Name))
+	}
+	return result, err
 }
 
 func checkNewProvider(c *config.Config, p *config.Provider) error {

@@ -79,6 +79,8 @@ func TestComboRenameCarriesOverAndBadCombosAreRefused(t *testing.T) {
 	const target = `"targets":[{"provider":"a","model":"big"}]`
 	for body, field := range map[string]string{
 		`"targets":[]`: "targets", `"targets":[{"provider":"nobody","model":"x"}]`: "provider", target + `,"strategy":"random"`: "round-robin",
+		`"targets":[{"provider":"a","model":"big","weight":0}]`: "weight", target + `,"stickyLimit":0`: "stickyLimit", target + `,"sticky":2`: "sticky is not",
+		`"targets":7`:                 "combo.targets must be a list",
 		target + `,"stickyLimit":101`: "stickyLimit", target + `,"alias":"gpt-5.5"`: "nativeAlias", target + `,"alias":"combo/x"`: "alias",
 	} {
 		w.refused(400, "PUT", "/api/combos", `{"id":"c","combo":{`+body+`}}`, field)
