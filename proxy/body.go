@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"opencodex/proxy/responses"
 )
 
 // MaxBodyBytes bounds a request, as sent and once decompressed, and a
@@ -20,14 +23,21 @@ const MaxBodyBytes = 256 << 20
 
 var errTooLarge = fmt.Errorf("the request is over opencodex's limit of %d MiB; compact the thread or start a new one", MaxBodyBytes>>20)
 
-// bodyReader reads request bodies. The zero value is ready.
+// bodyReader reads request bodies.
 type bodyReader struct {
 	mu   sync.Mutex // guards zstd
 	zstd *zstd.Decoder
+	// cores has room for one less than the machine's. When a fan-out arrives at
+	// once, that lets the first answers flow while the last bodies are read.
+	cores chan struct{}
 }
 
-// read returns the body as it was sent and as JSON, which may be the same slice.
-func (b *bodyReader) read(r *http.Request) (sent, plain []byte, err error) {
+func newBodyReader() *bodyReader {
+	return &bodyReader{cores: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1))}
+}
+
+// read returns the body as it was sent, and the request in it.
+func (b *bodyReader) read(r *http.Request) (sent []byte, req *responses.Request, err error) {
 	switch {
 	case r.ContentLength > MaxBodyBytes:
 		return nil, nil, errTooLarge
@@ -37,16 +47,24 @@ func (b *bodyReader) read(r *http.Request) (sent, plain []byte, err error) {
 	default:
 		sent, err = readBounded(r.Body)
 	}
-	if err == nil {
-		plain, err = b.decompress(strings.ToLower(r.Header.Get("Content-Encoding")), sent)
+	if err != nil {
+		return nil, nil, unreadable(err)
 	}
-	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
-		err = errTooLarge
+	b.cores <- struct{}{}
+	defer func() { <-b.cores }()
+	plain, err := b.decompress(strings.ToLower(r.Header.Get("Content-Encoding")), sent)
+	if err != nil {
+		return nil, nil, unreadable(err)
 	}
-	if err != nil && !errors.Is(err, errTooLarge) {
-		err = fmt.Errorf("the request's body cannot be read: %w", err)
+	req, err = responses.Parse(plain)
+	return sent, req, err
+}
+
+func unreadable(err error) error {
+	if errors.Is(err, errTooLarge) || errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		return errTooLarge
 	}
-	return sent, plain, err
+	return fmt.Errorf("the request's body cannot be read: %w", err)
 }
 
 func (b *bodyReader) decompress(encoding string, sent []byte) ([]byte, error) {

@@ -38,20 +38,16 @@ type front interface {
 func (p *Proxy) serveResponses(w http.ResponseWriter, r *http.Request) {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // only a test's recorder has no deadlines
-	sent, plain, err := p.bodies.read(r)
+	sent, req, err := p.bodies.read(r)
 	if errors.Is(err, errTooLarge) {
 		WriteError(w, http.StatusRequestEntityTooLarge, "request_too_large", err.Error())
 		return
-	}
-	var req *responses.Request
-	if err == nil {
-		_ = control.SetReadDeadline(time.Time{})
-		req, err = responses.Parse(plain)
 	}
 	if err != nil {
 		WriteError(w, http.StatusBadRequest, "invalid_request", err.Error())
 		return
 	}
+	_ = control.SetReadDeadline(time.Time{})
 	snapshot := p.snapshot()
 	out := &httpFront{w: w, control: control, patience: snapshot.StallTimeout}
 	x := &exchange{proxy: p, snapshot: snapshot, header: r.Header, request: req, frame: req, front: out}

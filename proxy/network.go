@@ -19,6 +19,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"opencodex/proxy/provider"
+	"opencodex/proxy/sysproxy"
 )
 
 const dialTimeout = 15 * time.Second
@@ -31,13 +32,17 @@ type Network struct {
 }
 
 // NewNetwork returns a network that goes through proxyURL, or else the proxy
-// of the usual variables, except to loopback. The certificates in caFile, if
-// it is named, are trusted besides the system's.
+// of the usual variables or of the system, except to loopback. The certificates
+// in caFile, if it is named, are trusted besides the system's.
 func NewNetwork(proxyURL, caFile string) (*Network, error) {
 	config := httpproxy.FromEnvironment()
 	fallback := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
 	config.HTTPProxy, config.HTTPSProxy = cmp.Or(proxyURL, config.HTTPProxy, fallback), cmp.Or(proxyURL, config.HTTPSProxy, fallback)
 	proxyFor := config.ProxyFunc()
+	if config.HTTPProxy == "" && config.HTTPSProxy == "" {
+		system := new(sysproxy.Cache)
+		proxyFor = func(u *url.URL) (*url.URL, error) { return system.Setting().For(u.Hostname()), nil }
+	}
 	roots, err := trustedRoots(caFile)
 	if err != nil {
 		return nil, err

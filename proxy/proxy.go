@@ -31,7 +31,7 @@ type Proxy struct {
 
 	preparer llm.Preparer
 	memory   memory
-	bodies   bodyReader
+	bodies   *bodyReader
 	// keepAlive is the longest silence on a routed stream, give or take as much again.
 	keepAlive time.Duration
 	// backoff is the first pause before a retry.
@@ -44,7 +44,7 @@ type Proxy struct {
 
 // New returns a proxy that reads its settings from snapshot.
 func New(snapshot func() *Snapshot, sink record.Sink) *Proxy {
-	return &Proxy{snapshot: snapshot, sink: sink, keepAlive: 10 * time.Second, backoff: 500 * time.Millisecond, draining: make(chan struct{})}
+	return &Proxy{snapshot: snapshot, sink: sink, bodies: newBodyReader(), keepAlive: 10 * time.Second, backoff: 500 * time.Millisecond, draining: make(chan struct{})}
 }
 
 // AdapterFor returns the adapter of a protocol.

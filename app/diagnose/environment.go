@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
+	"opencodex/proxy/sysproxy"
 )
 
 // ProxyVariables returns a problem if a Codex started with this process's
@@ -22,8 +24,9 @@ func ProxyVariables(codexHome codex.Home) []api.Problem {
 		return nil
 	}
 	var f findings
-	for _, name := range []string{"HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"} {
-		if os.Getenv(name) != "" {
+	const system = "The system's proxy" // whose list of exceptions Codex ignores on Windows
+	for _, name := range []string{"HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", system} {
+		if os.Getenv(name) != "" || name == system && runtime.GOOS == "windows" && sysproxy.Read().URL != nil {
 			f.add(api.Warning, api.ProxyCatchesLocal, name, command("Exempt loopback", `echo NO_PROXY=127.0.0.1,localhost >> "`+dotEnv+`"`),
 				"%s is set and NO_PROXY does not name 127.0.0.1, so Codex would send its requests for opencodex to that proxy.", name)
 			break
