@@ -11,7 +11,6 @@ linters:
     - copyloopvar
     - errorlint
     - misspell
-    - nilerr
     - nolintlint
     - revive
     - unconvert
@@ -22,6 +21,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The JSON library has this option; staticcheck does not know it yet.
+      - linters: [staticcheck]
+        text: unknown `embed` tag option
 
 formatters:
   enable:

@@ -159,7 +159,7 @@ func (a *attempt) waitOut(ctx context.Context, fault *llm.Error, hops hopRule) b
 		a.progress, a.retries = progress, min(a.retries, 1)
 	}
 	backoff := a.proxy.backoff << a.retries
-	delay := cmp.Or(fault.RetryAfter, backoff+rand.N(backoff/4+1)) //nolint:gosec // jitter
+	delay := cmp.Or(fault.RetryAfter, backoff+rand.N(backoff/4+1)) // jitter
 	if fault.Final || delay > maxWait {
 		return false
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // TokenHeader carries the admin token.
-const TokenHeader = "X-Opencodex-Api-Key" //nolint:gosec // a header's name
+const TokenHeader = "X-Opencodex-Api-Key"
 
 // ErrNotRunning reports that no service runs on the state directory.
 var ErrNotRunning = errors.New("opencodex is not running; start it with `ocx start` or `ocx service install`")

@@ -18,7 +18,7 @@ const maxKeyBytes = 16 << 10
 // With no answer it offers the variable, if that is set.
 func (p *program) askKey(name, variable string) (string, error) {
 	inShell := strings.TrimSpace(os.Getenv(variable))
-	fd := int(p.stdin.Fd()) //nolint:gosec // a descriptor is small
+	fd := int(p.stdin.Fd())
 	if !term.IsTerminal(fd) {
 		piped, err := io.ReadAll(transform.NewReader(io.LimitReader(p.stdin, maxKeyBytes), unicode.BOMOverride(transform.Nop)))
 		if key := strings.TrimSpace(string(piped)); key != "" || inShell == "" {

@@ -264,7 +264,7 @@ func (a *API) testProvider(r *http.Request) (api.ProviderTest, error) {
 		return api.ProviderTest{Error: p.Unsupported}, nil
 	case !p.Discovers():
 		if _, err := p.Key(); err != nil {
-			return api.ProviderTest{Error: err.Error()}, nil //nolint:nilerr // it is the test's finding
+			return api.ProviderTest{Error: err.Error()}, nil // it is the test's finding
 		}
 		return api.ProviderTest{OK: true, Applicable: new(false), Reason: "static_catalog", Message: "Its model list is not read, so nothing was asked."}, nil
 	}

@@ -37,7 +37,7 @@ func (v *View) routedModels() []catalog.Routed {
 	}
 	if order := v.Config.ModelPickerOrder; len(order) > 0 {
 		place := func(m catalog.Routed) uint {
-			return uint(slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID })) //nolint:gosec // absent sorts last
+			return uint(slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID })) // absent sorts last
 		}
 		slices.SortStableFunc(models, func(a, b catalog.Routed) int { return cmp.Compare(place(a), place(b)) })
 	}

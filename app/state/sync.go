@@ -94,7 +94,7 @@ func Unwire(codexHome codex.Home, ownURL string) (changed bool, err error) {
 func rival(settings codex.Settings, ownURL string) error {
 	wired, err := url.Parse(settings.BaseURL)
 	if err != nil || !settings.Wired || settings.Predecessor != 0 || wired.Hostname() != "127.0.0.1" {
-		return nil //nolint:nilerr // what is no URL is no rival
+		return nil // what is no URL is no rival
 	}
 	if own, err := url.Parse(ownURL); err == nil && own.Host == wired.Host {
 		return nil
@@ -103,11 +103,11 @@ func rival(settings codex.Settings, ownURL string) error {
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+wired.Host+"/healthz", nil)
 	if err != nil {
-		return nil //nolint:nilerr // likewise
+		return nil // likewise
 	}
 	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
 	if err != nil {
-		return nil //nolint:nilerr // it is gone
+		return nil // it is gone
 	}
 	defer resp.Body.Close()
 	var health api.Health

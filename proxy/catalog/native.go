@@ -56,11 +56,11 @@ func nativeRow(fields rawjson.Object) Row {
 
 // withTopRungs adds max, so that a spawn may ask for it, and ultra, which turns
 // on proactive delegation. Requests are clamped to the real ladder later.
-func withTopRungs(real []effort.Level) []effort.Level {
-	if len(real) == 0 {
+func withTopRungs(levels []effort.Level) []effort.Level {
+	if len(levels) == 0 {
 		return nil
 	}
-	return effort.Sorted(slices.Concat(real, []effort.Level{effort.Max, effort.Ultra}))
+	return effort.Sorted(slices.Concat(levels, []effort.Level{effort.Max, effort.Ultra}))
 }
 
 // NativeEfforts returns the real ladder of a native model, or nil if unknown.

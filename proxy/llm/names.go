@@ -30,10 +30,10 @@ type callIDs struct {
 
 func (c *callIDs) next(id, tool string) string {
 	position := strconv.Itoa(len(c.used))
-	switch {
-	case c.style == IndexedIDs:
+	switch c.style {
+	case IndexedIDs:
 		id = "functions." + tool + ":" + position
-	case c.style == NineCharacterIDs:
+	case NineCharacterIDs:
 		for len(id) != 9 || !onlyWordBytes(id, "") || c.used[id] {
 			id = digest(id+position, 9)
 		}
