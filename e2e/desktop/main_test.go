@@ -131,12 +131,17 @@ func wantIn(t *testing.T, w *rig.World, path, text string, present bool) {
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
-// delegating plays a v2 parent that spawns one child on the model and waits for it, and that child.
-func delegating(model string, child func(*fake.Request) fake.Reply) fake.Script {
+// delegating plays a v2 parent that spawns one child on the model and waits for it,
+// and that child, which works until release is closed.
+func delegating(model string, release <-chan struct{}) fake.Script {
 	return func(r *fake.Request) fake.Reply {
 		switch results := len(r.Of(fake.ToolResult)); {
 		case !r.Has("PARENT"):
-			return child(r)
+			select {
+			case <-release:
+			case <-r.Done:
+			}
+			return fake.Reply{Text: "helped"}
 		case results == 0:
 			return fake.Reply{Calls: []fake.Call{{Tool: "spawn_agent", Args: `{"task_name":"helper","message":"help","fork_turns":"none","model":"` + model + `"}`}}}
 		case results == 1:

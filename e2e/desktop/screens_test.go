@@ -22,6 +22,7 @@ import (
 	"opencodex/assets"
 	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 	"opencodex/settings"
@@ -222,10 +223,11 @@ func seedActivity(t *testing.T, w *rig.World) {
 		provider, _, routed := strings.Cut(served, "/")
 		r := &record.Record{
 			ID: fmt.Sprint(name, age), Started: time.Now().Add(-age), Purpose: "turn", RootID: root, ThreadID: name, ParentID: parent, Child: parent != "",
-			AgentName: "/root/" + name, Surface: "v1", Model: model, RequestedEffort: "high", Preferred: sonnet,
+			AgentName: "/root/" + name, Surface: "v1", Model: model, Preferred: sonnet,
+			RequestedEffort: map[string]effort.Level{nativeV2: "xhigh", sonnet: "high", haiku: "low", "combo/steady": "max"}[model],
 		}
 		must(t, store.Begin(r))
-		r.Provider, r.ServedModel, r.SentEffort, r.Status = ui.Choose(routed, provider, api.NativeProvider), served, "high", status
+		r.Provider, r.ServedModel, r.SentEffort, r.Status = ui.Choose(routed, provider, api.NativeProvider), served, ui.Choose(model == served, r.RequestedEffort, "high"), status
 		r.Usage, r.Duration = llm.Usage{Input: tokens, CachedInput: tokens * 3 / 4, Output: tokens / 25}, time.Duration(tokens)*40*time.Microsecond
 		if status != 200 {
 			r.ErrorCode = "rate_limit_exceeded"

@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"opencodex/assets"
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
 )
 
@@ -179,13 +178,7 @@ func TestTrayCountsAgentsAndLetsATreeContinue(t *testing.T) {
 	t.Parallel()
 	w, claude := newWorld(t)
 	release := make(chan struct{})
-	claude.SetScript(delegating(haiku, func(r *fake.Request) fake.Reply {
-		select {
-		case <-release:
-		case <-r.Done:
-		}
-		return fake.Reply{Text: "helped"}
-	}))
+	claude.SetScript(delegating(haiku, release))
 	w.Set("multiAgentMode", "v2")
 	s, _ := startTray(t, w)
 	ended := make(chan rig.Turn, 1)

@@ -413,13 +413,7 @@ func TestTabReachesEveryControlAndShowsIt(t *testing.T) {
 func TestAgentsAndActivityFollowTheRealCodex(t *testing.T) {
 	w, claude := newWorld(t)
 	release := make(chan struct{})
-	claude.SetScript(delegating(haiku, func(r *fake.Request) fake.Reply {
-		select {
-		case <-release:
-		case <-r.Done:
-		}
-		return fake.Reply{Text: "helped"}
-	}))
+	claude.SetScript(delegating(haiku, release))
 	w.Set("multiAgentMode", "v2")
 	w.Start()
 	d := openWindow(t, w, settings.Options{Page: "agents"})
