@@ -5,5 +5,5 @@ SCREENSHOTS ?= $(CURDIR)/dist/screenshots
 screenshots:
 	mkdir -p "$(SCREENSHOTS)" docs/images
 	SCREENSHOTS="$(SCREENSHOTS)" go test -count=1 -timeout 20m -run '^TestScreens' ./e2e/desktop
-	convert "$(SCREENSHOTS)/en-light-readme-dashboard.png" -strip -alpha off -quality 90 docs/images/dashboard.png
-	convert "$(SCREENSHOTS)/en-dark-readme-agents.png" -strip -alpha off -quality 90 docs/images/agents.png
+	convert "$(SCREENSHOTS)/en-light-readme-dashboard.png" -strip -alpha off +dither -colors 255 docs/images/dashboard.png
+	convert "$(SCREENSHOTS)/en-dark-readme-agents.png" -strip -alpha off +dither -colors 255 docs/images/agents.png
