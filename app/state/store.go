@@ -59,6 +59,7 @@ type Store struct {
 	network   networkCache
 	installed installed
 	lists     modelLists
+	standIn   standInMemory
 }
 
 // Open reads the settings and syncs. A broken file shows in the View.
@@ -66,6 +67,7 @@ func Open(options Options) *Store {
 	s := &Store{options: options, config: new(config.Config)}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.lists.load(options.Dir)
+	s.standIn.load(options.Dir)
 	s.Reload()
 	return s
 }

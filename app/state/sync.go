@@ -13,8 +13,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"opencodex/app/api"
+	"opencodex/app/atomicfile"
 	"opencodex/app/codex"
 	"opencodex/app/config"
+	"opencodex/app/home"
 	"opencodex/proxy"
 	"opencodex/proxy/catalog"
 )
@@ -26,7 +28,9 @@ var ErrRival = errors.New("another opencodex has Codex wired")
 func (s *Store) sync() {
 	facts, natives := s.inspectCodex()
 	v, old := s.build(facts, natives), s.View()
-	s.wire(v)
+	if s.wire(v); v.Codex.Wired && v.ownProvider() {
+		s.standIn.keep(s.options.Dir, v.standIn(s.standIn.slug))
+	}
 	if v.PickerChanged = time.Now(); old != nil && old.Codex.Wired == v.Codex.Wired && samePicker(old.Catalog(), v.Catalog()) {
 		v.PickerChanged = old.PickerChanged
 	}
@@ -115,6 +119,23 @@ func rival(settings codex.Settings, ownURL string) error {
 		return fmt.Errorf("%w (pid %d, at %s); stop that one, or give this one a CODEX_HOME of its own", ErrRival, health.PID, wired.Host)
 	}
 	return nil
+}
+
+const standInFile = "stand-in-model"
+
+// standInMemory holds the model that a user with no account last started with.
+type standInMemory struct{ slug string }
+
+func (m *standInMemory) load(dir home.Dir) {
+	slug, _ := os.ReadFile(dir.File(standInFile)) // without it, the first model is taken
+	m.slug = string(slug)
+}
+
+func (m *standInMemory) keep(dir home.Dir, slug string) {
+	if slug != m.slug {
+		m.slug = slug
+		_ = atomicfile.WritePrivate(dir.File(standInFile), []byte(slug)) // likewise
+	}
 }
 
 // networkCache keeps connections alive across changes of other settings.

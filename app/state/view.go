@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -107,11 +106,11 @@ func (s *Store) build(facts Codex, natives []catalog.Row) *View {
 		v.Snapshot.Providers = append(v.Snapshot.Providers, provider.New(p.Name, withCustomModels(p, c.CustomModels), v.Lists[p.Name].Models, key))
 	}
 	v.natives = natives
-	v.buildCatalog()
+	v.buildCatalog(s.standIn.slug)
 	return v
 }
 
-func (v *View) buildCatalog() {
+func (v *View) buildCatalog(lastStandIn string) {
 	c, own := v.Config, v.Codex.Settings.Model
 	in := catalog.Input{
 		Natives: v.natives, Routed: v.routedModels(), Mode: c.CurrentMode(), KeepNativeOnV1: c.KeepNativeOnV1,
@@ -124,7 +123,7 @@ func (v *View) buildCatalog() {
 		in.Account = catalog.NoAccount
 	}
 	v.Snapshot.Catalog = catalog.Build(in)
-	first := v.firstRouted()
+	first := v.standIn(lastStandIn)
 	if v.Snapshot.HelperModel = first; first != "" && v.Codex.Login == codex.NoLogin {
 		in.Account = catalog.NoAccount
 	}
@@ -148,19 +147,28 @@ func (v *View) buildCatalog() {
 	}
 }
 
-// firstRouted returns the model for people who have no other, or "". It does
-// not depend on what is featured.
-func (v *View) firstRouted() (slug string) {
-	for _, row := range v.Catalog().Rows {
-		if row.Native() || !row.Visible {
-			continue
+// standIn returns the model for people who have no other, or "". Unless the user
+// names one it stays the last, however the providers' lists change.
+func (v *View) standIn(last string) string {
+	var best *catalog.Row
+	merit := func(row *catalog.Row) (n int) {
+		p := v.Snapshot.Provider(row.Provider)
+		for _, holds := range []bool{row.Provider == v.Config.Default(), p != nil && p.Config.DefaultModel == row.ID, row.Slug == last} {
+			if n *= 2; holds {
+				n++
+			}
 		}
-		if row.Provider == v.Config.Default() {
-			return row.Slug
-		}
-		slug = cmp.Or(slug, row.Slug)
+		return n
 	}
-	return slug
+	for _, row := range v.Catalog().Rows {
+		if !row.Native() && row.Visible && (best == nil || merit(row) > merit(best)) {
+			best = row
+		}
+	}
+	if best == nil {
+		return ""
+	}
+	return best.Slug
 }
 
 // ownProvider reports whether Codex needs a provider that asks for no login.

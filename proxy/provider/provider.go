@@ -140,11 +140,14 @@ func (p *Provider) Authorize(h http.Header, adapter Adapter, key string) {
 // Discovered returns how many models the service's own list gave.
 func (p *Provider) Discovered() int { return len(p.discovered) }
 
-// Known returns the id of every model: the user's first, then the service's.
+// Known returns the id of every model: the user's first, then the preset's, then
+// the service's others.
 func (p *Provider) Known() []string {
 	ids := slices.Concat([]string{p.Config.DefaultModel}, p.Config.Models, p.Config.SelectedModels)
-	if len(p.discovered) == 0 && len(p.Config.Models) == 0 {
-		ids = append(ids, p.preset.Models...)
+	for _, id := range p.preset.Models {
+		if p.byID[id] != nil || len(p.discovered) == 0 && len(p.Config.Models) == 0 {
+			ids = append(ids, id)
+		}
 	}
 	for _, m := range p.discovered {
 		ids = append(ids, m.ID)
