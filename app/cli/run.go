@@ -22,18 +22,13 @@ import (
 func (p *program) serviceCommands() []*cobra.Command {
 	repair := command("repair", "Restore Codex if a service that has died left it wired", 0, func(ctx context.Context, _ []string) error { return p.repair(ctx) })
 	repair.Hidden = true
-	stop := command("stop", "Stop the service and restore Codex", 0, func(ctx context.Context, _ []string) error {
-		reply, err := p.client.Stop(ctx)
-		if err != nil {
-			return err
-		}
-		return p.report(reply, func() { p.printf("%s\n", reply.Message) })
-	})
+	stop := command("stop", "Stop the service and restore Codex", 0, p.stop)
 	return []*cobra.Command{plain(p.startCommand()), plain(stop), plain(p.restoreCommand()), plain(p.syncCommand()), plain(repair)}
 }
 
 func (p *program) startCommand() *cobra.Command {
 	var port api.Field[int]
+	var supervised bool
 	cmd := command("start", "Run the service in the foreground, and wire Codex to it", 0, func(ctx context.Context, _ []string) error {
 		options := p.daemonOptions()
 		if port.Present {
@@ -49,11 +44,15 @@ func (p *program) startCommand() *cobra.Command {
 			}
 			p.problems("", diagnose.All(v))
 		}
+		if ctx, options.Hurry = interruptible(ctx); supervised {
+			return p.runSupervised(ctx, options)
+		}
 		slog.SetDefault(slog.New(slog.NewTextHandler(p.stderr, nil)))
-		ctx, options.Hurry = interruptible(ctx)
 		return daemon.Run(ctx, options)
 	})
 	numberFlag(cmd, &port, "port", "listen on this port in place of the configured one; 0 picks a free one")
+	cmd.Flags().BoolVar(&supervised, "supervised", false, "standard input and output lead to `ocx service run`")
+	_ = cmd.Flags().MarkHidden("supervised") // it was defined just above
 	return cmd
 }
 

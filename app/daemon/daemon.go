@@ -38,12 +38,21 @@ type Options struct {
 	OnReady func(home.Runtime, *state.View)
 	// Hurry, once it is closed, cuts short the wait for running streams.
 	Hurry <-chan struct{}
+	// YieldToUpgrade ends the service when its program is replaced.
+	YieldToUpgrade bool
+	// OnWithdrawn, if set, is told when a successor can start, which is before the
+	// streams have finished. The cause is nil if the service was meant to stop.
+	OnWithdrawn func(cause error)
 }
+
+// ErrUpgraded is the cause for OnWithdrawn when the program has been replaced.
+var ErrUpgraded = errors.New("opencodex has been upgraded")
 
 type daemon struct {
 	Options
 	runtime   home.Runtime
 	started   time.Time
+	program   program
 	listeners []net.Listener
 	unlock    func()
 	server    *http.Server
@@ -70,7 +79,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{Options: options, started: time.Now(), synced: make(chan struct{})}
+	d := &daemon{Options: options, started: time.Now(), program: ownProgram(), synced: make(chan struct{})}
 	gate, err := d.claim(ctx)
 	if err != nil {
 		return err
@@ -92,8 +101,15 @@ func Run(ctx context.Context, options Options) error {
 	paceCollector(ctx)
 	d.watch(ctx)
 	err = d.withdraw()
+	cause := context.Cause(ctx)
+	if !errors.Is(cause, errServing) && !errors.Is(cause, ErrUpgraded) {
+		cause = nil
+	}
+	if d.OnWithdrawn != nil {
+		d.OnWithdrawn(cause)
+	}
 	d.drain()
-	if cause := context.Cause(ctx); errors.Is(cause, errServing) {
+	if errors.Is(cause, errServing) {
 		err = errors.Join(err, cause)
 	}
 	return errors.Join(err, d.activity.Close())

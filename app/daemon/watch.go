@@ -2,8 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -26,7 +24,7 @@ const (
 // watched are the files that a sync depends on, and the directories of programs.
 type watched struct{ files, programDirs map[string]bool }
 
-// watch syncs when a file changes, until ctx ends or our own program is removed.
+// watch syncs when a file changes, until ctx ends or our own program is removed or upgraded.
 func (d *daemon) watch(ctx context.Context) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -35,11 +33,14 @@ func (d *daemon) watch(ctx context.Context) {
 		return
 	}
 	defer watcher.Close()
-	program, _ := os.Executable() // without it, no removal is noticed
-	// The first of these covers what changed before the watch began.
+	// These cover what changed before the watch began.
 	edited, installed := time.NewTimer(editSettles), time.NewTimer(0)
-	installed.Stop()
-	for w := d.follow(watcher, d.store.View(), program); ; {
+	if removed, replaced := d.program.changed(); removed || replaced {
+		installed.Reset(installSettles)
+	} else {
+		installed.Stop()
+	}
+	for w := d.follow(watcher, d.store.View()); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -52,14 +53,13 @@ func (d *daemon) watch(ctx context.Context) {
 		case <-watcher.Errors:
 			edited.Reset(editSettles) // events were lost
 		case <-installed.C:
-			if _, err := os.Stat(program); program != "" && errors.Is(err, fs.ErrNotExist) {
-				slog.Info("opencodex has been removed, so it restores Codex and exits", "program", program)
+			if d.endForProgram() {
 				return
 			}
 			edited.Reset(0)
 		case <-edited.C:
 			v := d.store.Reload()
-			if w = d.follow(watcher, v, program); v.Routing() && v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
+			if w = d.follow(watcher, v); v.Routing() && v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
 				edited.Reset(retryEvery)
 			}
 		}
@@ -67,7 +67,7 @@ func (d *daemon) watch(ctx context.Context) {
 }
 
 // follow watches directories, because editors replace a file and do not write to it.
-func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View, program string) watched {
+func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View) watched {
 	w := watched{files: map[string]bool{}, programDirs: map[string]bool{}}
 	for _, file := range []string{d.Dir.Config(), d.Codex.ConfigPath(), d.Codex.AuthPath(), d.Codex.CatalogPath(), v.Codex.Settings.CatalogPath, v.Config.CAFile} {
 		target, _ := filepath.EvalSymlinks(file) // a missing file has none
@@ -82,7 +82,7 @@ func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View, program string
 	if v.Codex.Install.Path == "" {
 		dirs = filepath.SplitList(os.Getenv("PATH"))
 	}
-	for _, dir := range append(dirs, filepath.Dir(program)) {
+	for _, dir := range append(dirs, filepath.Dir(d.program.path)) {
 		if filepath.IsAbs(dir) && watcher.Add(dir) == nil {
 			w.programDirs[filepath.Clean(dir)] = true
 		}

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+	"opencodex/app/daemon"
+	"opencodex/app/home"
+	"opencodex/installer"
+	"opencodex/installer/supervisor"
+)
+
+const (
+	// startPatience covers a first start on a slow machine, which runs Codex several times.
+	startPatience = time.Minute
+	pollEvery     = 10 * time.Millisecond
+)
+
+// alone runs a command that starts or stops the service, one such at a time.
+func (p *program) alone(run func(context.Context, *installer.Login) error) func(context.Context, []string) error {
+	return func(ctx context.Context, _ []string) error {
+		login, err := installer.New(p.dir)
+		if err != nil {
+			return err
+		}
+		if err := p.dir.Create(); err != nil {
+			return err
+		}
+		lock := flock.New(p.dir.File("launch.lock"))
+		if err := lock.Lock(); err != nil {
+			return err
+		}
+		defer lock.Close()
+		return run(ctx, login)
+	}
+}
+
+// launch starts the service in the background unless it runs, and waits for its first sync.
+func (p *program) launch(ctx context.Context, login *installer.Login) error {
+	launched := false
+	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline); time.Sleep(pollEvery) {
+		if l := p.probe(ctx, (*api.Client).Ready); l.Status == "ready" || l.Status == "failed" {
+			return nil
+		}
+		if supervisor.Running(p.dir) || p.client.Running() {
+			continue
+		}
+		if cause := supervisor.Failure(p.dir); launched && cause != "" {
+			return errors.New(cause)
+		} else if !launched {
+			supervisor.ClearFailure(p.dir)
+			if err := login.Start(ctx, string(p.codex)); err != nil {
+				return err
+			}
+			launched = true
+		}
+	}
+	return fmt.Errorf("opencodex was not ready within a minute; see %s, or run `ocx start` to watch it start", p.dir.Log())
+}
+
+// halt stops the service and sees its supervisor go. One that is between two
+// starts brings up another service, which is stopped in its turn.
+func (p *program) halt(ctx context.Context) (api.Stopped, error) {
+	reply, err := p.client.Stop(ctx)
+	for deadline := time.Now().Add(startPatience); supervisor.Running(p.dir); time.Sleep(pollEvery) {
+		if time.Now().After(deadline) {
+			return reply, errors.Join(err, fmt.Errorf("the service's supervisor has not stopped; see %s", p.dir.Log()))
+		}
+		if p.client.Running() {
+			reply, err = p.client.Stop(ctx)
+		}
+	}
+	return reply, err
+}
+
+func (p *program) stop(ctx context.Context, _ []string) error {
+	reply, err := p.halt(ctx)
+	if err != nil {
+		return err
+	}
+	return p.report(reply, func() { p.printf("%s\n", reply.Message) })
+}
+
+func (p *program) ensure(ctx context.Context, login *installer.Login) error {
+	wasRunning := p.client.Running()
+	if err := p.launch(ctx, login); err != nil {
+		return errors.Join(err, installer.Predecessor(ctx))
+	}
+	if wasRunning {
+		if _, err := p.client.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	return p.reportRunning(ctx)
+}
+
+func (p *program) restart(ctx context.Context, login *installer.Login) error {
+	// If Codex could not be restored, a running service is still what it needs.
+	if _, err := p.halt(ctx); err != nil && p.client.Running() {
+		return err
+	}
+	return p.ensure(ctx, login)
+}
+
+// reportRunning fails if something keeps Codex from going through the service.
+func (p *program) reportRunning(ctx context.Context) error {
+	s, err := p.client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	worst := slices.IndexFunc(s.Problems, func(problem api.Problem) bool { return problem.Severity == api.Failure })
+	if s.Codex.Routing && !s.Codex.Wired && worst >= 0 {
+		return fmt.Errorf("opencodex runs, but Codex does not go through it. %s", s.Problems[worst].Message)
+	}
+	return p.report(s, func() {
+		p.printf("opencodex %s runs on port %d (pid %d).\n", s.Version, s.Port, s.PID)
+		if s.Codex.Wired {
+			p.printf("Codex goes through it, in mode %s.\n", s.Mode.Label())
+		}
+		p.problems("", s.Problems)
+	})
+}
+
+// entryCommand is one that a login entry runs. It takes on the recorded environment first.
+func (p *program) entryCommand(use, short string, run func(context.Context, *installer.Login) error) *cobra.Command {
+	var dir string
+	cmd := command(use, short, 0, func(ctx context.Context, _ []string) error {
+		if err := installer.Enter(home.Dir(dir)); err != nil {
+			supervisor.RecordFailure(home.Dir(dir), err)
+			return err
+		}
+		p.client = nil
+		if err := p.connect(); err != nil {
+			return err
+		}
+		login, err := installer.New(p.dir)
+		if err != nil {
+			return err
+		}
+		return run(ctx, login)
+	})
+	cmd.Flags().StringVar(&dir, "home", "", "the state directory")
+	_ = cmd.MarkFlagRequired("home") // it was defined just above
+	cmd.Hidden = true
+	return cmd
+}
+
+func (p *program) supervise(ctx context.Context, login *installer.Login) error {
+	ctx, _ = interruptible(ctx)
+	return supervisor.Run(ctx, supervisor.Options{Dir: p.dir, Command: []string{login.Program, "start", "--supervised"}, Restore: p.repair})
+}
+
+func (p *program) runTray(_ context.Context, login *installer.Login) error {
+	desktop, err := login.Desktop()
+	if err != nil {
+		return err
+	}
+	return installer.Become(desktop, "--login")
+}
+
+// runSupervised is daemon.Run for a service whose standard input and output lead to a supervisor.
+func (p *program) runSupervised(ctx context.Context, options daemon.Options) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	link := supervisor.NewLink(p.stdin, p.stdout, stop)
+	log, err := supervisor.OpenLog(p.dir)
+	if err != nil {
+		link.Refused(err)
+		return err
+	}
+	p.stdout, p.stderr = log, log // it stays open for the error that ends the process
+	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
+	slog.Info("starting", "version", p.version, "pid", os.Getpid())
+	options.YieldToUpgrade = true
+	options.OnWithdrawn = func(cause error) {
+		switch {
+		case cause == nil:
+			link.Stopped()
+		case errors.Is(cause, daemon.ErrUpgraded):
+			link.Upgraded()
+		default:
+			link.Crashed(cause)
+		}
+	}
+	if err = daemon.Run(ctx, options); err != nil {
+		link.Refused(err)
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"opencodex/app/api"
+	"opencodex/app/config"
+	"opencodex/installer"
+)
+
+func (p *program) uninstallCommand() *cobra.Command {
+	var purge bool
+	cmd := command("uninstall", "Restore Codex and remove the login service; settings and keys stay", 0, func(ctx context.Context, _ []string) error {
+		err := p.alone(func(ctx context.Context, login *installer.Login) error {
+			removeErr := login.Uninstall()
+			_, err := p.halt(ctx)
+			return errors.Join(removeErr, err)
+		})(ctx, nil)
+		if err != nil {
+			return err
+		}
+		left := fmt.Sprintf("Your settings and keys are kept in %s; `ocx uninstall --purge` deletes them.", p.dir)
+		if purge {
+			if left, err = p.purge(); err != nil {
+				return err
+			}
+		}
+		reply := api.Stopped{Success: true, Message: "Codex is restored, and opencodex neither runs nor starts at login. " + left}
+		return p.report(reply, func() { p.printf("%s\n", reply.Message) })
+	})
+	cmd.Flags().BoolVar(&purge, "purge", false, "also delete the settings, the keys and the activity log")
+	return cmd
+}
+
+// purge deletes by name, because OPENCODEX_HOME may be a directory that holds other things too.
+func (p *program) purge() (words string, err error) {
+	settings, err := config.Load(p.dir.Config())
+	if err != nil {
+		return "", fmt.Errorf("nothing was deleted, because the settings name the keychain's entries: %w", err)
+	}
+	for _, row := range settings.Providers {
+		if err := new(config.Secrets).Forget(row.Config.APIKey); err != nil {
+			return "", fmt.Errorf("the settings were kept, because a key could not be deleted from the keychain: %w", err)
+		}
+	}
+	for _, pattern := range []string{
+		"config.json", "admin-api-token", "codex-secret", "runtime-port.json", "stand-in-model", "provider-models.json", "codex-models.json", "account-models.json",
+		"service.log", "service.log.old", "service-failure", "service.lock", "state.lock", "launch.lock", "supervisor.lock",
+		"activity/activity.db*", "desktop.log",
+	} {
+		names, _ := fs.Glob(os.DirFS(string(p.dir)), pattern) // the patterns are well formed
+		for _, name := range names {
+			err = errors.Join(err, os.Remove(p.dir.File(name)))
+		}
+	}
+	_ = syscall.Rmdir(p.dir.File("activity")) // only if it is empty
+	// The app's lock shows that this is its directory, and not the user's Desktop.
+	if _, missing := os.Stat(p.dir.File("desktop/window.lock")); missing == nil {
+		err = errors.Join(err, os.RemoveAll(p.dir.File("desktop")))
+	}
+	if syscall.Rmdir(string(p.dir)) != nil {
+		return fmt.Sprintf("Your settings and keys are deleted. %s stays, for the other files in it.", p.dir), err
+	}
+	return "Your settings and keys are deleted.", err
+}
