@@ -71,6 +71,9 @@ type Config struct {
 
 	// Unknown keeps the keys that we do not use, here and in each part.
 	Unknown jsontext.Value `json:",embed"`
+
+	// stored is the file as it was loaded or saved.
+	stored []byte
 }
 
 // Integrations says which clients are wired.

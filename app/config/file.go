@@ -37,6 +37,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; correct the file, which is left as it is", path, err)
 	}
+	c.stored = data
 	return c, nil
 }
 
@@ -122,14 +123,34 @@ func (c *Config) Clone() (*Config, error) {
 	return Parse(data)
 }
 
-// Save replaces the file, which may hold keys and so is private.
-func (c *Config) Save(path string) error {
+// Replace saves c in place of old. It fails with atomicfile.ErrChanged if the
+// file has been edited since old was loaded or saved.
+func (c *Config) Replace(path string, old *Config) error {
 	data, err := c.Encode()
 	if err == nil {
-		err = atomicfile.WritePrivate(path, data)
+		err = makePrivate(path)
+	}
+	if err == nil {
+		err = atomicfile.Swap(path, old.stored, data)
 	}
 	if err != nil {
-		return fmt.Errorf("the settings could not be saved, and are unchanged: %w", err)
+		return fmt.Errorf("the settings could not be saved, and are unchanged: %w; put that right and try again", err)
 	}
+	c.stored = data
 	return nil
+}
+
+// makePrivate prepares the file to hold keys, unless the user has made it
+// read-only. A missing one is created private.
+func makePrivate(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case info.Mode().Perm()&0o200 == 0:
+		return fmt.Errorf("%s is read-only", path)
+	}
+	return os.Chmod(path, 0o600)
 }

@@ -55,8 +55,8 @@ func KeySource(value string) string {
 // Secrets turns the values that settings hold into the secrets they stand for.
 // It is safe for concurrent use, and the zero value is ready.
 type Secrets struct {
-	mu   sync.Mutex // guards read, and keeps the keychain to one question at a time
-	read map[string]string
+	mu   sync.Mutex // guards read
+	read map[string]func() (string, error)
 }
 
 // Resolve returns the secret. It may wait for the keychain, once for each key.
@@ -71,20 +71,33 @@ func (s *Secrets) Resolve(value string) (string, error) {
 	if !ok {
 		return strings.TrimSpace(value), nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if secret, ok := s.read[account]; ok {
-		return secret, nil
-	}
-	secret, err := askKeychain(func() (string, error) { return keyring.Get(keychainService, account) })
+	secret, err := s.reader(account)()
 	if err != nil {
 		return "", fmt.Errorf("its key cannot be read from the keychain: %w", err)
 	}
-	if s.read == nil {
-		s.read = map[string]string{}
-	}
-	s.read[account] = secret
 	return secret, nil
+}
+
+// reader lets all who need a key share one question, so that a locked keychain
+// holds up each request once and no request for another key.
+func (s *Secrets) reader(account string) func() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.read == nil {
+		s.read = map[string]func() (string, error){}
+	}
+	if s.read[account] == nil {
+		s.read[account] = sync.OnceValues(func() (string, error) {
+			secret, err := askKeychain(func() (string, error) { return keyring.Get(keychainService, account) })
+			if err != nil {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				delete(s.read, account)
+			}
+			return secret, err
+		})
+	}
+	return s.read[account]
 }
 
 // Keep returns the value to store for a provider's key: a reference to the

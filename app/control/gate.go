@@ -47,6 +47,8 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	bySecret := g.stripSecret(r)
 	isAPI, isProxy := strings.HasPrefix(r.URL.Path, "/api/"), strings.HasPrefix(r.URL.Path, "/v1/")
 	deny := func(apiStatus int, code, message string) {
+		// Otherwise the refusal would wait for the body, and a stranger would keep the connection.
+		w.Header().Set("Connection", "close")
 		if isAPI {
 			writeJSON(w, apiStatus, refuse(apiStatus, "%s", message))
 		} else {

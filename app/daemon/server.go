@@ -24,7 +24,9 @@ const (
 	maxConnections = 2048
 	maxHeaderBytes = 1 << 20
 	headerTimeout  = 10 * time.Second
-	idleTimeout    = 2 * time.Minute
+	// readTimeout ends with a request's body, so it cuts no answer.
+	readTimeout = 2 * time.Minute
+	idleTimeout = 2 * time.Minute
 )
 
 // Winsock's errors, which the syscall package does not map.
@@ -101,7 +103,7 @@ func tryOwnerLookup(ctx context.Context) error {
 func (d *daemon) serve(gate *control.Gate) {
 	d.server = &http.Server{
 		Handler: gate, ConnContext: gate.ConnContext, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	open := new(atomic.Int64)
 	for _, listener := range d.listeners {

@@ -174,19 +174,19 @@ func (s *Store) commit(change *Change) error {
 	changed := !bytes.Equal(oldText, newText)
 	if changed {
 		s.keepKeys(old, change.Config)
-		err = change.Config.Save(path)
+		err = change.Config.Replace(path, old)
 	}
 	if err == nil && change.Codex != (codex.Edit{}) {
 		if err = s.options.Codex.Edit(change.Codex); err != nil && changed {
-			err = errors.Join(err, old.Save(path))
+			err = errors.Join(err, old.Replace(path, change.Config))
 		}
 		if err != nil {
-			err = FileError{fmt.Errorf("nothing was changed: %w", err)}
+			err = fmt.Errorf("nothing was changed: %w", err)
 		}
 	}
 	if err != nil {
 		s.forgetKeys(change.Config, old)
-		return err
+		return FileError{err}
 	}
 	s.config = change.Config
 	s.forgetKeys(old, change.Config)
