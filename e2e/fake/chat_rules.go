@@ -267,7 +267,7 @@ func (c chat) checkOrder(m *chatRequest, i int) *refusal {
 	return cmp.Or(
 		rule(f == Mistral && previous == "tool" && (role == "user" || role == "system"), "Unexpected role '%s' after role 'tool'", role),
 		rule(f == Mistral && role == "assistant" && i == len(m.Messages)-1, "Expected last role User or Tool (or Assistant with prefix True) for serving but got assistant"),
-		rule(f == Gemma && role != "tool" && (role == previous || role == "system" && i > 0 || role == "assistant" && (previous == "" || previous == "system")),
+		rule(f == Gemma && role != "tool" && (role == previous || role == "user" && previous == "tool" || role == "system" && i > 0 || role == "assistant" && (previous == "" || previous == "system")),
 			"Conversation roles must alternate user/assistant/user/assistant/..."),
 	)
 }

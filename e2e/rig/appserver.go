@@ -56,6 +56,9 @@ func (w *World) AppServer(args ...string) *AppServer {
 	return a
 }
 
+// Close ends the app-server before the test does.
+func (a *AppServer) Close() { a.process.kill() }
+
 // Call sends a request, which must succeed, and decodes its result into out unless that is nil.
 func (a *AppServer) Call(method, params string, out any) {
 	w := a.world
