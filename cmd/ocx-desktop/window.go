@@ -33,7 +33,7 @@ func (p *program) window(ctx context.Context, page string, startService bool) er
 	if err != nil {
 		return err
 	} else if release == nil {
-		if err := p.desktop.RaiseWindow(page); err != nil || !startService || p.client.Running() {
+		if err := p.desktop.RaiseWindow(page); err != nil || !startService {
 			return err
 		}
 		return p.desktop.StartService(ctx)

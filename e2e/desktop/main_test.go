@@ -79,9 +79,21 @@ func newWorld(t *testing.T) (*rig.World, rig.Provider) {
 	w.Write(w.ConfigTOML(), "model = \""+nativeV2+"\"\n")
 	claude := w.AddProvider("anthropic", claudeConfig())
 	w.Set("providers/anthropic/modelContextWindows", map[string]int{"claude-sonnet-5": 1_000_000, "claude-haiku-4-5": 200_000})
-	// The app may start a service that the world does not know of.
-	t.Cleanup(func() { w.TryOcx("stop") })
+	t.Cleanup(func() { stopService(t, w, func() { w.TryOcx("stop") }) })
 	return w, claude
+}
+
+// stopService ends a service that the app started, and that the world does not know of.
+// It waits for the process, which writes its log after it has stopped answering.
+func stopService(t *testing.T, w *rig.World, stop func()) {
+	t.Helper()
+	if service, running := home.Dir(w.State).Running(); running {
+		stop()
+		rig.Eventually(t, "the service has exited", func() bool {
+			_, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", service.PID))
+			return err != nil
+		})
+	}
 }
 
 func manyModels(count int) fake.Config {

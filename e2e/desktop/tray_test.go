@@ -168,9 +168,8 @@ func TestTrayStartsAndStopsTheService(t *testing.T) {
 	tray := launch(t, w)
 	s.see(routed)
 	launch(t, w, "--login").wantExit(t)
-	s.click("Stop the service and quit")
+	stopService(t, w, func() { s.click("Stop the service and quit") })
 	tray.wantExit(t)
-	rig.Eventually(t, "the service stops", func() bool { return !client(w).Running() })
 	want(t, "config.toml", w.Read(w.ConfigTOML()), before)
 }
 

@@ -29,7 +29,7 @@ func startWindow(t *testing.T, page string) (*rig.World, *driver) {
 
 func TestFirstRunEndsInADelegationByTheRealCodex(t *testing.T) {
 	w := rig.New(t, rig.Options{Native: fake.Config{EncryptTasks: true}})
-	t.Cleanup(func() { w.TryOcx("stop") })
+	t.Cleanup(func() { stopService(t, w, func() { w.TryOcx("stop") }) })
 	w.Write(w.ConfigTOML(), "model = \""+nativeV2+"\"\n")
 	claude := fake.Start(t, claudeConfig())
 	d := openWindow(t, w, settings.Options{FirstRun: true, StartService: true})

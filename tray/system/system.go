@@ -21,6 +21,7 @@ import (
 
 // Desktop is one user's desktop. It is safe for concurrent use.
 type Desktop struct {
+	state home.Dir
 	// dir is ours alone, so that watching it does not wake us whenever the service writes.
 	dir string
 	// page returns a Markdown page of the documentation, or nil.
@@ -29,7 +30,7 @@ type Desktop struct {
 
 // New returns the desktop of the user whose state directory is state.
 func New(state home.Dir, page func(name string) []byte) (*Desktop, error) {
-	d := &Desktop{state.File("desktop"), page}
+	d := &Desktop{state, state.File("desktop"), page}
 	return d, os.MkdirAll(d.dir, 0o700)
 }
 
@@ -69,7 +70,13 @@ func ocx(ctx context.Context, args ...string) ([]byte, error) {
 
 // StartService starts the service if it is not running, and waits for it.
 func (d *Desktop) StartService(ctx context.Context) error {
+	if _, running := d.state.Running(); running {
+		return nil
+	}
 	_, err := ocx(ctx, "ensure")
+	if _, running := d.state.Running(); running {
+		return nil // any failure was about Codex, which the service's status tells better
+	}
 	return err
 }
 
