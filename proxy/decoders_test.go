@@ -133,7 +133,7 @@ func TestHabitsOfTheOtherProtocols(t *testing.T) {
 		{provider.Anthropic, " !broken_stream", []string{start(`{"type":"tool_use","id":"a","name":"f"}`), `{"type":"message_stop"}`}},
 		{provider.Anthropic, " !content_filter", []string{stopped("refusal")}},
 		{provider.Anthropic, " !context_overflow", []string{stopped("model_context_window_exceeded")}},
-		{provider.Google, ` call( f {}) call( g {}) keep{"calls":["sig",""]} end{9 2 0 7 4}`, []string{
+		{provider.Google, ` call( f {}) call( g {}) keep{"calls":["sig",""],"tools":["f","g"]} end{9 2 0 7 4}`, []string{
 			`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f","args":{}},"thoughtSignature":"sig"}]}}]}`,
 			`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"g","args":{}}}]},"finishReason":"STOP"}]}`,
 			`{"usageMetadata":{"promptTokenCount":9,"cachedContentTokenCount":2,"candidatesTokenCount":3,"thoughtsTokenCount":4}}`,

@@ -81,15 +81,27 @@ func (m chatMessage) content() (text string, images []string) {
 	return text, images
 }
 
-// reasoning gives the replayed reasoning, whose details may come whole or as they were streamed.
-func (m chatMessage) reasoning() (text, signature string) {
+func (m chatMessage) reasoning() (text string) {
 	for _, detail := range m.Details {
-		text, signature = text+detail.Text, signature+detail.Signature
+		text += detail.Text
 	}
 	if m.Reasoning != nil {
 		text = cmp.Or(text, *m.Reasoning)
 	}
-	return text, signature
+	return text
+}
+
+// signedDetails checks each block of reasoning, which may come whole or in the fragments that were streamed.
+func (c chat) signedDetails(m chatMessage) bool {
+	block := ""
+	for _, detail := range m.Details {
+		if block += detail.Text; detail.Signature == c.sign(block) {
+			block = ""
+		} else if detail.Signature != "" {
+			return false
+		}
+	}
+	return block == ""
 }
 
 var mistralID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
@@ -116,7 +128,7 @@ func (m *chatRequest) view(r *Request) {
 		r.Tools = append(r.Tools, Tool{Name: cmp.Or(tool.Function.Name, tool.Type)})
 	}
 	for _, message := range m.Messages {
-		if reasoning, _ := message.reasoning(); reasoning != "" {
+		if reasoning := message.reasoning(); reasoning != "" {
 			r.add(Reasoning, message.Role, reasoning)
 		}
 		text, images := message.content()
@@ -235,7 +247,7 @@ func (m *chatRequest) checkPairs() (refused *refusal) {
 func (c chat) checkMessage(m *chatRequest, i int) *refusal {
 	f, message := c.Flavour, m.Messages[i]
 	text, images := message.content()
-	reasoning, signature := message.reasoning()
+	reasoning := message.reasoning()
 	if f == Mistral && message.Reasoning != nil {
 		return extraForbidden("reasoning_content")
 	}
@@ -252,7 +264,7 @@ func (c chat) checkMessage(m *chatRequest, i int) *refusal {
 		rule(f == Mistral && empty, "Assistant message must have either content or tool_calls, but not none."),
 		rule(f == Groq && message.Reasoning != nil, "'messages.%d' : for 'role:assistant' the following must be satisfied[('messages.%[1]d' : property 'reasoning_content' is unsupported)]", i),
 		rule(f != OpenRouter && len(message.Details) > 0, "messages.%d: property 'reasoning_details' is unsupported", i),
-		rule(len(message.Details) > 0 && signature != c.sign(reasoning), "messages.%d.content.0: Invalid `signature` in `thinking` block", i),
+		rule(!c.signedDetails(message), "messages.%d.content.0: Invalid `signature` in `thinking` block", i),
 	)
 }
 

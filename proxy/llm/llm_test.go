@@ -68,3 +68,12 @@ func TestLargeImageIsShrunkTheSameWayEachTime(t *testing.T) {
 		t.Errorf("%+v, %v", size, err)
 	}
 }
+
+func TestArgumentsThatAParserMayRefuseAreReplayedEmpty(t *testing.T) {
+	for given, want := range map[string]string{`{"a":1}`: `{"a":1}`, `{"a":1,"a":2}`: `{}`, `{"a":{"b":1,"b":1}}`: `{}`, `{"a":`: `{}`, `[1]`: `{}`} {
+		call := Block{Kind: Call, Role: Assistant, CallID: "c", Tool: ToolName{Name: "f"}, Text: rawjson.Escape(given)}
+		if got := prepared(t, &Request{History: []Block{call}}, Rules{}).Turns[1].Blocks[0].Arguments; string(got) != want {
+			t.Errorf("%s is replayed as %s, want %s", given, got, want)
+		}
+	}
+}

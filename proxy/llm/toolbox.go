@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"opencodex/proxy/rawjson"
 )
 
@@ -92,7 +94,8 @@ func (box *Toolbox) lowerCall(b Block) (ToolName, rawjson.Value) {
 		return name, rawjson.Value(`{"` + freeformArgument + `":"` + string(b.Text) + `"}`)
 	}
 	arguments := rawjson.Value(bytes.TrimSpace(b.Text.Bytes()))
-	if !arguments.IsObject() {
+	// A repeated name counts as broken too: some providers' parsers refuse it, on every later turn.
+	if arguments.Kind() != '{' || !jsontext.Value(arguments).IsValid() {
 		return name, rawjson.Value("{}")
 	}
 	return name, renameMembers(arguments, tool.schema.toWire)

@@ -84,3 +84,18 @@ func (t Traits) Close(b *rawjson.Builder) *rawjson.Builder {
 	}
 	return b.Raw("}")
 }
+
+// CallsAre reports whether a turn calls just these tools, in this order. Signatures
+// are kept by position, so in a step that has lost or gained a call they would land on the wrong one.
+func CallsAre(turn []llm.Block, tools []string) bool {
+	for i := range turn {
+		if turn[i].Kind != llm.Call {
+			continue
+		}
+		if len(tools) == 0 || tools[0] != turn[i].Tool.Name {
+			return false
+		}
+		tools = tools[1:]
+	}
+	return len(tools) == 0
+}

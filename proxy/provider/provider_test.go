@@ -126,3 +126,12 @@ func TestListsOfOtherHosts(t *testing.T) {
 		t.Error("what is no list would empty the last good one")
 	}
 }
+
+func TestSignaturesFitOnlyTheCallsTheyCameWith(t *testing.T) {
+	turn := []llm.Block{{Kind: llm.Text}, {Kind: llm.Call, Tool: llm.ToolName{Name: "f"}}, {Kind: llm.Call, Tool: llm.ToolName{Name: "g"}}}
+	for tools, want := range map[string]bool{"f g": true, "g f": false, "f": false, "e f g": false, "f g h": false, "": false} {
+		if got := CallsAre(turn, strings.Fields(tools)); got != want {
+			t.Errorf("%q: got %t", tools, got)
+		}
+	}
+}

@@ -220,7 +220,7 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	s := state{Details: d.details.values()}
 	if slices.ContainsFunc(d.calls, func(c *call) bool { return c.extra != nil }) {
 		for _, c := range d.calls {
-			s.Extras = append(s.Extras, c.extra)
+			s.Extras, s.Tools = append(s.Extras, c.extra), append(s.Tools, c.name)
 		}
 	}
 	if d.reasoningIn != nil || len(s.Details) > 0 || len(s.Extras) > 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 )
 
@@ -24,6 +25,8 @@ type state struct {
 	Details []rawjson.Value `json:"details,omitempty"`
 	// Extras holds each call's extra_content, where Gemini puts its signature.
 	Extras []rawjson.Value `json:"extras,omitempty"`
+	// Tools names the calls that Extras belong to.
+	Tools []string `json:"tools,omitempty"`
 }
 
 // recall gathers the state and the reasoning of one assistant turn.
@@ -39,7 +42,10 @@ func recall(turn []llm.Block) (all state, reasoning rawjson.Text) {
 		}
 		var s state
 		if data := turn[i].State.Data; len(data) > 0 && rawjson.Decode(data, &s) == nil {
-			all = state{cmp.Or(all.Field, s.Field), append(all.Details, s.Details...), append(all.Extras, s.Extras...)}
+			all.Field, all.Details = cmp.Or(all.Field, s.Field), append(all.Details, s.Details...)
+			if len(s.Extras) > 0 && provider.CallsAre(turn, s.Tools) {
+				all.Extras = s.Extras
+			}
 		}
 	}
 	return all, reasoning

@@ -87,6 +87,7 @@ func (d *decoder) part(p *part, events []llm.Event) []llm.Event {
 	switch {
 	case p.Call != nil:
 		d.state.Calls, d.state.IDs = append(d.state.Calls, p.Signature.String()), d.state.IDs || p.Call.ID != ""
+		d.state.Tools = append(d.state.Tools, p.Call.Name)
 		return append(events, llm.Event{Kind: llm.Called, CallID: p.Call.ID, Name: p.Call.Name, Data: p.Call.Args})
 	case p.ToolCall.Present(), p.ToolResponse.Present():
 		d.state.Parts = append(d.state.Parts, bytes.Clone(rawjson.Encode(p)))

@@ -28,6 +28,8 @@ type state struct {
 	// Text is the signature of the answer's text, and Calls those of its calls.
 	Text  string   `json:"text,omitzero"`
 	Calls []string `json:"calls,omitempty"`
+	// Tools names the calls.
+	Tools []string `json:"tools,omitempty"`
 	// IDs means that the service named its calls.
 	IDs bool `json:"ids,omitzero"`
 	// Parts are the calls and results of the service's own tools.
@@ -73,6 +75,9 @@ func writeModel(b *rawjson.Builder, turn []llm.Block) (kept state) {
 			kept = state{}
 			_ = rawjson.Decode(turn[i].State.Data, &kept) // a damaged state is as good as none
 		}
+	}
+	if !provider.CallsAre(turn, kept.Tools) {
+		kept.Calls = nil
 	}
 	b.Next().Raw(`{"role":"model","parts":[`)
 	for _, part := range kept.Parts {
