@@ -169,7 +169,7 @@ func (w *Window) showRequest(row api.LogRow) {
 			facts = append(facts, fact(w.T("Tried first"), joined(attempt.Model, strconv.Itoa(attempt.Status), attempt.ErrorCode)))
 		}
 		return ui.Column(7, append(facts,
-			fact(w.T("Answered by"), row.Model), fact(w.T("Effort"), became(row.RequestedEffort, row.EffectiveEffort)),
+			fact(w.T("Answered by"), row.Model), fact(w.T("Effort"), became(row.ChosenEffort(), row.EffectiveEffort)),
 			ui.If(row.FirstOutputMs > 0, fact(w.T("First output after"), w.duration(row.FirstOutputMs))), fact(w.T("Took"), w.duration(row.DurationMs)),
 			ui.If(row.UsageStatus != "unreported", w.tokenFacts(row.Usage)),
 			ui.If(row.UsageStatus == "estimated", ui.Note(w.T("The provider gave no counts, so these are estimates."))),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // AgentState is what an agent is doing.
@@ -108,8 +109,9 @@ type LogRow struct {
 	Purpose        string `json:"purpose"`
 	RequestedModel string `json:"requestedModel"`
 	// Model and Provider are what answered.
-	Model           string `json:"model"`
-	Provider        string `json:"provider"`
+	Model    string `json:"model"`
+	Provider string `json:"provider"`
+	// RequestedEffort is like "max->high" if the effort was lowered.
 	RequestedEffort string `json:"requestedEffort,omitzero"`
 	EffectiveEffort string `json:"effectiveEffort,omitzero"`
 	Status          int    `json:"status"`
@@ -122,6 +124,15 @@ type LogRow struct {
 	TotalTokens int    `json:"totalTokens"`
 	// Attempts lists the targets that failed first.
 	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// Lowered joins the two efforts in a LogRow's RequestedEffort.
+const Lowered = "->"
+
+// ChosenEffort returns the effort that the caller asked for.
+func (r LogRow) ChosenEffort() string {
+	chosen, _, _ := strings.Cut(r.RequestedEffort, Lowered)
+	return chosen
 }
 
 // Attempt is a target that failed before another was tried.

@@ -56,7 +56,7 @@ type CodexStatus struct {
 	Wired   bool `json:"wired"`
 	// DefaultModel is what a new thread runs on.
 	DefaultModel string `json:"defaultModel"`
-	// RestartNeeded means that a running Codex has an older list in its picker.
+	// RestartNeeded means that a running Codex has an older catalog.
 	RestartNeeded bool `json:"restartNeeded"`
 }
 
@@ -90,7 +90,7 @@ const (
 	RoutingOff          Code = "routing_off"            //
 	NoModel             Code = "no_model"               //
 	ServiceDown         Code = "service_down"           //
-	RestartNeeded       Code = "restart_needed"         //
+	RestartNeeded       Code = "restart_needed"         // Codex's version, if its new threads need it too
 	ProxyCatchesLocal   Code = "proxy_catches_loopback" // the variable
 	ActivityUnavailable Code = "activity_unavailable"   //
 	ProviderUnsupported Code = "provider_unsupported"   // the providers

@@ -339,7 +339,7 @@ func logCells(row api.LogRow) []string {
 		notes = append(notes, fmt.Sprintf("after %d from %s", attempt.Status, cell(attempt.Model)))
 	}
 	return []string{time.UnixMilli(row.Timestamp).Format(time.DateTime), strconv.Itoa(row.Status), by, fmt.Sprintf("%.1fs", float64(row.DurationMs)/1000),
-		tokens, became(row.RequestedEffort, row.EffectiveEffort), became(row.RequestedModel, row.Model), strings.Join(notes, "; ")}
+		tokens, became(row.ChosenEffort(), row.EffectiveEffort), became(row.RequestedModel, row.Model), strings.Join(notes, "; ")}
 }
 
 // logFollower prints the latest rows of the log, and then each new one once.

@@ -81,7 +81,7 @@ func TestAHalfWrittenFileIsNeverTakenForSettings(t *testing.T) {
 func TestUnknownKeysSurviveEverywhere(t *testing.T) {
 	const text = `{"future":{"big":12345678901234567890123,"list":[null,1.50]},"clientIntegrations":{"other":true},"subagentTreeLimits":{"x":1},
 		"providers":{"z":{"adapter":"cursor","oauth":{"a":"b"}},"a":{"adapter":"google"}},"customModels":[{"provider":"a","modelId":"m","addedAt":"then"}],
-		"combos":{"c":{"targets":[{"provider":"a","model":"m"}],"y":3}}}`
+		"combos":{"c":{"targets":[{"provider":"a","model":"m","x":2}],"y":3}}}`
 	saved := must(must(Parse([]byte(text))).Encode())
 	var before, after any
 	if err := errors.Join(json.Unmarshal([]byte(text), &before), json.Unmarshal(saved, &after)); err != nil {

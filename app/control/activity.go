@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"opencodex/app/api"
+	"opencodex/proxy/effort"
 )
 
 func (a *API) agents(*http.Request) (api.Agents, error) { return a.Activity.Agents(), nil }
@@ -34,7 +35,13 @@ func (a *API) logs(r *http.Request) (api.Logs, error) {
 	if bad != nil {
 		return api.Logs{}, bad
 	}
-	return a.Activity.Logs(r.Context(), query)
+	logs, err := a.Activity.Logs(r.Context(), query)
+	for i, row := range logs.Logs {
+		if sent := effort.Level(row.EffectiveEffort); sent.OnLadder() && effort.Level(row.RequestedEffort).Above(sent) {
+			logs.Logs[i].RequestedEffort += api.Lowered + row.EffectiveEffort
+		}
+	}
+	return logs, err
 }
 
 func (a *API) usage(r *http.Request) (api.Usage, error) {

@@ -24,7 +24,7 @@ func comboOf(id string, c combo.Config) api.Combo {
 		DefaultEffort: api.Nullable(c.DefaultEffort), Alias: api.Nullable(c.Alias), NativeAlias: c.NativeAlias, DisplayName: api.Nullable(c.DisplayName),
 	}
 	for _, target := range c.Targets {
-		target.Weight = max(1, target.Weight)
+		target.Weight, target.Unknown = max(1, target.Weight), nil
 		listed.Targets = append(listed.Targets, target)
 	}
 	return listed
@@ -59,6 +59,9 @@ func (b *comboBody) UnmarshalJSON(data []byte) error {
 		b.Combo.StickyLimit = -1
 	}
 	for i, target := range fields.Get("targets").Elements() {
+		if unknown := rawjson.Value(b.Combo.Targets[i].Unknown).Object(); len(unknown) > 0 {
+			return refuse(http.StatusBadRequest, "combo.targets.%d.%s is not a known field", i, unknown[0].Name)
+		}
 		if string(target.Object().Get("weight")) == "0" {
 			b.Combo.Targets[i].Weight = -1
 		}

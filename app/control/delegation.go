@@ -33,7 +33,7 @@ func surfaceOf(v *state.View) api.Surface {
 	return s
 }
 
-func (a *API) updateSurface(_ *http.Request, in api.SurfaceUpdate) (api.SurfaceResult, error) {
+func (a *API) updateSurface(r *http.Request, in api.SurfaceUpdate) (api.SurfaceResult, error) {
 	v, out, err := a.update(diagnose.Delegation, func(change *state.Change) (err error) {
 		c := change.Config
 		if in.Mode.Present {
@@ -60,6 +60,11 @@ func (a *API) updateSurface(_ *http.Request, in api.SurfaceUpdate) (api.SurfaceR
 		return api.SurfaceResult{}, err
 	}
 	out.Warnings = slices.Insert(out.Warnings, 0, newThreadsNote)
+	if !v.Codex.ListsModels {
+		for _, stale := range staleServers(r, v) {
+			out.Problems, out.Warnings = append(out.Problems, stale), append(out.Warnings, stale.Message)
+		}
+	}
 	return api.SurfaceResult{Outcome: out, Surface: surfaceOf(v)}, nil
 }
 

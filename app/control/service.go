@@ -53,15 +53,23 @@ func (a *API) serviceProblems(v *state.View) []api.Problem {
 	return nil
 }
 
-// staleServers reports a Codex that read its list of models before it changed.
+// staleServers reports a Codex that read its catalog before it changed. One that
+// can list models to an agent reads it again for each thread, but not for its
+// picker. An older one never does.
 func staleServers(r *http.Request, v *state.View) []api.Problem {
-	if !v.Codex.Wired || len(v.Codex.Home.AppServers(r.Context(), v.PickerChanged)) == 0 {
-		return nil
-	}
-	return []api.Problem{{
+	since, problem := v.PickerChanged, api.Problem{
 		Code: api.RestartNeeded, Severity: api.Notice, Fix: &api.Fix{Label: "Restart Codex", Command: "codex app-server daemon restart"},
 		Message: "A running Codex still shows its old list of models. New threads use the new settings; restart Codex to refresh its picker.",
-	}}
+	}
+	if !v.Codex.ListsModels {
+		since, problem.Severity, problem.Subject = v.CatalogChanged, api.Warning, v.Codex.Version
+		problem.Message = "Codex " + v.Codex.Version + " reads its models only when it starts, so the one that is running has not seen the change. Restart it, or update Codex."
+		problem.Fix.Command = "ocx sync --restart-codex"
+	}
+	if !v.Codex.Wired || v.Codex.Version == "" || len(v.Codex.Home.AppServers(r.Context(), since)) == 0 {
+		return nil
+	}
+	return []api.Problem{problem}
 }
 
 func (a *API) sync(r *http.Request) (api.Synced, error) {

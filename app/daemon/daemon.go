@@ -58,6 +58,7 @@ type daemon struct {
 	server    *http.Server
 	events    control.Hub
 	activity  *activity.Store
+	load      *load
 	proxy     *proxy.Proxy
 
 	// synced is closed once store and api are set.
@@ -88,16 +89,16 @@ func Run(ctx context.Context, options Options) error {
 	defer d.end(nil)
 	d.withdraw = sync.OnceValue(d.release)
 	d.activity = activity.Open(activityPath(d.Dir), d.events.Publish)
-	load := newLoad(d.activity, func() { d.proxy.Release() }, func() { d.store.Discover(listsMaxAge) })
-	defer load.stop()
-	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, load)
+	d.load = newLoad(d.activity, func() { d.proxy.Release() }, func() { d.store.Discover(listsMaxAge) })
+	defer d.load.stop()
+	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, d.load)
 	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
 	gate.Open, gate.Proxy = http.HandlerFunc(d.serveHealth), d.afterSync(func() http.Handler { return d.proxy })
 	gate.API = d.afterSync(func() http.Handler { return d.api })
 	d.serve(gate)
 
 	d.open(gate, nativeURL)
-	load.settle()
+	d.load.settle()
 	paceCollector(ctx)
 	d.watch(ctx)
 	err = d.withdraw()
@@ -204,7 +205,12 @@ func (d *daemon) open(gate *control.Gate, nativeURL string) {
 		Store: d.store, Activity: d.activity, Events: &d.events, Dir: d.Dir, Version: d.Version, Port: d.runtime.Port,
 		Stop: func() error {
 			defer d.end(nil)
-			return d.withdraw()
+			err := d.withdraw()
+			// So that whoever asked finds the state directory at rest.
+			if d.load.idle() {
+				_ = d.activity.Close() // a log that cannot be written does not fail a stop
+			}
+			return err
 		},
 	}).Handler()
 	close(d.synced)

@@ -68,3 +68,9 @@ func (l *load) settle() {
 }
 
 func (l *load) stop() { l.rest.Stop() }
+
+func (l *load) idle() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.running == 0
+}

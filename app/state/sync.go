@@ -34,6 +34,9 @@ func (s *Store) sync() {
 	if v.PickerChanged = time.Now(); old != nil && old.Codex.Wired == v.Codex.Wired && samePicker(old.Catalog(), v.Catalog()) {
 		v.PickerChanged = old.PickerChanged
 	}
+	if v.CatalogChanged = time.Now(); old != nil && !v.Changed {
+		v.CatalogChanged = old.CatalogChanged
+	}
 	s.publish(v)
 	if v.Live {
 		s.discover(v, func(_ string, l Listing) bool { return l.Checked.IsZero() })

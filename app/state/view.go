@@ -31,8 +31,9 @@ type View struct {
 	Live bool
 	// Changed means that this sync wrote to Codex's files.
 	Changed bool
-	// PickerChanged is when the list of models that Codex shows last changed.
-	PickerChanged time.Time
+	// PickerChanged is when the list of models that Codex shows last changed, and
+	// CatalogChanged when anything in it did.
+	PickerChanged, CatalogChanged time.Time
 
 	natives []catalog.Row
 }

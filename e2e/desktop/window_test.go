@@ -5,6 +5,7 @@ package desktop_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -282,7 +283,7 @@ func TestCombosPage(t *testing.T) {
 	must(t, err)
 	crew := combos.Combos[0]
 	if len(combos.Combos) != 1 || crew.ID != "crew" || crew.Strategy != "round-robin" || crew.DefaultEffort != "low" ||
-		!slices.Equal(crew.Targets, []api.ComboTarget{{Provider: "anthropic", Model: "claude-haiku-4-5", Weight: 3}, {Provider: "openai", Model: nativePlain, Weight: 1}}) {
+		!reflect.DeepEqual(crew.Targets, []api.ComboTarget{{Provider: "anthropic", Model: "claude-haiku-4-5", Weight: 3}, {Provider: "openai", Model: nativePlain, Weight: 1}}) {
 		t.Fatalf("the combos are %+v", combos)
 	}
 	d.click("combo/crew/remove")

@@ -190,6 +190,7 @@ func TestEffortCaps(t *testing.T) {
 		c.model = "gpt-5.6-sol"
 		equal(t, name+", native", w.seenBy(w.Native, c.request).Effort, c.want)
 	}
+	has(t, w.get("/api/logs"), `"requestedEffort":"max->high","effectiveEffort":"high"`)
 	w.Ocx("v2", "mode", "v1")
 	equal(t, "a child in mode v1", w.seenBy(w.b.Server, request{model: "b/other", effort: "max", child: true}).Effort, "max")
 }

@@ -55,6 +55,8 @@ type Target struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
 	Weight   int    `json:"weight,omitzero"`
+
+	Unknown jsontext.Value `json:",embed"`
 }
 
 // Slug returns the name that Codex knows the combo by.

@@ -1,7 +1,6 @@
 package responses
 
 import (
-	"slices"
 	"strconv"
 
 	"opencodex/proxy/llm"
@@ -143,7 +142,7 @@ func argumentsText(arguments rawjson.Value) rawjson.Text {
 func describeFound(tools Tools) string {
 	text := []byte("These tools can be called now:")
 	for namespace, t := range tools.All() {
-		text = slices.Concat(text, []byte("\n- "), t.Name.Bytes())
+		text = append(append(text, "\n- "...), t.Name.Bytes()...)
 		if namespace != "" {
 			text = append(text, " (in "+namespace+")"...)
 		}

@@ -34,6 +34,9 @@ func (w Words) Problem(p api.Problem) (headline, detail string) {
 	case api.ServiceDown:
 		return w.T("opencodex is not running"), ""
 	case api.RestartNeeded:
+		if p.Subject != "" {
+			return w.T("Restart Codex to apply your changes"), w.T("Codex %s reads its models only when it starts.", p.Subject)
+		}
 		return w.T("Restart Codex to update its model picker"), w.T("New threads already use your changes, but a running Codex still shows its old list.")
 	case api.ProxyCatchesLocal:
 		return w.T("%s would send Codex’s local traffic to a proxy", p.Subject), w.T("Add 127.0.0.1 and localhost to NO_PROXY.")
