@@ -65,6 +65,7 @@ func (p *program) askProvider(ctx context.Context) (add api.NewProvider, err err
 			return add, err
 		}
 		add.Provider.Adapter = api.Protocol(cmp.Or(adapter, "openai-chat"))
+		add.Provider.APIKey = clearValue // only the user knows whether it needs one
 	}
 	if !isPreset || strings.Contains(preset.BaseURL, "{") {
 		add.Provider.BaseURL, err = p.ask(fmt.Sprintf("Its base URL, like %s:", cmp.Or(preset.BaseURL, "http://localhost:8000/v1")))
