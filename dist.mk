@@ -41,7 +41,7 @@ stage: build
 	ln -s ocx $(STAGE)/linux/bin/opencodex
 	install -D -m 644 -t $(STAGE)/linux/share/applications installer/packaging/opencodex.desktop
 	install -D -m 644 assets/icon.png $(STAGE)/linux/share/icons/hicolor/512x512/apps/opencodex.png
-	install -D -m 644 -t $(STAGE)/linux/share/doc/opencodex README.md $(wildcard LICENSE*)
+	install -D -m 644 -t $(STAGE)/linux/share/doc/opencodex $(wildcard README.md CHANGELOG.md LICENSE*)
 	install -D -m 644 -t $(STAGE)/linux/share/doc/opencodex/docs docs/*.md
 	cd $(STAGE)/linux/share && mkdir -p bash-completion/completions zsh/site-functions fish/vendor_completions.d && \
 		../bin/ocx completion bash >bash-completion/completions/ocx && \

@@ -174,13 +174,13 @@ func (l *Login) Uninstall() (err error) {
 	return errors.Join(err, recordFile(l.dir).remove())
 }
 
-// Start starts the supervisor, by the login manager if that has our entry and can
-// be reached. The caller has seen that no supervisor runs.
+// Start starts the supervisor, by the login manager if that can be reached and
+// would run this very program. The caller has seen that no supervisor runs.
 func (l *Login) Start(ctx context.Context, codexHome string) error {
-	if m, ok := l.installed().(managed); ok && m.reachable(ctx) {
+	command, e := l.command(serviceRole), l.installed()
+	if m, ok := e.(managed); ok && strings.Contains(e.read(), e.quote(l.Program)) && m.reachable(ctx) {
 		return m.start()
 	}
-	command := l.command(serviceRole)
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Env = append(os.Environ(), "CODEX_HOME="+codexHome)
 	return Detach(cmd)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
+	"opencodex/app/config"
 	"opencodex/app/daemon"
 	"opencodex/app/home"
 	"opencodex/installer"
@@ -46,16 +47,19 @@ func (p *program) alone(run func(context.Context, *installer.Login) error) func(
 
 // launch starts the service in the background unless it runs, and waits for its first sync.
 func (p *program) launch(ctx context.Context, login *installer.Login) error {
-	launched := false
+	launched, seen := false, false
 	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline); time.Sleep(pollEvery) {
 		if l := p.probe(ctx, (*api.Client).Ready); l.Status == "ready" || l.Status == "failed" {
 			return nil
 		}
 		if supervisor.Running(p.dir) || p.client.Running() {
+			seen = launched
 			continue
 		}
 		if cause := supervisor.Failure(p.dir); launched && cause != "" {
 			return errors.New(cause)
+		} else if seen {
+			return errors.New("opencodex was stopped while it started")
 		} else if !launched {
 			supervisor.ClearFailure(p.dir)
 			if err := login.Start(ctx, string(p.codex)); err != nil {
@@ -104,6 +108,10 @@ func (p *program) ensure(ctx context.Context, login *installer.Login) error {
 }
 
 func (p *program) restart(ctx context.Context, login *installer.Login) error {
+	// A service that runs on its last good settings is better than none.
+	if _, err := config.Load(p.dir.Config()); err != nil {
+		return err
+	}
 	// If Codex could not be restored, a running service is still what it needs.
 	if _, err := p.halt(ctx); err != nil && p.client.Running() {
 		return err

@@ -122,7 +122,12 @@ func TestStartThatFailsNamesTheCauseAndLeavesNothing(t *testing.T) {
 	want(t, "that it is installed", w.status().Installed, false)
 	want(t, "that the environment is recorded", exists(filepath.Join(w.State, "login-environment.json")), false)
 
+	w.check(other.Close())
+	w.ocx("ensure")
 	w.Write(w.ConfigJSON(), "{ broken")
+	w.refuses("restart", "config.json")
+	want(t, "that a restart which cannot work leaves it running", w.status().Running, true)
+	w.ocx("stop")
 	w.refuses("ensure", "config.json")
 	w.refuses("service install", "config.json")
 }

@@ -99,6 +99,9 @@ func TestSystemdUnitIsValidAndWantedAtLogin(t *testing.T) {
 			want(t, "that the autostart entry stays", exists(filepath.Join(w.Home, ".config", "autostart", "opencodex-service.desktop")), false)
 			want(t, "what systemd-analyze says", w.run("env", "XDG_RUNTIME_DIR="+w.Home, "systemd-analyze", "--user", "verify", unit), "")
 
+			w.Ocx("restart") // by another ocx than the unit's
+			has(t, w.Read(procFile(w.status().PID, "cmdline")), rig.Binary(t))
+
 			w.ocx("service", "uninstall")
 			want(t, "that the unit stays", exists(unit) || exists(link), false)
 			w.wantDown()
