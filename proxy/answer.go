@@ -52,6 +52,7 @@ func (a *answer) keepAlive() {
 }
 
 func (a *answer) tick() {
+	defer survive()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.stopped || a.relayed {

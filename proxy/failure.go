@@ -3,7 +3,9 @@ package proxy
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -33,6 +35,14 @@ type nativeFailure struct {
 
 func refusal(status int, code, message string) *failure {
 	return &failure{Error: &llm.Error{Fault: llm.Fault(code), Status: status, Message: message}, ours: true}
+}
+
+// survive is deferred by a request's other goroutines, where a panic would end
+// the whole service.
+func survive() {
+	if cause := recover(); cause != nil {
+		slog.Error("a request failed inside opencodex", "panic", cause, "stack", string(debug.Stack()))
+	}
 }
 
 // status is what the failure amounts to in the log.

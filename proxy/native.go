@@ -11,6 +11,7 @@ import (
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
+	"opencodex/proxy/provider/openai"
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/responses"
 )
@@ -137,15 +138,18 @@ func (r *relay) whole(u *upstream) *failure {
 	if u.StatusCode != http.StatusOK && u.StatusCode < http.StatusBadRequest {
 		return &failure{Error: provider.Refusal(u.Response)}
 	}
-	body, err := io.ReadAll(u)
-	if err != nil {
-		return &failure{Error: u.classify(provider.CutShort())}
-	}
 	if u.StatusCode != http.StatusOK {
+		body, _ := io.ReadAll(io.LimitReader(u, provider.MaxErrorBytes)) // the status says enough
 		body = withoutLogin(r.exchange.header, body)
 		return &failure{Error: provider.Failure(u.StatusCode, u.Header, body), native: &nativeFailure{header: r.header, body: body}}
 	}
-	r.noteWhole(body)
+	// A body that ends with its connection may be cut without any error.
+	var response openai.Response
+	body, err := io.ReadAll(u)
+	if err != nil || rawjson.DecodeLenient(body, &response) != nil {
+		return &failure{Error: u.classify(provider.CutShort())}
+	}
+	r.record.Usage = response.Usage()
 	r.answer.with(func(*responses.Encoder) {
 		r.front.adopt(r.header)
 		r.front.reply(http.StatusOK, body)

@@ -1,9 +1,11 @@
 package proxy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -68,11 +70,26 @@ func (s *Snapshot) passThrough(w http.ResponseWriter, r *http.Request) {
 		Transport:     s.Network.Client.Transport,
 		FlushInterval: -1,
 		Rewrite:       func(pr *httputil.ProxyRequest) { pr.Out.URL, pr.Out.Host = target, "" },
+		ModifyResponse: func(resp *http.Response) error {
+			hideLogin(r.Header, resp)
+			return nil
+		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			WriteError(w, http.StatusBadGateway, "unavailable", fmt.Sprintf("opencodex cannot reach OpenAI: %v", err))
 		},
 	}
 	relay.ServeHTTP(w, r)
+}
+
+// hideLogin takes an echo of the login out of an error.
+func hideLogin(caller http.Header, resp *http.Response) {
+	if resp.StatusCode < http.StatusBadRequest || resp.Header.Get("Content-Encoding") != "" {
+		return
+	}
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, provider.MaxErrorBytes)) // the status says enough
+	_ = resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(withoutLogin(caller, body)))
+	resp.Header.Del("Content-Length")
 }
 
 // NativeModels asks the ChatGPT backend for the catalog of the login in header.

@@ -28,8 +28,8 @@ type relay struct {
 	header  http.Header
 	held    []heldEvent
 	items   responses.Items
-	// heard means that the upstream has sent something.
-	heard bool
+	// heard counts the bytes of the upstream's events.
+	heard int
 }
 
 func (r *relay) setHeader(upstream http.Header) {
@@ -50,7 +50,10 @@ func (r *relay) stream(next func() (frame, data []byte, err error), whole func()
 		if err != nil {
 			return &failure{Error: asFault(err)}
 		}
-		if r.heard, event = true, (openai.Event{}); len(data) > 0 && rawjson.DecodeLenient(data, &event) != nil {
+		if r.heard += len(data); r.heard > maxStreamBytes {
+			return &failure{Error: asFault(errTooMuch)}
+		}
+		if event = (openai.Event{}); len(data) > 0 && rawjson.DecodeLenient(data, &event) != nil {
 			return &failure{Error: provider.Unreadable(data)}
 		}
 		if fault := event.Failure(data); fault != nil {
@@ -113,11 +116,4 @@ func withoutLogin(caller http.Header, text []byte) []byte {
 		return bytes.ReplaceAll(text, []byte(login), []byte("[hidden]"))
 	}
 	return bytes.Clone(text)
-}
-
-func (r *relay) noteWhole(body []byte) {
-	var response openai.Response
-	if rawjson.DecodeLenient(body, &response) == nil {
-		r.record.Usage = response.Usage()
-	}
 }

@@ -90,6 +90,7 @@ func (s *socket) serve(conn *websocket.Conn) {
 // readTurns goes on reading during a turn, to see the caller leave or cancel.
 func readTurns(ctx context.Context, conn *websocket.Conn, turns chan<- turn) {
 	defer close(turns)
+	defer survive()
 	running := turn{cancel: func(error) {}}
 	defer func() { running.cancel(nil) }()
 	for {
@@ -102,11 +103,10 @@ func readTurns(ctx context.Context, conn *websocket.Conn, turns chan<- turn) {
 			running.cancel(errCancelled)
 			continue
 		}
-		if t.err == nil {
-			running.cancel(nil)
-			t.ctx, t.cancel = context.WithCancelCause(ctx)
-			running = turn{cancel: t.cancel}
-		}
+		// A bad frame ends the turn too: while it waited, nobody would see the caller leave.
+		running.cancel(nil)
+		t.ctx, t.cancel = context.WithCancelCause(ctx)
+		running = turn{cancel: t.cancel}
 		select {
 		case turns <- t:
 		case <-ctx.Done():

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +33,13 @@ type nativeSocket struct {
 // the login, which Codex must hear in order to renew it.
 func (n *nativeSocket) dial(ctx context.Context, snapshot *Snapshot, header http.Header) (http.Header, *failure) {
 	address := "ws" + strings.TrimPrefix(snapshot.nativeURL(header, "/responses", ""), "http")
-	conn, resp, err := snapshot.Network.dialer.DialContext(ctx, address, header) //nolint:bodyclose // it needs no closing
+	// Once connected, the library no longer watches ctx.
+	detach := func() bool { return true }
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		detach = context.AfterFunc(ctx, func() { _ = got.Conn.Close() })
+	}})
+	conn, resp, err := snapshot.Network.dialer.DialContext(traced, address, header) //nolint:bodyclose // it needs no closing
+	detach()
 	if err != nil {
 		if resp != nil && resp.StatusCode == http.StatusUnauthorized && header.Get("Authorization") != "" {
 			body, _ := io.ReadAll(resp.Body) // the library has already read it
@@ -105,20 +112,24 @@ func (s *socket) sendNative(ctx context.Context, r *relay, header http.Header, r
 	if n.conn == nil {
 		return nil, false
 	}
-	conn, whole := n.conn, false
+	conn, reusable := n.conn, false
 	detach := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	defer detach()
-	if n.send(r.frame.PreviousResponseID, rewrite, r.snapshot.HeaderTimeout) == nil {
-		silence := time.NewTimer(r.snapshot.StallTimeout)
-		defer silence.Stop()
-		f = r.stream(func() ([]byte, []byte, error) { return n.next(r, silence) }, func() { whole = detach() })
+	defer func() {
+		// What is left of an unfinished answer must not pass for the next one.
+		if detach(); !reusable {
+			n.close()
+		}
+	}()
+	if err := n.send(r.frame.PreviousResponseID, rewrite, r.snapshot.HeaderTimeout); err != nil {
+		return &failure{Error: asFault(err)}, ctx.Err() != nil
 	}
-	if f == nil && whole {
-		n.lastID, n.history = r.answer.id, append(slices.Clip(rewrite.Input), r.items...)
-		return nil, true
+	silence, whole := time.NewTimer(r.snapshot.StallTimeout), false
+	defer silence.Stop()
+	if f = r.stream(func() ([]byte, []byte, error) { return n.next(r, silence) }, func() { whole = detach() }); f != nil {
+		return f, r.heard > 0 || ctx.Err() != nil || f.Fault == llm.Stalled
 	}
-	n.close()
-	return f, r.heard || ctx.Err() != nil || f != nil && f.Fault == llm.Stalled
+	n.lastID, n.history, reusable = r.answer.id, append(slices.Clip(rewrite.Input), r.items...), whole
+	return nil, true
 }
 
 // send writes only the new items if OpenAI holds all the others.
