@@ -29,20 +29,21 @@ type bodyReader struct {
 	zstd *zstd.Decoder
 	// cores has room for one less than the machine's. When a fan-out arrives at
 	// once, that lets the first answers flow while the last bodies are read.
-	cores chan struct{}
+	cores  chan struct{}
+	spares spares
 }
 
 func newBodyReader() *bodyReader {
 	return &bodyReader{cores: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1))}
 }
 
-// read returns the body as it was sent, and the request in it.
-func (b *bodyReader) read(r *http.Request) (sent []byte, req *responses.Request, err error) {
+// read returns the body as it was sent, and the request in it. Both point into memory.
+func (b *bodyReader) read(r *http.Request, memory *lease) (sent []byte, req *responses.Request, err error) {
 	switch {
 	case r.ContentLength > MaxBodyBytes:
 		return nil, nil, errTooLarge
 	case r.ContentLength >= 0:
-		sent = make([]byte, r.ContentLength)
+		sent = b.spares.take(int(r.ContentLength))[:r.ContentLength]
 		_, err = io.ReadFull(r.Body, sent)
 	default:
 		sent, err = readBounded(r.Body)
@@ -55,6 +56,9 @@ func (b *bodyReader) read(r *http.Request) (sent []byte, req *responses.Request,
 	plain, err := b.decompress(strings.ToLower(r.Header.Get("Content-Encoding")), sent)
 	if err != nil {
 		return nil, nil, unreadable(err)
+	}
+	if memory.spares, memory.buffers = &b.spares, [][]byte{sent}; len(plain) > len(sent) {
+		memory.buffers = append(memory.buffers, plain)
 	}
 	req, err = responses.Parse(plain)
 	return sent, req, err
@@ -76,7 +80,7 @@ func (b *bodyReader) decompress(encoding string, sent []byte) ([]byte, error) {
 	case "zstd":
 		// Codex does not state the size. Text shrinks about this much.
 		const usualRatio = 5
-		return b.zstdDecoder().DecodeAll(sent, make([]byte, 0, min(usualRatio*len(sent), MaxBodyBytes)))
+		return b.zstdDecoder().DecodeAll(sent, b.spares.take(min(usualRatio*len(sent), MaxBodyBytes)))
 	case "gzip", "x-gzip":
 		stream, err = gzip.NewReader(bytes.NewReader(sent))
 	case "deflate":
@@ -110,5 +114,6 @@ func (b *bodyReader) zstdDecoder() *zstd.Decoder {
 func (b *bodyReader) release() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.spares.keep(nil)
 	b.zstd = nil // it has no goroutines to stop
 }

@@ -29,6 +29,7 @@ type exchange struct {
 	// Over HTTP, path and query follow /v1, and sent is the body, still compressed.
 	path, query string
 	sent        []byte
+	memory      *lease
 	// socket is nil over HTTP.
 	socket *socket
 
@@ -50,6 +51,7 @@ type exchange struct {
 
 // run answers the request exactly once, unless the caller leaves first.
 func (x *exchange) run(ctx context.Context) {
+	x.memory = cmp.Or(x.memory, new(lease))
 	x.meta = x.request.Metadata(x.header)
 	x.purpose, x.offer = x.request.Purpose(x.meta), subagent.Detect(x.request, x.meta)
 	x.answer, x.record = newAnswer(x.front, x.request, x.proxy.keepAlive), x.newRecord()
@@ -95,6 +97,7 @@ func (x *exchange) beforeWait() {
 	}
 	*x.request = responses.Request{Model: x.request.Model, Stream: x.request.Stream}
 	x.bulky, x.input, x.sent = nil, nil, nil
+	x.memory.end()
 }
 
 func (x *exchange) newRecord() *record.Record {

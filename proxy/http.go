@@ -38,7 +38,9 @@ type front interface {
 func (p *Proxy) serveResponses(w http.ResponseWriter, r *http.Request) {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // only a test's recorder has no deadlines
-	sent, req, err := p.bodies.read(r)
+	memory := new(lease)
+	defer memory.end()
+	sent, req, err := p.bodies.read(r, memory)
 	if errors.Is(err, errTooLarge) {
 		WriteError(w, http.StatusRequestEntityTooLarge, "request_too_large", err.Error())
 		return
@@ -50,7 +52,7 @@ func (p *Proxy) serveResponses(w http.ResponseWriter, r *http.Request) {
 	_ = control.SetReadDeadline(time.Time{})
 	snapshot := p.snapshot()
 	out := &httpFront{w: w, control: control, patience: snapshot.StallTimeout}
-	x := &exchange{proxy: p, snapshot: snapshot, header: r.Header, request: req, frame: req, front: out}
+	x := &exchange{proxy: p, snapshot: snapshot, header: r.Header, request: req, frame: req, front: out, memory: memory}
 	x.path, x.query, x.sent = strings.TrimPrefix(r.URL.Path, "/v1"), r.URL.RawQuery, sent
 	if x.path == compactPath {
 		x.request = req.AsCompaction()
