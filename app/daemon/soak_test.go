@@ -58,10 +58,15 @@ func TestSoak(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, uint64(n)))
 			c := &caller.Caller{URL: w.URL, Header: w.Credentials(), Socket: n%2 == 0}
 			defer c.Close()
-			c.Header.Set("Session-Id", fmt.Sprint("thread-", n))
+			if c.Header.Set("Session-Id", fmt.Sprint("thread-", n)); n%4 == 1 {
+				c.Header.Set("Content-Encoding", "zstd")
+			}
 			for id := next.Add(1); id <= int64(*requests) && !t.Failed(); id = next.Add(1) {
 				if !exchange(t, c, models[random.IntN(len(models))], id, random) {
 					faults.Add(1)
+				}
+				if id%200 == 0 {
+					useTheWindow(t, w, id/200)
 				}
 			}
 		})
@@ -116,6 +121,18 @@ func exchange(t *testing.T, c *caller.Caller, model string, id int64, random *ra
 		t.Errorf("request %d to %s (socket: %v) with the fault %s, %s: %v", id, model, c.Socket, fault, when, got)
 	}
 	return fault == "none"
+}
+
+// useTheWindow changes a setting and reads the activity, while requests run.
+func useTheWindow(t *testing.T, w *rig.World, n int64) {
+	for _, r := range []*http.Request{
+		w.Request(http.MethodPut, "/api/v2", fmt.Sprintf(`{"multiAgentMode":"v%d"}`, 1+n%2)),
+		w.Request(http.MethodGet, "/api/agents", ""), w.Request(http.MethodGet, "/api/logs", ""),
+	} {
+		if reply := w.Send(r); reply.Status != http.StatusOK {
+			t.Errorf("%s: %v", r.URL, reply)
+		}
+	}
 }
 
 // serveFakes prints where the fakes are, and serves until its input ends.

@@ -60,7 +60,7 @@ func (r *Reader) Next() (Event, error) {
 			}
 		}
 		switch {
-		case r.err == io.EOF && len(unread) > 0:
+		case r.err == io.EOF && len(unread) > 0: //nolint:errorlint // a reader's EOF is never wrapped
 			return r.take(len(unread), true), nil
 		case r.err != nil:
 			return Event{}, r.err

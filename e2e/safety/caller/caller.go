@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gorilla/websocket"
+	"github.com/klauspost/compress/zstd"
 )
 
 // patience bounds one answer. It matters only when a test fails.
@@ -21,8 +22,8 @@ const patience = 90 * time.Second
 
 // Caller is one thread of Codex. It keeps its connection from turn to turn.
 type Caller struct {
-	URL    string // the service's origin
-	Header http.Header
+	URL    string      // the service's origin
+	Header http.Header // with a Content-Encoding of zstd, bodies are compressed
 	Socket bool
 
 	transport http.Transport
@@ -76,6 +77,9 @@ func (c *Caller) ask(model, text string, partly bool) Answer {
 }
 
 func (c *Caller) post(body string, partly bool) Answer {
+	if c.Header.Get("Content-Encoding") == "zstd" {
+		body = string(zstd.EncodeTo(nil, []byte(body)))
+	}
 	request, err := http.NewRequest(http.MethodPost, c.URL+"/v1/responses", strings.NewReader(body))
 	if err != nil {
 		return Answer{Err: err}
