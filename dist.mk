@@ -86,5 +86,9 @@ test-packages: dist-linux $(CODEX)
 	e2e/install/packages.sh dist/opencodex_$(VERSION)_$(ARCH).deb $(STAGE)/install.test
 
 # Needs the Debian packages wine, wine64 and gcc-mingw-w64-x86-64-win32.
-test-wine: windows-ocx $(CODEX)
+test-wine: windows-ocx $(CODEX) .tools/codex-windows
 	OCX_EXE='$(CURDIR)/$(STAGE)/windows/opencodex/ocx.exe' go test -count 1 -tags wine -run Wine -v ./e2e/install
+
+# npm needs forcing to fetch another system's program.
+.tools/codex-windows:
+	npm install --no-audit --no-fund --force --prefix $@ @openai/codex@$(firstword $(CODEX_VERSIONS))-win32-x64

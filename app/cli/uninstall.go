@@ -46,7 +46,7 @@ func (p *program) purge() (words string, err error) {
 		return "", fmt.Errorf("nothing was deleted, because the settings name the keychain's entries: %w", err)
 	}
 	for _, row := range settings.Providers {
-		if err := new(config.Secrets).Forget(row.Config.APIKey); err != nil {
+		if err := new(config.Secrets).Forget(row.APIKey); err != nil {
 			return "", fmt.Errorf("the settings were kept, because a key could not be deleted from the keychain: %w", err)
 		}
 	}

@@ -5,6 +5,7 @@ package install_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,16 +19,28 @@ import (
 // wine runs a Windows program. Its output goes through a file, because Wine's own processes would hold a pipe open.
 func (w *world) wine(args ...string) string {
 	w.t.Helper()
-	return w.run("sh", append([]string{"-c", `wine "$@" >out 2>&1; code=$?; cat out; exit $code`, "sh"}, args...)...)
+	return w.run("sh", append([]string{"-c", `OPENCODEX_HOME="Z:$OPENCODEX_HOME" CODEX_HOME="Z:$CODEX_HOME" wine "$@" >out 2>&1; code=$?; cat out; exit $code`, "sh"}, args...)...)
+}
+
+// relay returns an origin whose requests reach the service from a Windows process. Under
+// Wine the Windows Codex lists its models but cannot start a turn, so the Linux one takes that.
+func (w *world) relay() string {
+	program, spare := filepath.Join(w.Home, "relay.exe"), rig.New(w.t, rig.Options{})
+	build := exec.Command("go", "build", "-o", program, "./testdata/relay")
+	build.Env, build.Stderr = append(os.Environ(), "GOOS=windows", "GOARCH=amd64"), os.Stderr
+	w.check(build.Run())
+	w.wine("start", "/unix", program, fmt.Sprint("127.0.0.1:", spare.Port), fmt.Sprint("127.0.0.1:", w.Port))
+	rig.Eventually(w.t, "the same user needs no token", func() bool { return spare.Send(spare.Request("GET", "/api/v2", "")).Status == 200 })
+	return spare.URL
 }
 
 func TestUnderWine(t *testing.T) {
 	w := &world{World: rig.New(t, rig.Options{}), t: t, program: os.Getenv("OCX_EXE")}
 	w.Write(w.ConfigTOML(), usersConfig)
-	w.Set("codexPath", "")
+	codex := filepath.Join(rig.Root(), ".tools/codex-windows/node_modules/@openai/codex/vendor/x86_64-pc-windows-msvc/bin/codex.exe")
+	w.Set("codexPath", "Z:"+codex)
 	provider := w.AddProvider("chat", fake.Config{Protocol: fake.Chat, Script: fake.Say("hello")})
-	w.Env = append(w.Env, "WINEPREFIX="+filepath.Join(w.Home, "wine"), "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml=",
-		"OPENCODEX_HOME=Z:"+w.State, "CODEX_HOME=Z:"+w.CodexHome)
+	w.Env = append(w.Env, "WINEPREFIX="+filepath.Join(w.Home, "wine"), "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml=")
 	t.Cleanup(func() { // the server of this prefix alone
 		w.Run(w.Command("sh", "-c", "wineserver -k; wineserver -w"))
 		log, _ := os.ReadFile(filepath.Join(w.State, "service.log"))
@@ -46,8 +59,12 @@ func TestUnderWine(t *testing.T) {
 	t.Log(w.wine(w.program, "service", "install"))
 	w.wantWired()
 	// Wine lists the connections of its own processes only, so a Linux one has no known owner.
-	t.Log("a Linux process with no token:", w.Send(w.Request("GET", "/api/v2", "")).Status)
-	want(t, "the answer", w.Exec("-m", provider.Slug(), "hi").Answer, "hello")
+	want(t, "the status for a stranger", w.Send(w.Request("GET", "/api/v2", "")).Status, 401)
+	// With the plain address, only the same-user gate lets Codex in.
+	has(t, w.Read(w.ConfigTOML()), w.URL+"/v1")
+	has(t, w.Read(filepath.Join(w.CodexHome, "opencodex-catalog.json")), "gpt-", provider.Slug())
+	want(t, "the answer", w.Exec("-c", fmt.Sprintf("openai_base_url=%q", w.relay()+"/v1"), "-c", fmt.Sprintf("model_catalog_json=%q",
+		filepath.Join(w.CodexHome, "opencodex-catalog.json")), "-m", provider.Slug(), "hi").Answer, "hello")
 
 	old := state().PID
 	w.wine("taskkill", "/f", "/pid", fmt.Sprint(old))
