@@ -79,7 +79,7 @@ func (w *Window) usageByDay(usage api.Usage) ui.Node {
 	}
 	for _, day := range usage.Days {
 		date, _ := time.Parse(time.DateOnly, day.Date) // the service writes it so
-		chart.Bars = append(chart.Bars, ui.Bar{Label: w.T("%[1]d/%[2]d", int(date.Month()), date.Day()), First: day.ParentTokens, Second: day.ChildTokens})
+		chart.Bars = append(chart.Bars, ui.Bar{Label: w.monthAndDay(date), First: day.ParentTokens, Second: day.ChildTokens})
 	}
 	key := func(color ui.Color, name string) ui.Node { return ui.Row(6, ui.Dot(color), ui.Note(name)) }
 	periods := []ui.Option{{Value: "7d", Label: w.T("7 days")}, {Value: "30d", Label: w.T("30 days")}, {Value: "all", Label: w.T("All")}}
@@ -131,6 +131,10 @@ func logColumns(when, model, effort, status, took, tokens ui.Node) ui.Node {
 	return ui.Row(10, ui.Width(96, when), ui.Grow(model), ui.Width(56, effort), ui.Width(44, status), ui.Width(62, ui.Right(took)), ui.Width(56, ui.Right(tokens)))
 }
 
+func (w *Window) monthAndDay(date time.Time) string {
+	return w.T("%[1]d/%[2]d", int(date.Month()), date.Day())
+}
+
 func (w *Window) duration(millis int64) string {
 	if millis < 1000 {
 		return w.T("%d ms", millis)
@@ -151,8 +155,8 @@ func (w *Window) logTable() ui.Node {
 		row := rows[len(rows)-1-i]
 		small := func(text string) ui.Node { return ui.Label(text).Small() }
 		when := moment(row.Timestamp, time.TimeOnly)
-		if len(when) > len(time.TimeOnly) {
-			when = time.UnixMilli(row.Timestamp).Format("01-02 15:04")
+		if at := time.UnixMilli(row.Timestamp); len(when) > len(time.TimeOnly) {
+			when = w.monthAndDay(at) + at.Format(" 15:04")
 		}
 		model := ui.Row(6, ui.Shrink(small(cmp.Or(row.Model, row.RequestedModel))), ui.If(row.Child, ui.Badge(w.T("Sub-agent"), ui.Muted, ui.Well)))
 		_, ink, tint := severityLook(ui.Choose(row.Status < 400 && row.ErrorCode == "", passed, api.Failure))

@@ -181,7 +181,7 @@ func (w *Window) limitsSection() ui.Node {
 	if limit := w.s.Surface.ThreadLimit; limit != nil {
 		threads = *limit
 	}
-	return section(w.T("Limits"), "", nil,
+	return section(w.T("Limits"), w.T("A tree is a thread with all its sub-agents."), nil,
 		setting(w.T("Thread limit"), w.T("Codex’s own limit on sub-agents at once. The parent is not counted."),
 			w.number("limit/threads", w.T("Automatic"), threads, func(n int) { w.save(state.ChangeSurface(api.SurfaceUpdate{ThreadLimit: orCleared(n)})) })),
 		setting(w.T("Running sub-agents per tree"), w.T("Counts every level. Past it sub-agents are refused, and the parent goes on."),

@@ -21,7 +21,7 @@ func (w *Window) doctorView() ui.Node {
 	for i, check := range w.doctor.value.Checks {
 		worst, bad := state.Worst(check.Problems)
 		glyph, ink, _ := severityLook(cmp.Or(worst.Severity, passed))
-		row := ui.Column(8, ui.Row(10, ui.Icon(glyph, ink, 18), ui.Label(w.checkName(check.Name)), ui.Grow(ui.Right(ui.Label(w.checkDetail(check)).Small().Color(ui.Muted)))),
+		row := ui.Column(8, ui.Row(10, ui.Icon(glyph, ink, 18), ui.Width(200, ui.Label(w.checkName(check.Name))), ui.Grow(ui.Right(ui.Paragraph(w.checkDetail(check)).Small().Color(ui.Muted)))),
 			w.problems("doctor/"+strconv.Itoa(i), check.Problems))
 		if bad {
 			troubled = append(troubled, row)
@@ -38,6 +38,14 @@ func (w *Window) checkDetail(check api.DoctorCheck) string {
 	switch status := w.s.Status; check.Name {
 	case "service":
 		return w.T("Running on port %d", status.Port)
+	case "codex":
+		return ui.Choose(status.Codex.Path == "", w.T("Not found"), joined(status.Codex.Version, status.Codex.Path))
+	case "wiring":
+		return ui.Choose(status.Codex.Wired, check.Detail, w.T("Not connected"))
+	case "delegation":
+		return cmp.Or(string(w.s.Delegation.Model), w.T("Same as the parent"))
+	case "app-server", "proxy-variables":
+		return ui.Choose(len(check.Problems) == 0, w.T("Nothing to fix"), "")
 	case "login":
 		return w.login(status.Codex.Login)
 	case "catalog":

@@ -42,7 +42,7 @@ func (w *Window) generalCard() ui.Node {
 
 // textSetting is a row with a field for a path or an address.
 func (w *Window) textSetting(id, title, note, placeholder, value string, update func(api.Field[string]) api.SettingsUpdate) ui.Node {
-	return setting(title, note, ui.Width(280, w.kit.Setting(id, placeholder, value, func(text string) {
+	return setting(title, note, ui.Width(360, w.kit.Setting(id, placeholder, value, func(text string) {
 		if text = strings.TrimSpace(text); text != value {
 			w.saveSettings(update(api.Set(text)))
 		}

@@ -57,7 +57,7 @@ func (w *Window) capCard() ui.Node {
 	value := w.number("cap/value", w.Number(w.s.Caps.Cap), w.s.Caps.Value, func(tokens int) {
 		w.save(state.ChangeCaps(api.ContextCapsUpdate{Value: api.Set(float64(ui.Choose(tokens == 0, w.s.Caps.Cap, tokens)))}))
 	})
-	return card(setting(w.T("Context cap"), w.T("Codex compacts sooner. OpenAI’s models are exempt."),
+	return card(setting(w.T("Context cap"), w.T("Codex shortens a thread’s history to stay within this many tokens. OpenAI’s models are exempt."),
 		value, ui.Box{W: 4}, ui.Label(w.T("All providers")), w.kit.Switch("cap/all", w.s.AllCapped(), ui.Choose(len(w.s.Cappable()) == 0, nil, setAll))))
 }
 

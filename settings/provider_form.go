@@ -98,7 +98,7 @@ func (w *Window) newProviderFields(f *providerForm) ui.Node {
 	}
 	service := labelled(w.T("Provider"), w.kit.Select("form/preset", w.T("Choose…"), picker), "")
 	if f.preset.ID == "" {
-		return ui.Column(14, service, w.commonPresets(f))
+		return ui.Column(14, service, w.commonPresets(f), ui.Note(w.T("The list has many more, and lets you add any compatible service by its URL.")))
 	}
 	return ui.Column(12, service,
 		w.formField("key", w.T("API key"), ui.Choose(f.preset.KeyOptional, w.T("Optional"), w.T("Paste your key")), &f.key),

@@ -98,7 +98,7 @@ func (w *Window) providerStatus(p api.Provider) ui.Node {
 	case test != nil && test.value.Applicable != nil && !*test.value.Applicable:
 		color, text = ui.Faint, joined(text, w.T("Not tested, because its list of models is fixed"))
 	case test != nil && test.value.OK:
-		text = joined(w.T("Answered in %s ms", w.Number(int(test.value.LatencyMs))), text)
+		text = joined(w.T("Answered in %s ms", w.Number(max(int(test.value.LatencyMs), 1))), text)
 	case test != nil:
 		color, text = ui.Bad, cmp.Or(test.value.Error, test.value.Message)
 	case p.NeedsKey && !p.HasAPIKey:

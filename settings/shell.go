@@ -74,6 +74,8 @@ func (w *Window) serviceStatus() (ui.Color, string) {
 	switch {
 	case w.s.Phase == state.Connecting, w.s.Phase == state.Down && w.starting:
 		return ui.Faint, w.T("Connecting…")
+	case w.s.Phase == state.Unreadable:
+		return ui.Bad, w.T("Not answering")
 	case w.s.Phase != state.Up:
 		return ui.Bad, w.T("Not running")
 	case !w.s.Status.Codex.Wired:

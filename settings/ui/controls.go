@@ -75,7 +75,7 @@ func (k *Kit) toggle(id string, on bool, set func(bool)) (shown bool, press func
 func (k *Kit) Switch(id string, on bool, set func(bool)) Node {
 	on, press := k.toggle(id, on, set)
 	knob := Box{W: 16, H: 16, Radius: 8, Fill: Choose(set == nil, Well, OnAccent)}
-	track := Box{W: 36, H: 20, Radius: 10, PadX: 2, Fill: Choose(on && set != nil, Accent, Outline), Child: Choose(on, Right, Left)(knob)}
+	track := Box{W: 36, H: 20, Radius: 10, PadX: 2, Fill: Choose(set == nil, Outline, Choose(on, Accent, Unset)), Child: Choose(on, Right, Left)(knob)}
 	control := k.Pressable(id, func(hovered bool) Node { return Over(track, If(hovered, Box{Fill: Hover, Radius: 10})) }, press)
 	control.radius = 10
 	return control
@@ -85,7 +85,7 @@ func (k *Kit) Switch(id string, on bool, set func(bool)) Node {
 func (k *Kit) Checkbox(id, label string, on bool, set func(bool)) Node {
 	on, press := k.toggle(id, on, set)
 	return k.Pressable(id, func(hovered bool) Node {
-		box := Box{W: 18, H: 18, Radius: 5, Fill: Choose(set == nil, Well, Raised), Stroke: Choose(hovered, Accent, Outline)}
+		box := Box{W: 18, H: 18, Radius: 5, Fill: Choose(set == nil, Well, Raised), Stroke: Choose(hovered, Accent, Choose(set == nil, Outline, Unset))}
 		if on {
 			box.Fill, box.Stroke, box.Child = Choose(set == nil, Faint, Accent), Clear, Icon(Tick, OnAccent, 14)
 		}
@@ -134,7 +134,7 @@ func (k *Kit) Radio(id string, chosen bool, choose func()) Node {
 		if chosen {
 			return Box{W: 18, H: 18, Radius: 9, Fill: Accent, Child: Center(Dot(OnAccent))}
 		}
-		return Box{W: 18, H: 18, Radius: 9, Fill: Paper, Stroke: Choose(hovered, Accent, Choose(choose == nil, Hairline, Outline))}
+		return Box{W: 18, H: 18, Radius: 9, Fill: Paper, Stroke: Choose(hovered, Accent, Choose(choose == nil, Hairline, Unset))}
 	}, choose)
 	control.radius = 9
 	return control

@@ -117,7 +117,7 @@ func (f *Field) measure(width float32) fyne.Size { return fyne.NewSize(width, f.
 func (f *Field) draw(p *painter, r rect) {
 	f.within = p.scroller
 	p.add(f, r)
-	p.rect(r.inset(-1), Clear, Choose(f.refused, Bad, Clear), 2, controlRadius+1)
+	p.rect(r, Clear, Choose(f.refused, Bad, Clear), 2, controlRadius)
 }
 
 // ID implements Control.

@@ -99,7 +99,8 @@ func (d *dropdown) key(name fyne.KeyName) bool {
 
 func (d *dropdown) move(by int) {
 	d.cursor = max(min(d.cursor+by, len(d.matches)-1), 0)
-	d.kit.scroller("options").show(float32(d.cursor)*optionHeight, optionHeight)
+	// With its neighbours in sight, the option does not pass for the end of the list.
+	d.kit.scroller("options").show(float32(d.cursor-1)*optionHeight, 3*optionHeight)
 }
 
 func (d *dropdown) view() Node {

@@ -10,7 +10,10 @@ import (
 	"github.com/go-text/typesetting/segmenter"
 )
 
-const bodySize = 13
+const (
+	bodySize = 13
+	firstCJK = '\u2e80'
+)
 
 // Text is plain text. Its methods restyle it and return it.
 type Text struct {
@@ -86,8 +89,19 @@ func (t *Text) fitting(runes []rune, width float32) int {
 	return sort.Search(min(len(runes), int(max(width, 0)/2)), func(n int) bool { return t.width(string(runes[:n+1])) > width })
 }
 
-// wrap breaks a line where Unicode allows, and inside a word only if that alone is too wide.
-func (t *Text) wrap(text string, width float32) (lines []string) {
+// wrap breaks a line, and leaves no Chinese or Japanese character alone at its end.
+func (t *Text) wrap(text string, width float32) []string {
+	lines := t.breakLine(text, width)
+	if last := []rune(lines[len(lines)-1]); len(lines) > 1 && len(last) > 0 && len(last) <= 2 && last[0] >= firstCJK {
+		if evener := t.breakLine(text, width-3*t.size); len(evener) == len(lines) {
+			return evener
+		}
+	}
+	return lines
+}
+
+// breakLine breaks where Unicode allows, and inside a word only if that alone is too wide.
+func (t *Text) breakLine(text string, width float32) (lines []string) {
 	if len(text) < 200 && t.width(text) <= width {
 		return []string{text}
 	}
@@ -135,7 +149,6 @@ func (t *Text) draw(p *painter, r rect) {
 // sag is how much too low Fyne draws a line. It takes the baseline from the
 // first letter's font, and Noto's for Chinese and Japanese is taller than ours.
 func (t *Text) sag(line string) float32 {
-	const firstCJK = '\u2e80'
 	if first, _ := utf8.DecodeRuneInString(line); first >= firstCJK && runtime.GOOS == "linux" {
 		return round(t.size / 8)
 	}

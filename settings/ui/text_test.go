@@ -38,6 +38,15 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 	})
 }
 
+func TestNoCharacterIsLeftAlone(t *testing.T) {
+	test.NewTempApp(t).Settings().SetTheme(NewTheme())
+	paragraph := Paragraph(strings.Repeat("模型", 10) + "。")
+	paragraph.measure(paragraph.width(paragraph.text) - 1)
+	if len(paragraph.lines) != 2 || len([]rune(paragraph.lines[1])) <= 2 {
+		t.Errorf("the lines are %q", paragraph.lines)
+	}
+}
+
 func TestRowServesFixedNodesFirst(t *testing.T) {
 	test.NewTempApp(t).Settings().SetTheme(NewTheme())
 	widths := Row(10, Shrink(Label(strings.Repeat("long ", 50))), nil, Box{W: 40, H: 1}, Spacer()).(row).widths(200)

@@ -30,6 +30,8 @@ const (
 	Good     Color = theme.ColorNameSuccess
 	Caution  Color = theme.ColorNameWarning
 	Bad      Color = theme.ColorNameError
+	// Unset marks a switch, a checkbox or a radio button that is off.
+	Unset Color = "unset"
 	// Second is the second series of a chart.
 	Second Color = "second"
 
@@ -54,7 +56,7 @@ func NewTheme() *Theme {
 	return &Theme{theme.DefaultTheme(), map[Color][2]uint32{
 		Page: {0xF7F7F9FF, 0x19191DFF}, Sidebar: {0xEDEDF2FF, 0x121215FF}, Paper: {0xFFFFFFFF, 0x232329FF},
 		Well: {0xEFEFF3FF, 0x18181CFF}, Raised: {0xFFFFFFFF, 0x33333BFF}, Hover: {0x2020400F, 0xFFFFFF14},
-		Hairline: {0xE4E4EAFF, 0x313139FF}, Outline: {0xCDCDD7FF, 0x484853FF},
+		Hairline: {0xE4E4EAFF, 0x313139FF}, Outline: {0xCDCDD7FF, 0x484853FF}, Unset: {0x8C8C99FF, 0x737380FF},
 		Ink: {0x1B1B21FF, 0xEDEDF2FF}, Muted: {0x62626FFF, 0xA5A5B2FF}, Faint: {0xA0A0ACFF, 0x6C6C79FF},
 		Accent: {0x4F59DCFF, 0x5E68E8FF}, OnAccent: {0xFFFFFFFF, 0xFFFFFFFF}, Link: {0x434CC9FF, 0xA3AAFFFF},
 		Good: {0x187A45FF, 0x5CCB8DFF}, Caution: {0x9A5B00FF, 0xF2B452FF}, Bad: {0xC22F36FF, 0xFF8589FF},
@@ -64,7 +66,7 @@ func NewTheme() *Theme {
 		scrim: {0x14142055, 0x000000A0}, shadow: {0x10102008, 0x00000018},
 
 		theme.ColorNameInputBackground:     {0xFFFFFFFF, 0x1B1B20FF},
-		theme.ColorNamePlaceHolder:         {0x80808DFF, 0x8A8A97FF},
+		theme.ColorNamePlaceHolder:         {0x747481FF, 0x8A8A97FF},
 		theme.ColorNameSelection:           {0x4F59DC40, 0x7F88FF60},
 		theme.ColorNameScrollBar:           {0x00000040, 0xFFFFFF40},
 		theme.ColorNameScrollBarBackground: {},
