@@ -177,6 +177,8 @@ func (tr *tour) settingsPages() {
 	tr.await("toast/dismiss")
 	tr.scene("settings-refused")
 	tr.click("toast/dismiss")
+	tr.press(fyne.KeyEnd)
+	tr.scene("settings-end")
 }
 
 func (tr *tour) livePages() {
