@@ -11,14 +11,16 @@ BUILD_OCX = CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)'
 
 ifeq ($(shell uname),Darwin)
 APP = $(HOME)/Applications/opencodex.app
+# The underscore hides it from ./...
+BUNDLE = $(STAGE)/_bundle
 
-# fyne rewrites FyneApp.toml, so it packages from a copy.
+# fyne rewrites FyneApp.toml, so it packages from a copy. It wants to see Go source there, but builds none.
 install: build $(FYNE)
-	rm -rf $(STAGE) && mkdir -p $(STAGE)/assets "$(HOME)/Applications" "$(PREFIX)/bin"
-	cp FyneApp.toml bin/ocx-desktop $(STAGE) && cp assets/icon.png $(STAGE)/assets
-	cd $(STAGE) && "$(CURDIR)/$(FYNE)" package -os darwin --exe ocx-desktop
-	cp bin/ocx $(STAGE)/opencodex.app/Contents/MacOS
-	rm -rf "$(APP)" && mv $(STAGE)/opencodex.app "$(APP)"
+	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)/assets "$(HOME)/Applications" "$(PREFIX)/bin"
+	cp FyneApp.toml cmd/ocx-desktop/main.go bin/ocx-desktop $(BUNDLE) && cp assets/icon.png $(BUNDLE)/assets
+	cd $(BUNDLE) && "$(CURDIR)/$(FYNE)" package -os darwin --exe ocx-desktop
+	cp bin/ocx $(BUNDLE)/opencodex.app/Contents/MacOS
+	rm -rf "$(APP)" && mv $(BUNDLE)/opencodex.app "$(APP)"
 	for name in ocx opencodex; do ln -sf "$(APP)/Contents/MacOS/ocx" "$(PREFIX)/bin/$$name"; done
 	@echo "Installed $(APP) and $(PREFIX)/bin/ocx. Next: ocx init"
 

@@ -149,17 +149,19 @@ func TestNewerRecordIsNotOverwritten(t *testing.T) {
 
 func TestUninstallDeletesSettingsOnlyWhenAsked(t *testing.T) {
 	w := newWorld(t)
-	w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
+	provider := w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
 	w.Write(filepath.Join(w.State, "notes.txt"), "the user's")
 	w.ocx("service", "install")
-	pid := w.status().PID
 	w.ocx("uninstall")
 	want(t, "the status", w.status(), status{})
 	w.wantDown()
 	has(t, w.Read(w.ConfigJSON()), "chat")
 
-	rig.Eventually(t, "the service exits", func() bool { return !alive(pid) })
+	w.ocx("service", "install")
+	pid := w.status().PID
+	w.Ask(provider.Slug(), "for the activity log")
 	w.ocx("uninstall", "--purge")
+	rig.Eventually(t, "the service exits", func() bool { return !alive(pid) })
 	left, _ := filepath.Glob(filepath.Join(w.State, "*"))
 	if !slices.Equal(left, []string{filepath.Join(w.State, "notes.txt")}) {
 		t.Errorf("left behind: %v", left)
