@@ -78,9 +78,7 @@ func (b *bodyReader) decompress(encoding string, sent []byte) ([]byte, error) {
 	case "", "identity":
 		return sent, nil
 	case "zstd":
-		// Codex does not state the size. Text shrinks about this much.
-		const usualRatio = 5
-		return b.zstdDecoder().DecodeAll(sent, b.spares.take(min(usualRatio*len(sent), MaxBodyBytes)))
+		return b.unzstd(sent)
 	case "gzip", "x-gzip":
 		stream, err = gzip.NewReader(bytes.NewReader(sent))
 	case "deflate":
@@ -102,11 +100,27 @@ func readBounded(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
+// unzstd guesses the size, which Codex does not state, and then guesses higher.
+// Left to grow the buffer itself, the decoder would copy it for every frame.
+func (b *bodyReader) unzstd(sent []byte) ([]byte, error) {
+	const usualRatio, growth = 6, 4
+	for room := min(usualRatio*len(sent)+1024, MaxBodyBytes); ; room = min(growth*room, MaxBodyBytes) {
+		buffer := b.spares.take(room)
+		plain, err := b.zstdDecoder().DecodeAll(sent, buffer)
+		if len(plain) > MaxBodyBytes {
+			return nil, errTooLarge
+		}
+		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) || room == MaxBodyBytes {
+			return plain, err
+		}
+	}
+}
+
 func (b *bodyReader) zstdDecoder() *zstd.Decoder {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.zstd == nil {
-		b.zstd, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxBodyBytes)) // the option is valid
+		b.zstd, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxBodyBytes), zstd.WithDecodeAllCapLimit(true)) // the options are valid
 	}
 	return b.zstd
 }

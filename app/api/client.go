@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -59,7 +60,7 @@ func (c *Client) Running() bool {
 	return running
 }
 
-// send tries again if a service starts between the look for one and the offline call.
+// send tries again if a service starts or stops just as it is called.
 func (c *Client) send(ctx context.Context, method, path string, body []byte) (resp *http.Response, err error) {
 	for range 3 {
 		if resp, err = c.sendOnce(ctx, method, path, body); !errors.Is(err, home.ErrRunning) {
@@ -83,8 +84,13 @@ func (c *Client) sendOnce(ctx context.Context, method, path string, body []byte)
 		}
 		req.Header.Set(TokenHeader, token)
 		resp, err := c.transport.RoundTrip(req)
-		if failure, ok := errors.AsType[*net.OpError](err); !ok || failure.Op != "dial" {
-			return resp, err
+		switch failure, _ := errors.AsType[*net.OpError](err); {
+		case err == nil && resp.StatusCode == http.StatusServiceUnavailable && c.Offline != nil && strings.HasPrefix(path, "/api/"):
+			_ = resp.Body.Close() // it is stopping, and changed nothing
+		case err == nil:
+			return resp, nil
+		case failure == nil || failure.Op != "dial":
+			return nil, fmt.Errorf("the service did not answer (%w); see `ocx status`, and try again", err)
 		}
 	}
 	if c.Offline == nil {

@@ -164,6 +164,9 @@ func (p *program) addProvider(ctx context.Context, add api.NewProvider) (err err
 		return err
 	}
 	row, err := p.findProvider(ctx, add.Name)
+	if !row.HasAPIKey && !row.NeedsKey && !c.KeyOptional {
+		reply.Warnings = append(reply.Warnings, fmt.Sprintf("No key was read, as a local service seldom needs one. If it does, run `ocx provider key %s`.", add.Name))
+	}
 	return p.providerChanged("added", reply, err, fmt.Sprintf("Added %s, with %d models (key: %s). See `ocx models --provider %[1]s`.", add.Name, row.ModelCount, describeKey(row)))
 }
 

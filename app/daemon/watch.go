@@ -59,7 +59,7 @@ func (d *daemon) watch(ctx context.Context) {
 			edited.Reset(0)
 		case <-edited.C:
 			v := d.store.Reload()
-			if w = d.follow(watcher, v); v.Routing() && v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
+			if w = d.follow(watcher, v); v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
 				edited.Reset(retryEvery)
 			}
 		}

@@ -75,15 +75,8 @@ func TestAnOlderCodexNeedsARestartAfterAModeSwitch(t *testing.T) {
 	w := rig.New(t, rig.Options{Codex: rig.Older})
 	w.AddProvider("anthropic", claudeConfig())
 	w.Start()
-	// The system dates a process up to a second early, so the first may seem older than the catalog.
-	rig.Eventually(t, "an app-server is newer than the catalog", func() bool {
-		server := w.AppServer()
-		status, err := client(w).Status(t.Context())
-		if must(t, err); status.Codex.RestartNeeded {
-			server.Close()
-		}
-		return !status.Codex.RestartNeeded
-	})
+	w.Ocx("sync")
+	w.AppServer()
 	d := openWindow(t, w, settings.Options{})
 	d.see("Each model keeps")
 	want(t, "that a restart is asked for before any change", d.shows(notice), false)

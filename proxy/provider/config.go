@@ -4,6 +4,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -130,7 +131,7 @@ func (c Config) Validate() error {
 			return fmt.Errorf("modelContextWindows: the window of %q must be at least 1", id)
 		}
 	}
-	for _, id := range slices.Concat(c.Models, c.SelectedModels) {
+	for _, id := range slices.Concat(c.Models, c.SelectedModels, []string{cmp.Or(c.DefaultModel, "none")}) {
 		if !ValidModelID(id) {
 			return fmt.Errorf("models: %q must be 1 to %d printable characters, without quotes", id, maxModelIDBytes)
 		}

@@ -96,7 +96,7 @@ func presetFor(name string, c Config) Preset {
 }
 
 // Completed returns c with the protocol and address of the preset called name
-// where it has none of its own.
+// where it has none of its own, and without the spaces that pasting leaves.
 func (c Config) Completed(name string) Config {
 	if c.Adapter == "" || c.BaseURL == "" {
 		preset, _ := FindPreset(name)
@@ -107,8 +107,17 @@ func (c Config) Completed(name string) Config {
 			c.BaseURL = preset.BaseURL
 		}
 	}
-	c.Adapter = c.Adapter.canonical()
+	c.Adapter, c.BaseURL, c.DefaultModel = c.Adapter.canonical(), strings.TrimSpace(c.BaseURL), strings.TrimSpace(c.DefaultModel)
+	c.Models, c.SelectedModels = trimmed(c.Models), trimmed(c.SelectedModels)
 	return c
+}
+
+func trimmed(ids []string) []string {
+	ids = slices.Clone(ids)
+	for i, id := range ids {
+		ids[i] = strings.TrimSpace(id)
+	}
+	return ids
 }
 
 // Remedies returns what may be tried after a refusal, in order.

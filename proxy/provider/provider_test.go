@@ -63,6 +63,15 @@ func TestTraitsAreLayeredFromGeneralToParticular(t *testing.T) {
 	}
 }
 
+func TestPastedSpacesAreHarmlessAndBadIDsAreNamed(t *testing.T) {
+	if p := configured(t, "groq", `{"baseUrl":" https://host.example/v1 ","models":[" a "]}`); !p.Usable() || !slices.Equal(p.Offered(), []string{"a"}) {
+		t.Errorf("%q, %s", p.Offered(), p.Unsupported)
+	}
+	if why := configured(t, "groq", `{"defaultModel":"a<b"}`).Unsupported; !strings.Contains(why, "a<b") {
+		t.Errorf("a bad id gives %q", why)
+	}
+}
+
 func TestUltraIsNeverSent(t *testing.T) {
 	level := rapid.SampledFrom(append(effort.Ladder(), effort.None, effort.Minimal, "", "persistent"))
 	rapid.Check(t, func(t *rapid.T) {

@@ -3,6 +3,7 @@ package responses
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -48,10 +49,14 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	case '{', '0', 't', 'f':
 		return errors.New(`"input" must be a list of items or a string`)
 	}
+	parts := 0
 	return rawjson.EachElement(dec, MaxItems, "input items", func() (err error) {
 		item := new(Item)
 		*items = append(*items, item)
 		item.Raw, err = rawjson.Capture(dec, item)
+		if parts += len(item.Content) + len(item.Output) + len(item.Summary) + item.Tools.count(); parts > maxTotalParts {
+			return fmt.Errorf("more than %d parts and tools in the input", maxTotalParts)
+		}
 		return err
 	})
 }
@@ -134,7 +139,7 @@ func (parts *Parts) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		*parts = make(Parts, 1)
 		return (*parts)[0].Text.UnmarshalJSONFrom(dec)
 	}
-	return decodeObjects(dec, parts, maxParts, "parts in one item", func(p *Part) bool { return p.Type != nil || p.Text != nil })
+	return decodeObjects(dec, parts, maxParts, "parts in one item", func(p *Part) (keep bool, weight int) { return p.Type != nil || p.Text != nil, 1 })
 }
 
 // Tool is a tool's declaration, or a namespace of them.
@@ -153,7 +158,22 @@ type Tools []Tool
 
 // UnmarshalJSONFrom reads a list.
 func (tools *Tools) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeObjects(dec, tools, MaxTools, "tools", func(t *Tool) bool { return t.Type != nil })
+	// That is a namespace's list in an input item. Codex nests no further.
+	const maxDepth = 5
+	if dec.StackDepth() > maxDepth {
+		return dec.SkipValue()
+	}
+	return decodeObjects(dec, tools, MaxTools, "tools", func(t *Tool) (keep bool, weight int) {
+		return t.Type != nil, 1 + t.Tools.count()
+	})
+}
+
+func (tools Tools) count() int {
+	n := len(tools)
+	for i := range tools {
+		n += tools[i].Tools.count()
+	}
+	return n
 }
 
 // All yields each tool with its namespace, which is empty for a plain tool.
@@ -181,8 +201,10 @@ func namespaceName(name rawjson.Text) string {
 	return name.String()
 }
 
-func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, what string, keep func(*T) bool) error {
+// decodeObjects reads the objects of a list, whose weights may add up to limit.
+func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, what string, judge func(*T) (keep bool, weight int)) error {
 	*list = nil
+	total := 0
 	return rawjson.EachElement(dec, limit, what, func() error {
 		if dec.PeekKind() != '{' {
 			return dec.SkipValue()
@@ -190,8 +212,12 @@ func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, wha
 		n := len(*list)
 		*list = append(*list, *new(T))
 		err := json.UnmarshalDecode(dec, &(*list)[n])
-		if !keep(&(*list)[n]) {
+		keep, weight := judge(&(*list)[n])
+		if !keep {
 			*list = (*list)[:n]
+		}
+		if total += weight; total > limit {
+			return fmt.Errorf("more than %d %s", limit, what)
 		}
 		return err
 	})

@@ -21,6 +21,7 @@ const (
 	MaxItems      = 200_000
 	MaxTools      = 20_000
 	maxParts      = 20_000
+	maxTotalParts = 400_000
 	maxFields     = 1_000
 	maxModelBytes = 512
 )
@@ -141,12 +142,14 @@ func (r *Request) EffectiveEffort() effort.Level {
 // first. Top-level tools outrank additional_tools items, which are then left
 // over from another model.
 func (r *Request) OfferedTools() Tools {
-	offered := r.Tools[:len(r.Tools):len(r.Tools)]
+	offered := slices.Clip(r.Tools)
+	for _, item := range slices.Backward(r.Input) {
+		if len(r.Tools) == 0 && item.Type.Is("additional_tools") {
+			offered = append(offered, item.Tools...)
+		}
+	}
 	for _, item := range r.Input {
-		switch {
-		case item.Type.Is("additional_tools") && len(r.Tools) == 0:
-			offered = append(item.Tools[:len(item.Tools):len(item.Tools)], offered...)
-		case item.Type.Is("tool_search_output"):
+		if item.Type.Is("tool_search_output") {
 			offered = append(offered, item.Tools...)
 		}
 	}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package codex
+
+import "time"
+
+func startSkew() time.Duration { return 0 }
