@@ -88,8 +88,8 @@ func TestSoak(t *testing.T) {
 	})
 	stopFakes() // which closes the connections that are kept for the next request
 	rig.Eventually(t, "the service holds no more than it began with", func() bool {
-		// The first request opens the database, and the latest records stay in memory.
-		const goroutines, descriptors, heapKiB = 2, 4, 4 << 10
+		// The first request opens the database, and the runtime keeps its goroutines' records for reuse.
+		const goroutines, descriptors, heapKiB = 2, 4, 3 << 10
 		after = measure(t)
 		return after.Goroutines <= before.Goroutines+goroutines && after.Descriptors <= before.Descriptors+descriptors && after.HeapKiB <= before.HeapKiB+heapKiB
 	})

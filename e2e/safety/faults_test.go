@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+	"golang.org/x/sys/unix"
 
 	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
@@ -48,6 +49,7 @@ func everyRoute(t *testing.T, stallSeconds int) (world, []route) {
 	}
 	w.Set("stallTimeoutSec", stallSeconds)
 	w.Start()
+	w.limit(unix.RLIMIT_DATA, 3*memoryCap) // two dozen endless lines arrive at once
 	return w, routes
 }
 
@@ -186,6 +188,7 @@ func TestANativeAnswerWithNoEndIsCut(t *testing.T) {
 		}
 	})
 	w.Start()
+	w.limit(unix.RLIMIT_DATA, memoryCap)
 	if got := w.Ask(nativeModel, "hello"); got.Status != http.StatusInternalServerError || len(got.Body) > 1<<20 {
 		t.Errorf("an error with no end: status %d, %d bytes", got.Status, len(got.Body))
 	}

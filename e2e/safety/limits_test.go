@@ -5,6 +5,7 @@ package safety
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -24,13 +25,15 @@ import (
 	"opencodex/proxy"
 )
 
+const memoryCap = 1536 << 20
+
 // capped starts the service under caps on memory and on processor time, which
 // unlike the clock does not depend on how busy the machine is.
 func capped(t *testing.T) world {
-	const memory, seconds = 1536 << 20, 10
+	const seconds = 10
 	w := newWorld(t)
 	w.Start()
-	w.limit(unix.RLIMIT_DATA, memory)
+	w.limit(unix.RLIMIT_DATA, memoryCap)
 	check(t, unix.Prlimit(w.Process().Pid, unix.RLIMIT_CPU, &unix.Rlimit{Cur: seconds, Max: seconds}, nil))
 	return w
 }
@@ -125,6 +128,21 @@ func TestBodiesPastTheLimit(t *testing.T) {
 		}
 		w.survived()
 	})
+}
+
+func TestBodiesUpToTheLimitAreServedHoweverWellTheyShrink(t *testing.T) {
+	w := capped(t)
+	request := `{"model":"` + w.p.Slug() + `","input":"hello"}`
+	for _, size := range []int64{10 << 10, 200 << 10, 5 << 20, proxy.MaxBodyBytes} {
+		// As Codex sends it: one frame that does not state its size.
+		var body bytes.Buffer
+		compressor, err := zstd.NewWriter(&body)
+		check(t, err)
+		_, err = io.CopyN(compressor, io.MultiReader(strings.NewReader(request), spaces{}), size)
+		check(t, errors.Join(err, compressor.Flush(), compressor.Close()))
+		has(t, w.post(&body, "zstd").String(), "HTTP 200", `"status":"completed"`)
+	}
+	w.survived()
 }
 
 func TestMalformedAndOvergrownRequestsAreNotForwarded(t *testing.T) {

@@ -80,12 +80,15 @@ func (c *Caller) post(body string, partly bool) Answer {
 	if c.Header.Get("Content-Encoding") == "zstd" {
 		body = string(zstd.EncodeTo(nil, []byte(body)))
 	}
+	if c.body != nil {
+		_ = c.body.Close() // until then the client keeps its timer
+	}
 	request, err := http.NewRequest(http.MethodPost, c.URL+"/v1/responses", strings.NewReader(body))
 	if err != nil {
 		return Answer{Err: err}
 	}
 	request.Header = c.Header
-	response, err := (&http.Client{Transport: &c.transport, Timeout: patience}).Do(request) //nolint:bodyclose // at its end, or by Close
+	response, err := (&http.Client{Transport: &c.transport, Timeout: patience}).Do(request) //nolint:bodyclose // by the next request, or by Close
 	if err != nil {
 		return Answer{Err: err}
 	}
