@@ -10,6 +10,9 @@ LINT = .tools/lint/bin/golangci-lint
 # A Go that scripts/deps had to fetch comes first.
 export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
 
+# The property tests draw the same cases each time. Another seed draws others.
+export RAPID_SEED ?= 1
+
 # What runs inside the service, and so under the race detector.
 SERVICE = ./app/... ./proxy/...
 

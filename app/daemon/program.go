@@ -24,7 +24,7 @@ func (p program) changed() (removed, replaced bool) {
 		return false, false
 	}
 	now, err := os.Stat(p.path)
-	return errors.Is(err, fs.ErrNotExist), err == nil && !(os.SameFile(now, p.info) && now.ModTime().Equal(p.info.ModTime()))
+	return errors.Is(err, fs.ErrNotExist), err == nil && (!os.SameFile(now, p.info) || !now.ModTime().Equal(p.info.ModTime()))
 }
 
 // endForProgram ends the service if its program is gone, or has a successor that someone will start.
