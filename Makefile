@@ -37,8 +37,10 @@ bin/ocx-desktop:
 
 test: $(CODEX)
 	@scripts/deps test
+	@[ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null || sudo -v -p 'The test of the gate runs curl as the user nobody. Password: ' || true
+	go test ./e2e/safety
 	go test -race $(SERVICE)
-	go test -p 1 -timeout 40m $$(go list ./... | grep -v -e /app/ -e /proxy)
+	go test -p 1 -timeout 40m $$(go list ./... | grep -v -e /app/ -e /proxy -e /e2e/safety)
 
 $(LINT):
 	if command -v micromamba >/dev/null; \
