@@ -25,8 +25,7 @@ var errTooLarge = fmt.Errorf("the request is over opencodex's limit of %d MiB; c
 
 // bodyReader reads request bodies.
 type bodyReader struct {
-	mu   sync.Mutex // guards zstd
-	zstd *zstd.Decoder
+	decoders sync.Pool // of *zstd.Decoder
 	// cores has room for one less than the machine's. When a fan-out arrives at
 	// once, that lets the first answers flow while the last bodies are read.
 	cores  chan struct{}
@@ -78,7 +77,12 @@ func (b *bodyReader) decompress(encoding string, sent []byte) ([]byte, error) {
 	case "", "identity":
 		return sent, nil
 	case "zstd":
-		return b.unzstd(sent)
+		decoder, _ := b.decoders.Get().(*zstd.Decoder)
+		if decoder == nil {
+			decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBodyBytes)) // the options are valid
+		}
+		defer b.decoders.Put(decoder)
+		stream, err = decoder, decoder.Reset(bytes.NewReader(sent))
 	case "gzip", "x-gzip":
 		stream, err = gzip.NewReader(bytes.NewReader(sent))
 	case "deflate":
@@ -89,7 +93,14 @@ func (b *bodyReader) decompress(encoding string, sent []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readBounded(stream)
+	// Codex does not state the size. Text seldom shrinks more than this.
+	const usualRatio = 6
+	guess := min(usualRatio*len(sent), MaxBodyBytes)
+	plain := bytes.NewBuffer(b.spares.take(guess + bytes.MinRead))
+	if _, err := plain.ReadFrom(io.LimitReader(stream, int64(guess))); err != nil || plain.Len() < guess {
+		return plain.Bytes(), err
+	}
+	return readBounded(io.MultiReader(plain, stream))
 }
 
 func readBounded(r io.Reader) ([]byte, error) {
@@ -100,34 +111,4 @@ func readBounded(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
-// unzstd guesses the size, which Codex does not state, and then guesses higher.
-// Left to grow the buffer itself, the decoder would copy it for every frame.
-func (b *bodyReader) unzstd(sent []byte) ([]byte, error) {
-	const usualRatio, growth = 6, 4
-	for room := min(usualRatio*len(sent)+1024, MaxBodyBytes); ; room = min(growth*room, MaxBodyBytes) {
-		buffer := b.spares.take(room)
-		plain, err := b.zstdDecoder().DecodeAll(sent, buffer)
-		if len(plain) > MaxBodyBytes {
-			return nil, errTooLarge
-		}
-		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) || room == MaxBodyBytes {
-			return plain, err
-		}
-	}
-}
-
-func (b *bodyReader) zstdDecoder() *zstd.Decoder {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.zstd == nil {
-		b.zstd, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxBodyBytes), zstd.WithDecodeAllCapLimit(true)) // the options are valid
-	}
-	return b.zstd
-}
-
-func (b *bodyReader) release() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.spares.keep(nil)
-	b.zstd = nil // it has no goroutines to stop
-}
+func (b *bodyReader) release() { b.spares.keep(nil) }
