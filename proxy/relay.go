@@ -27,6 +27,7 @@ type relay struct {
 	renamed bool
 	header  http.Header
 	held    []heldEvent
+	id      rawjson.Text
 	items   responses.Items
 	// heard counts the bytes of the upstream's events.
 	heard int
@@ -61,6 +62,10 @@ func (r *relay) stream(next func() (frame, data []byte, err error), whole func()
 			return r.failed(fault, &event, frame, data)
 		}
 		switch string(event.Type) {
+		case "response.created":
+			if event.Response != nil {
+				r.id = bytes.Clone(event.Response.ID)
+			}
 		case "response.output_item.done":
 			r.items = append(r.items, responses.ParseItem(bytes.Clone(event.Item)))
 		case "response.completed":
@@ -86,7 +91,10 @@ func (r *relay) pass(event *openai.Event, frame, data []byte) {
 		r.held = append(r.held, heldEvent{bytes.Clone(frame), bytes.Clone(data)})
 		return
 	}
-	r.answer.with(func(*responses.Encoder) {
+	r.answer.with(func(encoder *responses.Encoder) {
+		if r.id != nil {
+			encoder.Continue(r.id)
+		}
 		if !r.answer.relayed {
 			r.front.adopt(r.header)
 			r.answer.release(r.held)

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"opencodex/e2e/fake"
@@ -42,6 +43,14 @@ func TestNativeTargetHopsWhenItFailsInsideItsStream(t *testing.T) {
 	equal(t, "the answer", answer.Text(), "ok")
 	equal(t, "endings", len(answer.Endings()), 1)
 	has(t, w.get("/api/logs"), `"attempts":[{"provider":"openai","model":"gpt-5.5"`)
+}
+
+func TestBrokenNativeStreamFailsAsTheSameResponse(t *testing.T) {
+	w := started(t)
+	w.Native.SetScript(fake.Sequence(fake.Reply{Text: "half an answer", Fault: fake.EarlyEnd, Late: true}))
+	answer := w.Ask("gpt-5.5", "go")
+	equal(t, "openings", strings.Count(answer.Body, `"type":"response.created"`), 1)
+	equal(t, "the ending", answer.Endings()[0].Type+" "+answer.Endings()[0].Response.ID, "response.failed "+answer.Events[0].Response.ID)
 }
 
 func TestComboWithEveryTargetRestingIsUnavailable(t *testing.T) {

@@ -70,6 +70,14 @@ func (e *Encoder) Attempt(origin string, toolbox *llm.Toolbox) {
 	e.open, e.text, e.calls, e.spoke = nothing, nil, nil, false
 }
 
+// Continue says that another writer has opened the stream as the response id, so
+// that only its end can be left to the encoder.
+func (e *Encoder) Continue(id rawjson.Text) {
+	if e.phase == silent {
+		e.phase, e.id = announced, string(id)
+	}
+}
+
 // Committed reports whether any of the answer has been sent.
 func (e *Encoder) Committed() bool { return e.phase >= answering }
 
