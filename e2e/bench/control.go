@@ -117,12 +117,15 @@ func controlRound(world *world, round int, note func(string, time.Duration)) err
 	defer s.stop()
 	note("start to healthy", s.healthy)
 	for _, action := range actions() {
+		turn := round
 		if strings.HasPrefix(action, "PUT /api/v2") || strings.HasPrefix(action, "PUT /api/injection") {
-			round++ // the command before it set the other value
+			turn = 1 // the command before it sets the other value
+		} else if strings.HasPrefix(action, "ocx ") {
+			turn = 0
 		}
 		time.Sleep(60 * time.Millisecond) // the service looks at its files again after a change
 		began := time.Now()
-		if err := world.perform(s, variant(action, round)); err != nil && !strings.Contains(action, "check") {
+		if err := world.perform(s, variant(action, turn)); err != nil && !strings.Contains(action, "check") {
 			return fmt.Errorf("%s: %w", action, err)
 		}
 		note(action, time.Since(began))
