@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"fyne.io/systray"
 
@@ -121,7 +122,7 @@ func either(condition bool, yes, no func()) {
 
 // literal keeps a label on one line, and the system from taking a part of it for a mnemonic.
 func literal(label string) string {
-	label = strings.Join(strings.Fields(label), " ")
+	label = strings.Join(strings.FieldsFunc(label, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	switch runtime.GOOS {
 	case "linux":
 		return strings.ReplaceAll(label, "_", "__")
