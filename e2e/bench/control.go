@@ -22,13 +22,22 @@ import (
 
 // actions are the command lines and the calls that are timed. Where one holds
 // {a|b}, the two alternate, so that each run changes something.
-func actions() []string {
+func actions(upstream string) []string {
 	list := []string{
 		"ocx v2 status", "ocx v2 mode {v1|v2}", "ocx status", "ocx health", "ocx agent status", "ocx agent check gpt-5.6-luna chat/m", "ocx agent tree",
 		"ocx agent injection set --effort {low|high}", "ocx models", "ocx provider list", "ocx combo list", "ocx logs", "ocx usage", "ocx sync",
 		"GET /v1/models", "GET /v1/models?client_version=1", `PUT /api/v2 {"multiAgentMode":"{v1|v2}"}`, `PUT /api/injection-model {"effort":"{low|high}"}`,
 		`PUT /api/subagent-models {"models":["{chat|google}/m"]}`, `PUT /api/provider-context-caps {"setAll":{true|false}}`,
 		`PUT /api/model-visibility {"scope":"provider","provider":"google","enabled":{false|true}}`, "POST /api/providers/test?name=chat",
+		"ocx ready", "ocx service status", "ocx config status", "ocx provider show chat", "ocx provider presets", "ocx provider test chat", "ocx provider selected chat",
+		"ocx provider add extra --adapter openai-chat --base-url " + upstream + "/v1", "ocx provider edit extra --note x", "ocx provider remove extra",
+		"ocx combo set extra --targets chat/m", "ocx combo show extra", "ocx combo remove extra --yes", "ocx models add chat extra", "ocx models remove chat/extra",
+		"ocx models disable chat/m", "ocx models enable chat/m", "ocx models default gpt-5.5", "ocx models default -", "ocx models context value 200000",
+		"ocx v2 threads 4", "ocx agent roster set chat/m", "ocx agent fallback set chat/m", "ocx agent effort set --main max", "ocx agent limits set --max-agents 9",
+		"ocx restore", "ocx restore back", "ocx ensure",
+		`PUT /api/effort-caps {"effortCap":null}`, `PUT /api/subagent-model-fallback {"models":[]}`, `PUT /api/subagent-tree-limits {"maxAgents":null}`,
+		`PUT /api/settings {"language":"{ru|ja}"}`, `PUT /api/disabled-models {"models":["gpt-5.5"]}`, `PUT /api/disabled-models {"models":[]}`,
+		`PUT /api/selected-models {"provider":"chat","models":[]}`, `POST /api/guidance-preview {"prompt":"x"}`,
 	}
 	for _, route := range slices.Sorted(slices.Values(control.Routes())) {
 		if strings.HasPrefix(route, "GET ") && route != "GET /api/events" {
@@ -70,7 +79,7 @@ func (w *world) perform(s *server, action string) error {
 
 func measureControl(world *world, rounds int) error {
 	sizes, figures := []int{0, 2000, 20_000}, samples{}
-	names := slices.Concat([]string{"the relay's start", "start to healthy", "ocx v2 status, service stopped"}, actions(), []string{"opening the window"})
+	names := slices.Concat([]string{"the relay's start", "start to healthy", "ocx v2 status, service stopped"}, actions(world.upstream.URL), []string{"opening the window"})
 	for _, models := range sizes {
 		if err := world.configure(models); err != nil {
 			return err
@@ -116,7 +125,7 @@ func controlRound(world *world, round int, note func(string, time.Duration)) err
 	}
 	defer s.stop()
 	note("start to healthy", s.healthy)
-	for _, action := range actions() {
+	for _, action := range actions(world.upstream.URL) {
 		turn := round
 		if strings.HasPrefix(action, "PUT /api/v2") || strings.HasPrefix(action, "PUT /api/injection") {
 			turn = 1 // the command before it sets the other value
