@@ -3,9 +3,7 @@ package proxy
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +27,8 @@ type exchange struct {
 	// Over HTTP, path and query follow /v1, and sent is the body, still compressed.
 	path, query string
 	sent        []byte
-	memory      *lease
+	// lease holds what the request points into. A frame's holds nothing.
+	lease *lease
 	// socket is nil over HTTP.
 	socket *socket
 
@@ -51,7 +50,6 @@ type exchange struct {
 
 // run answers the request exactly once, unless the caller leaves first.
 func (x *exchange) run(ctx context.Context) {
-	x.memory = cmp.Or(x.memory, new(lease))
 	x.meta = x.request.Metadata(x.header)
 	x.purpose, x.offer = x.request.Purpose(x.meta), subagent.Detect(x.request, x.meta)
 	x.answer, x.record = newAnswer(x.front, x.request, x.proxy.keepAlive), x.newRecord()
@@ -75,7 +73,7 @@ func (x *exchange) run(ctx context.Context) {
 // finish must be deferred directly, so that a panic costs only this request.
 func (x *exchange) finish() {
 	if cause := recover(); cause != nil {
-		slog.Error("a request failed inside opencodex", "panic", cause, "stack", string(debug.Stack()))
+		logPanic(cause)
 		x.report(refusal(http.StatusInternalServerError, "internal_error", "opencodex failed on this request; its log has the details"))
 	}
 	x.answer.stop()
@@ -97,7 +95,7 @@ func (x *exchange) beforeWait() {
 	}
 	*x.request = responses.Request{Model: x.request.Model, Stream: x.request.Stream}
 	x.bulky, x.input, x.sent = nil, nil, nil
-	x.memory.end()
+	x.lease.end()
 }
 
 func (x *exchange) newRecord() *record.Record {

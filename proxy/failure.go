@@ -41,8 +41,12 @@ func refusal(status int, code, message string) *failure {
 // the whole service.
 func survive() {
 	if cause := recover(); cause != nil {
-		slog.Error("a request failed inside opencodex", "panic", cause, "stack", string(debug.Stack()))
+		logPanic(cause)
 	}
+}
+
+func logPanic(cause any) {
+	slog.Error("a request failed inside opencodex", "panic", cause, "stack", string(debug.Stack()))
 }
 
 // status is what the failure amounts to in the log.

@@ -52,7 +52,7 @@ func (p *Proxy) serveResponses(w http.ResponseWriter, r *http.Request) {
 	_ = control.SetReadDeadline(time.Time{})
 	snapshot := p.snapshot()
 	out := &httpFront{w: w, control: control, patience: snapshot.StallTimeout}
-	x := &exchange{proxy: p, snapshot: snapshot, header: r.Header, request: req, frame: req, front: out, memory: memory}
+	x := &exchange{proxy: p, snapshot: snapshot, header: r.Header, request: req, frame: req, front: out, lease: memory}
 	x.path, x.query, x.sent = strings.TrimPrefix(r.URL.Path, "/v1"), r.URL.RawQuery, sent
 	if x.path == compactPath {
 		x.request = req.AsCompaction()

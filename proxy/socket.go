@@ -133,7 +133,7 @@ func (s *socket) answer(t turn) {
 		}
 		whole.Input = append(slices.Clip(s.history), frame.Input...)
 	}
-	x := &exchange{proxy: s.proxy, snapshot: s.proxy.snapshot(), header: s.header, front: s.front, frame: frame, request: &whole, socket: s}
+	x := &exchange{proxy: s.proxy, snapshot: s.proxy.snapshot(), header: s.header, front: s.front, frame: frame, request: &whole, socket: s, lease: new(lease)}
 	x.run(t.ctx)
 	switch {
 	case x.record.Status == http.StatusOK:

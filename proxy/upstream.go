@@ -48,8 +48,8 @@ func (x *exchange) post(ctx context.Context, url string, header http.Header, bod
 	u.watchdog = time.AfterFunc(u.patience, func() { u.cancel(errSilence) })
 	req, err := http.NewRequestWithContext(u.ctx, http.MethodPost, url, nil)
 	if err == nil {
-		req.Header, req.Body, req.ContentLength = header, x.memory.upload(body), int64(body.Len())
-		req.GetBody = func() (io.ReadCloser, error) { return x.memory.upload(body), nil }
+		req.Header, req.Body, req.ContentLength = header, x.lease.upload(body), int64(body.Len())
+		req.GetBody = func() (io.ReadCloser, error) { return x.lease.upload(body), nil }
 		u.Response, err = x.snapshot.Network.Client.Transport.RoundTrip(req) //nolint:bodyclose // by close
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -55,11 +57,7 @@ func (p *program) report(reply any, inWords func()) error {
 		inWords()
 		return nil
 	}
-	data, err := json.Marshal(reply, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = io.WriteString(p.stdout, printableJSON(string(data))+"\n")
-	}
-	return err
+	return p.printJSON(reply, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 }
 
 // changed is report for the reply to a change, whose warnings follow the words.
@@ -104,3 +102,48 @@ func orNone[T ~string](value T) string {
 	}
 	return string(value)
 }
+
+// printJSON prints a value, on one line unless the options say otherwise.
+func (p *program) printJSON(value any, options ...json.Options) error {
+	data, err := json.Marshal(value, options...)
+	if err == nil {
+		_, err = io.WriteString(p.stdout, printableJSON(string(data))+"\n")
+	}
+	return err
+}
+
+// printableJSON escapes what JSON allows in a string but a terminal would obey.
+func printableJSON(text string) string {
+	if printable(text) == text {
+		return text
+	}
+	var escaped strings.Builder
+	for _, r := range text {
+		if character := string(r); printable(character) == character {
+			escaped.WriteRune(r)
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		}
+	}
+	return escaped.String()
+}
+
+// cell keeps a caller's string to one line and a width that leaves room for others.
+func cell(text string) string {
+	const width = 64
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > width {
+		runes = append(runes[:width-1], '…')
+	}
+	return cmp.Or(string(runes), "-")
+}
+
+// became shows what was asked for, and what was used if that differs.
+func became(asked, used string) string {
+	if used == "" || used == asked {
+		return cell(asked)
+	}
+	return cell(asked) + " → " + cell(used)
+}
+
+func commas(n int) string { return humanize.Comma(int64(n)) }

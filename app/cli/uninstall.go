@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
 	"opencodex/app/config"
+	"opencodex/app/state"
 	"opencodex/installer"
+	"opencodex/installer/supervisor"
 )
 
 func (p *program) uninstallCommand() *cobra.Command {
@@ -50,11 +53,10 @@ func (p *program) purge() (words string, err error) {
 			return "", fmt.Errorf("the settings were kept, because a key could not be deleted from the keychain: %w", err)
 		}
 	}
-	for _, pattern := range []string{
-		"config.json", "admin-api-token", "codex-secret", "runtime-port.json", "stand-in-model", "provider-models.json", "codex-models.json", "account-models.json",
-		"service.log", "service.log.old", "service-failure", "service.lock", "state.lock", "launch.lock", "supervisor.lock",
-		"activity/activity.db*", "desktop.log",
-	} {
+	for _, pattern := range slices.Concat(state.Files(), supervisor.Files(), []string{
+		"config.json", "admin-api-token", "codex-secret", "runtime-port.json", "service.log", "service.log.old",
+		"service.lock", "state.lock", "launch.lock", "activity/activity.db*", "desktop.log",
+	}) {
 		names, _ := fs.Glob(os.DirFS(string(p.dir)), pattern) // the patterns are well formed
 		for _, name := range names {
 			err = errors.Join(err, os.Remove(p.dir.File(name)))

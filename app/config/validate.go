@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"opencodex/app/api"
 	"opencodex/proxy"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/effort"
@@ -18,8 +19,6 @@ import (
 )
 
 const (
-	// MaxRoster is the most models that the roster holds.
-	MaxRoster = 5
 	// A year, which no timeout needs and no arithmetic on one overflows.
 	maxMilliseconds = 365 * 24 * 3600 * 1000
 	// MaxTokens bounds a context window.
@@ -53,6 +52,9 @@ func CheckRange(field string, n, low, high int) error {
 	return nil
 }
 
+// CheckPollMs accepts how long a model that is out of quota is skipped.
+func CheckPollMs(field string, ms int) error { return CheckRange(field, ms, 5_000, 600_000) }
+
 // CheckModel accepts what can be the name of a model.
 func CheckModel(field, slug string) error {
 	if !provider.ValidModelID(slug) {
@@ -80,8 +82,8 @@ func (c *Config) Validate() error {
 	faults := []error{
 		CheckRange("port", c.ListenPort(), 0, 65535),
 		CheckEffort("injectionEffort", c.InjectionEffort), CheckEffort("effortCap", c.EffortCap), CheckEffort("subagentEffortCap", c.ChildEffortCap),
-		CheckRange("the length of subagentModels", len(c.Roster), 0, MaxRoster),
-		CheckRange("subagentModelFallbackPollMs", c.PollMs(), 5_000, 600_000),
+		CheckRange("the length of subagentModels", len(c.Roster), 0, api.MaxRoster),
+		CheckPollMs("subagentModelFallbackPollMs", c.PollMs()),
 		CheckRange("contextCapValue", c.ContextCap(), 1, MaxTokens),
 		CheckRange("subagentTreeLimits.maxAgents", c.TreeLimits.MaxAgents, 0, 1_000_000),
 		CheckRange("subagentTreeLimits.maxTokens", c.TreeLimits.MaxTokens, 0, 1<<50),

@@ -175,8 +175,8 @@ func modelList(list api.Field[[]string]) ([]string, error) {
 
 func (a *API) setRoster(_ *http.Request, in api.ModelList) (api.RosterResult, error) {
 	v, out, err := a.update(diagnose.Delegation, func(change *state.Change) (err error) {
-		if change.Config.Roster, err = modelList(in.Models); len(in.Models.Value) > config.MaxRoster {
-			return fmt.Errorf("models must name at most %d models, not %d", config.MaxRoster, len(in.Models.Value))
+		if change.Config.Roster, err = modelList(in.Models); len(in.Models.Value) > api.MaxRoster {
+			return fmt.Errorf("models must name at most %d models, not %d", api.MaxRoster, len(in.Models.Value))
 		}
 		return err
 	})
@@ -196,7 +196,7 @@ func (a *API) updateFallback(_ *http.Request, in api.FallbackUpdate) (api.Fallba
 			change.Config.Fallback, err = modelList(in.Models)
 		}
 		if in.PollMs.Apply(&change.Config.FallbackPollMs); in.PollMs.Present && !in.PollMs.Null {
-			err = cmp.Or(err, config.CheckRange("pollMs", in.PollMs.Value, 5_000, 600_000))
+			err = cmp.Or(err, config.CheckPollMs("pollMs", in.PollMs.Value))
 		}
 		return err
 	})

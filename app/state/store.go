@@ -20,6 +20,9 @@ import (
 // ErrClosed reports a change that came while the service was stopping.
 var ErrClosed = errors.New("opencodex is stopping; try again")
 
+// Files returns the names of what a Store keeps in the state directory besides the settings.
+func Files() []string { return []string{probeFile, backendFile, listsFile, standInFile} }
+
 // Options say where a Store lives and what it may do.
 type Options struct {
 	Dir     home.Dir

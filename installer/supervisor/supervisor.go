@@ -38,6 +38,9 @@ const (
 	failureFile = "service-failure"
 )
 
+// Files returns their names.
+func Files() []string { return []string{lockFile, failureFile} }
+
 // Options say what to supervise.
 type Options struct {
 	Dir home.Dir

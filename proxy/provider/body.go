@@ -77,6 +77,22 @@ func (t Traits) OutputLimit(prompt *llm.Prompt) int {
 // Searches reports whether the provider's own search goes in the request.
 func (t Traits) Searches(prompt *llm.Prompt) bool { return prompt.WebSearch && t.WebSearch != nil }
 
+// CloseOpenAITools ends the list of tools, and adds the choice among them, as both
+// of OpenAI's protocols write it.
+func (t Traits) CloseOpenAITools(b *rawjson.Builder, prompt *llm.Prompt) {
+	if t.Searches(prompt) {
+		b.Next().Value(rawjson.Value(t.WebSearch))
+	}
+	b.Raw("]")
+	switch prompt.Choice {
+	case llm.NoTool:
+		b.Raw(`,"tool_choice":"none"`)
+	case llm.AnyTool:
+		b.Raw(`,"tool_choice":"required"`)
+	case llm.Auto:
+	}
+}
+
 // Close adds the extra members to a request's body, and ends it.
 func (t Traits) Close(b *rawjson.Builder) *rawjson.Builder {
 	for _, name := range slices.Sorted(maps.Keys(t.ExtraBody)) {

@@ -142,17 +142,7 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits)
 		b.Next().Raw(`{"type":"function","strict":false,"name":`).String(tool.Name)
 		b.Raw(`,"description":`).Text(tool.Description).Raw(`,"parameters":`).Value(tool.Schema).Raw("}")
 	}
-	if traits.Searches(prompt) {
-		b.Next().Value(rawjson.Value(traits.WebSearch))
-	}
-	b.Raw("]")
-	switch prompt.Choice {
-	case llm.NoTool:
-		b.Raw(`,"tool_choice":"none"`)
-	case llm.AnyTool:
-		b.Raw(`,"tool_choice":"required"`)
-	case llm.Auto:
-	}
+	traits.CloseOpenAITools(b, prompt)
 	if traits.SingleCalls || !prompt.ParallelCalls {
 		b.Raw(`,"parallel_tool_calls":false`)
 	}

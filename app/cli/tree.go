@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"opencodex/app/api"
+)
+
+// briefTrees is how many trees are shown without --all.
+const briefTrees = 10
+
+func (p *program) treeCommand() *cobra.Command {
+	var watch, all bool
+	cmd := command("tree", "Show the recent agent trees: who runs on what, and the tokens spent", 0, func(ctx context.Context, _ []string) error {
+		if watch {
+			return p.watchTrees(ctx, all)
+		}
+		agents, err := p.client.Agents(ctx)
+		if err != nil {
+			return err
+		}
+		return p.report(agents, func() { p.printTrees(agents.Trees, all) })
+	})
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep it up to date; with --json, print a line for each change")
+	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("show more than the latest %d trees", briefTrees))
+	return cmd
+}
+
+func (p *program) watchTrees(ctx context.Context, all bool) error {
+	var shown string
+	return p.watch(ctx, func(ctx context.Context) error {
+		agents, err := p.client.Agents(ctx)
+		if err != nil {
+			return err
+		}
+		var frame strings.Builder
+		offscreen := &program{stdout: &frame}
+		if p.json {
+			err = offscreen.printJSON(agents)
+		} else {
+			offscreen.printTrees(agents.Trees, all)
+			offscreen.printf("\n")
+		}
+		if err != nil || frame.String() == shown {
+			return err
+		}
+		shown = frame.String()
+		_, err = io.WriteString(p.stdout, p.redraw(shown))
+		return err
+	})
+}
+
+// redraw makes a frame of text replace the screen, if there is one.
+func (p *program) redraw(frame string) string {
+	screen, ok := p.stdout.(*os.File)
+	if !ok || p.json {
+		return frame
+	}
+	_, height, err := term.GetSize(int(screen.Fd()))
+	if err != nil || height < 3 {
+		return frame
+	}
+	lines := strings.Split(strings.TrimRight(frame, "\n"), "\n")
+	if len(lines) >= height {
+		lines = append(lines[:height-2], fmt.Sprintf("… and %d more lines", len(lines)-height+2))
+	}
+	const home, noWrap, wrap, eraseLine, eraseBelow = "\x1b[H", "\x1b[?7l", "\x1b[?7h", "\x1b[K", "\x1b[J"
+	return home + noWrap + eraseLine + strings.Join(lines, "\n"+eraseLine) + "\n" + eraseBelow + wrap
+}
+
+func (p *program) printTrees(trees []api.Agent, all bool) {
+	if len(trees) == 0 {
+		p.printf("No agents yet. They appear once Codex sends a request through opencodex.\n")
+	}
+	for i, root := range trees {
+		if i > 0 {
+			p.printf("\n")
+		}
+		if i == briefTrees && !all {
+			p.printf("%d more: ocx agent tree --all\n", len(trees)-i)
+			return
+		}
+		p.printf("Tree %s, started %s\n", cell(root.ThreadID), time.UnixMilli(root.StartedAt).Format(time.DateTime))
+		p.table(agentRows([][]string{{"AGENT", "STATE", "MODEL", "EFFORT", "REQUESTS", "TOKENS", "TOTAL"}}, root, "", ""))
+		if root.LimitsLifted {
+			p.printf("Its limits are lifted.\n")
+		} else if root.LimitReached != "" {
+			p.printf("It reached its limit %s. To lift its limits: ocx agent continue %s\n", cell(root.LimitReached), cell(root.ThreadID))
+		}
+	}
+}
+
+// agentRows appends a row for the agent, after branch, and rows for its descendants, after indent.
+func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
+	name := a.Name[strings.LastIndexByte(a.Name, '/')+1:]
+	if name == "" && branch == "" {
+		name = "root"
+	} else if name == "" {
+		// Thread ids begin with the time, so siblings differ only at the end.
+		id := []rune(a.ThreadID)
+		name = string(id[max(0, len(id)-8):])
+	}
+	var notes []string
+	if a.Surface != "" && branch == "" {
+		notes = append(notes, cell(a.Surface))
+	}
+	if a.Inherited {
+		notes = append(notes, "on its parent's model, not "+cell(a.PreferredModel))
+	}
+	if a.Error != "" {
+		notes = append(notes, cell(string(a.Error)))
+	}
+	rows = append(rows, []string{branch + cell(name), string(a.State), became(a.Model, a.ServedModel), became(a.RequestedEffort, a.SentEffort),
+		commas(a.Requests), commas(a.InputTokens + a.OutputTokens), commas(a.TotalTokens), strings.Join(notes, "; ")})
+	for i, child := range a.Children {
+		if i < len(a.Children)-1 {
+			rows = agentRows(rows, child, indent+"├─ ", indent+"│  ")
+		} else {
+			rows = agentRows(rows, child, indent+"└─ ", indent+"   ")
+		}
+	}
+	return rows
+}
+
+func (p *program) continueCommand() *cobra.Command {
+	cmd := command("continue <id>", "Lift the limits from one tree, named by the id of its root", 1, func(ctx context.Context, args []string) error {
+		reply, err := p.client.ContinueTree(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return p.report(reply, func() {
+			p.printf("The tree %s has no limits now. Ask Codex to start the refused work again.\n", cell(args[0]))
+		})
+	})
+	return completing(cmd, p.rootIDs(func(root api.Agent) bool { return !root.LimitsLifted }))
+}
+
+func (p *program) rootIDs(wanted func(api.Agent) bool) cobra.CompletionFunc {
+	return asking(p, func(ctx context.Context) ([]api.Agent, error) {
+		agents, err := p.client.Agents(ctx)
+		return slices.DeleteFunc(agents.Trees, func(root api.Agent) bool { return !wanted(root) }), err
+	}, func(root api.Agent) string { return printable(cell(root.ThreadID)) })
+}
+
+func (p *program) limitsCommand() *cobra.Command {
+	var update api.TreeLimitsUpdate
+	apply := func(ctx context.Context, _ []string) error {
+		if update == (api.TreeLimitsUpdate{}) {
+			return usagef("give --max-agents, --max-tokens or both")
+		}
+		reply, err := p.client.UpdateTreeLimits(ctx, update)
+		if err != nil {
+			return err
+		}
+		return p.changed(reply, reply.Outcome, func() { p.printLimits(reply.TreeLimits) })
+	}
+	set := command("set", "Change a limit; - clears it", 0, apply)
+	numberFlag(set, &update.MaxAgents, "max-agents", "how many sub-agents of one tree may run at once")
+	numberFlag(set, &update.MaxTokens, "max-tokens", "how many tokens a tree may spend before its sub-agents are refused")
+	return group("limits", "Limits on each agent tree", showing(p, "Show the limits", (*api.Client).TreeLimits, p.printLimits), set,
+		command("clear", "Remove both limits", 0, func(ctx context.Context, _ []string) error {
+			update = api.TreeLimitsUpdate{MaxAgents: api.Clear[int](), MaxTokens: api.Clear[int]()}
+			return apply(ctx, nil)
+		}))
+}
+
+func (p *program) printLimits(limits api.TreeLimits) {
+	limit := func(n int) string {
+		if n == 0 {
+			return "no limit"
+		}
+		return commas(n)
+	}
+	p.printf("sub-agents at once: %s\ntokens: %s\n", limit(limits.MaxAgents), limit(limits.MaxTokens))
+}
