@@ -3,7 +3,7 @@ version: "2"
 run:
   timeout: 30m
   allow-parallel-runners: true
-  build-tags: [packages, wine]
+  build-tags: [codex, packages, wine]
 
 linters:
   default: standard

@@ -14,9 +14,9 @@ export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
 export RAPID_SEED ?= 1
 
 # What runs inside the service, and so under the race detector.
-SERVICE = ./app/... ./proxy/...
+SERVICE = ./app/... ./internal/... ./proxy/...
 
-.PHONY: run build test lint cross bench soak fuzz clean bin/ocx bin/ocx-desktop
+.PHONY: run build quick test lint cross bench soak fuzz clean bin/ocx bin/ocx-desktop
 
 run:
 	@scripts/run
@@ -35,12 +35,18 @@ bin/ocx-desktop:
 	@scripts/deps test
 	npm install --no-audit --no-fund --prefix .tools/codex-$* @openai/codex@$*
 
+# The unit tests. They need only Go: no Codex, display, apt or sudo.
+quick:
+	CGO_ENABLED=0 go test . $(SERVICE) ./installer/... ./settings/... ./tray/menu ./tray/system
+
 test: $(CODEX)
 	@scripts/deps test
 	@[ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null || sudo -v -p 'The test of the gate runs curl as the user nobody. Password: ' || true
-	go test ./e2e/safety
-	go test -race $(SERVICE)
-	go test -p 1 -timeout 40m $$(go list ./... | grep -v -e /app/ -e /proxy -e /e2e/safety)
+	go -C e2e test ./safety
+	go test -race -tags codex $(SERVICE)
+	go test . ./installer/... ./settings/... ./tray/...
+	go -C e2e test -race ./soak
+	go -C e2e test -p 1 -timeout 40m $$(go -C e2e list ./... | grep -v -e /safety -e /soak)
 
 $(LINT):
 	if command -v micromamba >/dev/null; \
@@ -50,7 +56,9 @@ $(LINT):
 lint: $(LINT)
 	@scripts/deps desktop
 	go vet ./...
+	go -C e2e vet ./...
 	$(LINT) run ./...
+	cd e2e && ../$(LINT) run ./...
 
 cross:
 	for os in windows darwin; do for arch in amd64 arm64; do \
@@ -59,10 +67,10 @@ cross:
 
 # BENCH passes flags, as in: make bench BENCH='-rounds 3 -only long'
 bench: build $(CODEX)
-	go run ./e2e/bench -ocx bin/ocx $(BENCH)
+	go -C e2e run ./bench -ocx '$(CURDIR)/bin/ocx' $(BENCH)
 
 soak: $(CODEX)
-	go test -count 1 -timeout 60m -v -run TestSoak ./app/daemon -args -requests 100000
+	go -C e2e test -count 1 -timeout 60m -v -run TestSoak ./soak -args -requests 100000
 
 FUZZTIME ?= 10m
 fuzz:

@@ -84,12 +84,12 @@ $(FYNE):
 
 # As root, on a machine that can be thrown away: it installs and removes the .deb, and adds and removes a user.
 test-packages: dist-linux $(CODEX)
-	go test -c -tags packages -o $(STAGE)/install.test ./e2e/install
+	go -C e2e test -c -tags packages -o '$(CURDIR)/$(STAGE)/install.test' ./install
 	e2e/install/packages.sh dist/opencodex_$(VERSION)_$(ARCH).deb $(STAGE)/install.test
 
 # Needs the Debian packages wine, wine64 and gcc-mingw-w64-x86-64-win32.
 test-wine: windows-ocx $(CODEX) .tools/codex-windows
-	OCX_EXE='$(CURDIR)/$(STAGE)/windows/opencodex/ocx.exe' go test -count 1 -tags wine -run Wine -v ./e2e/install
+	OCX_EXE='$(CURDIR)/$(STAGE)/windows/opencodex/ocx.exe' go -C e2e test -count 1 -tags wine -run Wine -v ./install
 
 # npm needs forcing to fetch another system's program.
 .tools/codex-windows:

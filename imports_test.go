@@ -32,13 +32,14 @@ func TestImportsRunOneWay(t *testing.T) {
 	adapters := []string{"proxy/provider/anthropic", "proxy/provider/chat", "proxy/provider/google", "proxy/provider/openai"}
 	service := []string{"app/activity", "app/cli", "app/codex", "app/config", "app/control", "app/daemon", "app/diagnose", "app/state"}
 	rules := []struct{ packages, never []string }{
-		{[]string{"proxy"}, []string{"app", "tray", "settings", "installer", "e2e"}},
+		{[]string{"proxy"}, []string{"app", "tray", "settings", "installer", "internal/fake"}},
 		{[]string{"proxy/provider"}, append([]string{"proxy/responses", "proxy/subagent", "proxy/catalog"}, adapters...)},
 		{[]string{"proxy/llm"}, []string{"proxy/responses", "proxy/provider", "net/http"}},
 		{[]string{"proxy/catalog"}, []string{"net/http", "os/exec"}},
 		{[]string{"tray", "settings", "cmd/ocx-desktop"}, service},
-		{[]string{"cmd/ocx", "app", "installer"}, []string{"fyne.io", "tray", "settings", "e2e"}},
-		{[]string{"e2e/fake"}, []string{"proxy", "app"}},
+		{[]string{"cmd/ocx", "app", "installer"}, []string{"fyne.io", "tray", "settings", "internal/fake"}},
+		{[]string{"internal"}, []string{"proxy", "app", "installer"}},
+		{[]string{"installer"}, []string{"app", "proxy"}},
 	}
 	all := dependencies(t)
 	for _, rule := range rules {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

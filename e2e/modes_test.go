@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 // offeredSurface starts a thread and tells which agent tools its model was offered.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 func handKeptConfig(mcpURL string) string {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
-	"opencodex/e2e/fake/sdk"
 	"opencodex/e2e/rig"
+	"opencodex/e2e/sdk"
+	"opencodex/internal/fake"
 )
 
 // wantSDKAccepts has the vendor's SDK decode everything that the provider received.

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 const recordVersion = 1

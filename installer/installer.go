@@ -17,7 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 // role is what an entry starts. It is also the subcommand of `ocx service` that does so.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"opencodex/app/atomicfile"
+	"opencodex/internal/atomicfile"
 )
 
 // store is a place that holds a text.

@@ -19,7 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"

@@ -9,8 +9,8 @@ import (
 	"testing/iotest"
 	"time"
 
-	"opencodex/e2e/fake"
-	"opencodex/e2e/safety/caller"
+	"opencodex/internal/caller"
+	"opencodex/internal/fake"
 	"opencodex/proxy/responses"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 	"opencodex/proxy/sse"
 )
 

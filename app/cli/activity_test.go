@@ -17,7 +17,7 @@ import (
 
 	"opencodex/app/activity"
 	"opencodex/app/api"
-	"opencodex/app/home"
+	"opencodex/internal/home"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )

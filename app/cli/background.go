@@ -15,9 +15,9 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/config"
 	"opencodex/app/daemon"
-	"opencodex/app/home"
 	"opencodex/installer"
 	"opencodex/installer/supervisor"
+	"opencodex/internal/home"
 )
 
 const (

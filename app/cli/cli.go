@@ -16,7 +16,7 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/daemon"
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 // Exit codes other than 0 and 1.

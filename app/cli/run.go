@@ -15,8 +15,8 @@ import (
 	"opencodex/app/config"
 	"opencodex/app/daemon"
 	"opencodex/app/diagnose"
-	"opencodex/app/home"
 	"opencodex/app/state"
+	"opencodex/internal/home"
 )
 
 func (p *program) serviceCommands() []*cobra.Command {

@@ -11,7 +11,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/diagnose"
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 func (p *program) statusCommands() []*cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"opencodex/app/atomicfile"
+	"opencodex/internal/atomicfile"
 )
 
 // maxAttempts bounds how often we start over because another program wrote first.

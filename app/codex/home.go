@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 const catalogName = "opencodex-catalog.json"

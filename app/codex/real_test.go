@@ -1,3 +1,5 @@
+//go:build codex
+
 package codex
 
 import (

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"opencodex/app/atomicfile"
+	"opencodex/internal/atomicfile"
 )
 
 // MaxBytes bounds the file.

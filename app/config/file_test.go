@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"opencodex/app/atomicfile"
+	"opencodex/internal/atomicfile"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 )

@@ -16,8 +16,8 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/config"
 	"opencodex/app/diagnose"
-	"opencodex/app/home"
 	"opencodex/app/state"
+	"opencodex/internal/home"
 	"opencodex/proxy"
 	"opencodex/proxy/rawjson"
 )

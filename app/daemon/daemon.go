@@ -21,9 +21,9 @@ import (
 	"opencodex/app/codex"
 	"opencodex/app/config"
 	"opencodex/app/control"
-	"opencodex/app/home"
 	"opencodex/app/peer"
 	"opencodex/app/state"
+	"opencodex/internal/home"
 	"opencodex/proxy"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"opencodex/app/activity"
 	"opencodex/app/control"
-	"opencodex/app/home"
 	"opencodex/app/state"
+	"opencodex/internal/home"
 )
 
 // Offline answers calls of the API in this process while no service runs. They

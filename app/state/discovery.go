@@ -11,9 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"opencodex/app/atomicfile"
 	"opencodex/app/config"
-	"opencodex/app/home"
+	"opencodex/internal/atomicfile"
+	"opencodex/internal/home"
 	"opencodex/proxy"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"

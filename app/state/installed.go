@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"opencodex/app/atomicfile"
 	"opencodex/app/codex"
+	"opencodex/internal/atomicfile"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/rawjson"

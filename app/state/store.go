@@ -13,7 +13,7 @@ import (
 
 	"opencodex/app/codex"
 	"opencodex/app/config"
-	"opencodex/app/home"
+	"opencodex/internal/home"
 	"opencodex/proxy"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"opencodex/app/api"
-	"opencodex/app/atomicfile"
 	"opencodex/app/codex"
 	"opencodex/app/config"
-	"opencodex/app/home"
+	"opencodex/internal/atomicfile"
+	"opencodex/internal/home"
 	"opencodex/proxy"
 	"opencodex/proxy/catalog"
 )

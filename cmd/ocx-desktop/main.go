@@ -15,8 +15,8 @@ import (
 	"github.com/jeandeaual/go-locale"
 
 	"opencodex/app/api"
-	"opencodex/app/home"
 	"opencodex/docs"
+	"opencodex/internal/home"
 	"opencodex/tray"
 	"opencodex/tray/system"
 )

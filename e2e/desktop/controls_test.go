@@ -12,8 +12,8 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"opencodex/app/api"
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 	"opencodex/settings"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"opencodex/app/api"
-	"opencodex/app/home"
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
+	"opencodex/internal/home"
 )
 
 func TestMain(m *testing.M) {

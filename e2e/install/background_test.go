@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 func TestEnsureStartsOneServiceAndStopKeepsItStopped(t *testing.T) {

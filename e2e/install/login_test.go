@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 const awkward = `a b 100% {{é}} 日本 $HOME "q" 'r' \s`

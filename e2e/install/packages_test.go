@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 // asRoot has packages.sh, which runs this test as an ordinary user, take its next step.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 // wireAsPredecessor leaves Codex's home as the TypeScript opencodex with that pid would.

@@ -37,11 +37,11 @@ func program(name string) string {
 	return name
 }
 
-// Root is the folder that holds go.mod.
+// Root is the top folder of the project.
 func Root() string {
 	dir, _ := os.Getwd()
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "FyneApp.toml")); err == nil {
 			break
 		}
 	}
@@ -58,7 +58,7 @@ func Main(m *testing.M) {
 
 var build = sync.OnceValues(func() (string, error) {
 	// Listing the sources tells go test's cache that the results depend on them.
-	for _, dir := range []string{"cmd", "app", "proxy", "installer", "assets"} {
+	for _, dir := range []string{"cmd", "app", "internal", "proxy", "installer", "assets"} {
 		_ = filepath.WalkDir(filepath.Join(Root(), dir), func(string, fs.DirEntry, error) error { return nil })
 	}
 	if err := os.Mkdir(buildDir(), 0o755); err != nil {

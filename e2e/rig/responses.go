@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 )
 
 // Stream is the service's answer to a Responses request.

@@ -27,7 +27,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 )
 
 // patience bounds every wait. It is generous because it only matters when a test fails.

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 // These tests leave the product out. They hold the rig and the native fake to the real Codex.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 )
 
 func TestComboHopsOnlyBeforeOutputAndOnlyWhereAnotherMayServe(t *testing.T) {

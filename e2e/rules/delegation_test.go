@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"opencodex/app/config"
 	"opencodex/app/control"
 	"opencodex/docs"
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 	"opencodex/proxy/combo"
 	"opencodex/proxy/provider"
 )

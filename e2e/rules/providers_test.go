@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 func TestPresetNeedsOnlyAKey(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"opencodex/app/control"
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
+	"opencodex/internal/fake"
 )
 
 // curl returns the status that a request gets, made by our user or by nobody.

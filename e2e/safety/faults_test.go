@@ -14,9 +14,9 @@ import (
 	"github.com/gorilla/websocket"
 	"golang.org/x/sys/unix"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
-	"opencodex/e2e/safety/caller"
+	"opencodex/internal/caller"
+	"opencodex/internal/fake"
 )
 
 const wholeAnswer = "This answer comes in several pieces, and only all of them together are the answer."

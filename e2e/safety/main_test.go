@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
-	"opencodex/e2e/safety/caller"
+	"opencodex/internal/caller"
+	"opencodex/internal/fake"
 )
 
 const nativeModel = "gpt-5.5"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 	"opencodex/proxy/rawjson"
 )
 

@@ -4,8 +4,8 @@ import (
 	"io"
 	"os"
 
-	"opencodex/app/atomicfile"
-	"opencodex/app/home"
+	"opencodex/internal/atomicfile"
+	"opencodex/internal/home"
 )
 
 // maxLogBytes bounds the log, and the one older part that is kept beside it.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 func TestLogIsBoundedAndKeepsItsNewestLines(t *testing.T) {

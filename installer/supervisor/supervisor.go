@@ -20,8 +20,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"opencodex/app/atomicfile"
-	"opencodex/app/home"
+	"opencodex/internal/atomicfile"
+	"opencodex/internal/home"
 )
 
 // So many failures within the window are a crash loop.

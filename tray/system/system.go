@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 // Desktop is one user's desktop. It is safe for concurrent use.

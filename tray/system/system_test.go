@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"opencodex/app/home"
+	"opencodex/internal/home"
 )
 
 func newDesktop(t *testing.T, pages map[string][]byte) *Desktop {

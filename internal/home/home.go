@@ -19,7 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 
-	"opencodex/app/atomicfile"
+	"opencodex/internal/atomicfile"
 )
 
 // Dir is the absolute path of a state directory, which need not exist yet.

@@ -17,7 +17,7 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 	"google.golang.org/genai"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 )
 
 // generateContent is the body that genai assembles from its own types.

@@ -1,6 +1,6 @@
 //go:build unix
 
-package daemon
+package soak
 
 import (
 	"bufio"
@@ -21,11 +21,12 @@ import (
 	"time"
 
 	"opencodex/app/codex"
-	"opencodex/app/home"
+	"opencodex/app/daemon"
 	"opencodex/app/state"
-	"opencodex/e2e/fake"
 	"opencodex/e2e/rig"
-	"opencodex/e2e/safety/caller"
+	"opencodex/internal/caller"
+	"opencodex/internal/fake"
+	"opencodex/internal/home"
 )
 
 var (
@@ -195,7 +196,7 @@ func startService(t *testing.T, w *rig.World) {
 	ctx, stop := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		ended <- Run(ctx, Options{
+		ended <- daemon.Run(ctx, daemon.Options{
 			Dir: home.Dir(w.State), Codex: codex.Home(w.CodexHome), Hurry: ctx.Done(),
 			OnReady: func(home.Runtime, *state.View) { close(ready) },
 		})

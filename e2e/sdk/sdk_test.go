@@ -12,8 +12,8 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 	"google.golang.org/genai"
 
-	"opencodex/e2e/fake"
-	"opencodex/e2e/fake/sdk"
+	"opencodex/e2e/sdk"
+	"opencodex/internal/fake"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"opencodex/e2e/fake"
+	"opencodex/internal/fake"
 )
 
 func post(t *testing.T, server *fake.Server, key, body string) (int, string, error) {
