@@ -11,12 +11,15 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - lll
     - misspell
     - nolintlint
     - revive
     - unconvert
     - usestdlibvars
   settings:
+    lll:
+      line-length: 140
     misspell:
       ignore-rules: [cancelled]
   exclusions:

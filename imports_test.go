@@ -10,7 +10,7 @@ import (
 
 // dependencies returns what each package of the module needs, directly or not.
 func dependencies(t *testing.T) map[string][]string {
-	list := exec.Command("go", "list", "-f", `{{.ImportPath}}: {{join .Deps " "}}`, "./...")
+	list := exec.Command("go", "list", "-e", "-f", `{{.ImportPath}}: {{join .Deps " "}}`, "./...")
 	list.Stderr = os.Stderr
 	out, err := list.Output()
 	if err != nil {
@@ -30,11 +30,24 @@ func under(path string, roots ...string) bool {
 
 func TestImportsRunOneWay(t *testing.T) {
 	adapters := []string{"proxy/provider/anthropic", "proxy/provider/chat", "proxy/provider/google", "proxy/provider/openai"}
-	service := []string{"app/activity", "app/cli", "app/codex", "app/config", "app/control", "app/daemon", "app/diagnose", "app/state"}
+	service := []string{
+		"app/activity",
+		"app/cli",
+		"app/codex",
+		"app/config",
+		"app/control",
+		"app/daemon",
+		"app/diagnose",
+		"app/discovery",
+		"app/state",
+		"app/wiring",
+	}
 	rules := []struct{ packages, never []string }{
 		{[]string{"proxy"}, []string{"app", "tray", "settings", "installer", "internal/fake"}},
 		{[]string{"proxy/provider"}, append([]string{"proxy/responses", "proxy/subagent", "proxy/catalog"}, adapters...)},
 		{[]string{"proxy/llm"}, []string{"proxy/responses", "proxy/provider", "net/http"}},
+		{[]string{"proxy/route"}, []string{"proxy/front", "proxy/native", "proxy/routed", "proxy/upstream", "os/exec"}},
+		{[]string{"app/api", "app/feed", "app/messages", "app/setting"}, service},
 		{[]string{"proxy/catalog"}, []string{"net/http", "os/exec"}},
 		{[]string{"tray", "settings", "cmd/ocx-desktop"}, service},
 		{[]string{"cmd/ocx", "app", "installer"}, []string{"fyne.io", "tray", "settings", "internal/fake"}},

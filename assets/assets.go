@@ -1,7 +1,10 @@
 // Package assets holds the desktop app's icons and translations.
 package assets
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+)
 
 //go:generate go run ./icongen
 
@@ -20,6 +23,12 @@ func Icon() []byte { return read("icon.png") }
 // "v1", "base" or "v2", each alone or followed by "-attention" or "-off".
 func TrayIcon(name string) []byte { return read("icons/" + name + ".png") }
 
-// Translation returns a JSON object from English text to the language's, or nil
-// if there is none.
-func Translation(language string) []byte { return read("translations/" + language + ".json") }
+// Translations returns a JSON object for each topic, from English text to the language's.
+// English has none.
+func Translations(language string) (topics [][]byte) {
+	names, _ := fs.Glob(files, "translations/"+language+"/*.json") // a bad pattern is no language
+	for _, name := range names {
+		topics = append(topics, read(name))
+	}
+	return topics
+}

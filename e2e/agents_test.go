@@ -16,8 +16,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/app/api"
+	"opencodex/app/messages"
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
+	"opencodex/proxy/llm"
 )
 
 // member is an agent of a team, and what it spawns.
@@ -67,13 +69,14 @@ func (tm *team) script(r *fake.Request) fake.Reply {
 		tm.spent = map[string]api.Agent{}
 	}
 	own := tm.spent[me.name]
-	tm.spent[me.name] = api.Agent{Requests: own.Requests + 1, InputTokens: own.InputTokens + reply.Usage.Input,
-		CachedInputTokens: own.CachedInputTokens + reply.Usage.Cached, OutputTokens: own.OutputTokens + reply.Usage.Output}
+	used := llm.Usage{Input: reply.Usage.Input, CachedInput: reply.Usage.Cached, Output: reply.Usage.Output}
+	tm.spent[me.name] = api.Agent{Requests: own.Requests + 1, Usage: own.Plus(used)}
 	return reply
 }
 
 func (tm *team) act(me member, r *fake.Request) fake.Reply {
-	d, results := delegation{surface: tm.surface}, r.Of(fake.ToolResult)
+	d := delegation{surface: tm.surface}
+	results := r.Of(fake.ToolResult)
 	if len(results) < len(me.reports) {
 		report := me.reports[len(results)]
 		args := `"message":"ROLE-` + report.name + `"`
@@ -126,17 +129,20 @@ func (tm *team) wantAccount(t *testing.T, m member, got api.Agent) int {
 	tm.mu.Lock()
 	want := tm.spent[m.name]
 	tm.mu.Unlock()
-	want.TotalTokens = want.InputTokens + want.OutputTokens
+	want.TotalTokens = want.Input + want.Output
 	for _, report := range m.reports {
 		// Siblings start together, so the order of their first requests is not known.
-		i := slices.IndexFunc(got.Children, func(a api.Agent) bool { return a.Model == report.model || report.model == "" && a.Model == got.Model })
+		i := slices.IndexFunc(
+			got.Children,
+			func(a api.Agent) bool { return a.Model == report.model || report.model == "" && a.Model == got.Model },
+		)
 		if i < 0 {
 			t.Fatalf("no child of %s is on %q: %+v", m.name, report.model, got)
 		}
 		want.TotalTokens += tm.wantAccount(t, report, got.Children[i])
 	}
-	counts := api.Agent{Requests: got.Requests, InputTokens: got.InputTokens, CachedInputTokens: got.CachedInputTokens,
-		OutputTokens: got.OutputTokens, TotalTokens: got.TotalTokens}
+	counts := api.Agent{Requests: got.Requests, Usage: got.Usage, TotalTokens: got.TotalTokens}
+	counts.CacheWrite = 0 // the script does not choose it
 	if !reflect.DeepEqual(counts, want) {
 		t.Errorf("%s:\n got %+v\nwant %+v", m.name, counts, want)
 	}
@@ -182,7 +188,8 @@ func TestTreeShowsWhatEveryAgentRanOn(t *testing.T) {
 }
 
 func wholeTree(t *testing.T, version rig.Version, surface string, sockets bool) {
-	w, tm := rig.New(t, rig.Options{Codex: version}), &team{surface: surface}
+	w := rig.New(t, rig.Options{Codex: version})
+	tm := &team{surface: surface}
 	w.Native.SetScript(tm.script)
 	lead := w.AddProvider("responses", fake.Config{Protocol: fake.Responses, Script: tm.script})
 	claude := w.AddProvider("anthropic", fake.Config{Protocol: fake.Anthropic, Script: tm.script})
@@ -209,7 +216,10 @@ func wholeTree(t *testing.T, version rig.Version, surface string, sockets bool) 
 	tm.wantAccount(t, tm.lead, root)
 	var got []string
 	for _, a := range everyAgent([]api.Agent{root}) {
-		got = append(got, fmt.Sprintf("%s %s>%s@%s %s>%s %q", a.State, a.Model, a.ServedModel, a.Provider, a.RequestedEffort, a.SentEffort, a.PreferredModel))
+		got = append(
+			got,
+			fmt.Sprintf("%s %s>%s@%s %s>%s %q", a.State, a.Model, a.ServedModel, a.Provider, a.RequestedEffort, a.SentEffort, a.PreferredModel),
+		)
 	}
 	want := []string{
 		fmt.Sprintf(`done %[1]s>%[1]s@responses high>high ""`, lead.Slug()),
@@ -234,7 +244,7 @@ func wantLogAndUsage(t *testing.T, w *rig.World, root api.Agent) {
 		t.Errorf("the log does not show the failover: %+v", logs)
 	}
 	w.API(http.MethodGet, "/api/usage?range=7d", "", &usage)
-	if usage.Summary.TotalTokens != root.TotalTokens || usage.Summary.ParentTokens != root.InputTokens+root.OutputTokens || len(usage.Providers) != 4 {
+	if usage.Summary.TotalTokens != root.TotalTokens || usage.Summary.ParentTokens != root.Input+root.Output || len(usage.Providers) != 4 {
 		t.Errorf("usage is %+v, and the tree has %d tokens", usage.Summary, root.TotalTokens)
 	}
 }
@@ -273,12 +283,15 @@ func TestTreeLimitsRefuseChildrenUntilTheUserContinues(t *testing.T) {
 // limitedTree stages one refusal: of a grandchild while its parent runs, or of a
 // child once the root has spent the tokens.
 func limitedTree(t *testing.T, version rig.Version, surface string, sockets bool, limit string) {
-	w, tm := rig.New(t, rig.Options{Codex: version}), &team{surface: surface}
+	w := rig.New(t, rig.Options{Codex: version})
+	tm := &team{surface: surface}
 	p := w.AddProvider("chat", fake.Config{Protocol: fake.Chat, Script: tm.script})
 	last := w.AddProvider("anthropic", fake.Config{Protocol: fake.Anthropic, Script: tm.script})
-	first, setting := member{name: "refused", model: last.Slug()}, []string{"--max-tokens", "1000"}
+	first := member{name: "refused", model: last.Slug()}
+	setting := []string{"--max-tokens", "1000"}
 	if limit == "maxAgents" {
-		first, setting = member{name: "manager", reports: []member{first}}, []string{"--max-agents", "1"}
+		first = member{name: "manager", reports: []member{first}}
+		setting = []string{"--max-agents", "1"}
 	}
 	second := member{name: "again", reports: []member{{name: "another", reports: []member{{name: "allowed", model: last.Slug()}}}}}
 	tm.lead = member{reports: []member{{name: "lead", reports: []member{first}}, second}}
@@ -342,34 +355,71 @@ func checkCases() []checkCase {
 		{name: "routed v1", parent: routed, child: worker},
 		{name: "routed v2 with guidance", parent: routed, child: worker, settings: prefer(settings{mode: v2})},
 		{name: "native v1", parent: plainNative, child: worker},
-		{name: "native v2 to native", parent: liteNative, child: plainNative, older: api.NotEligible},
+		{name: "native v2 to native", parent: liteNative, child: plainNative, older: messages.CannotBeSpawned.Code()},
 		{name: "native v2 to one pinned to v2", parent: liteNative, child: "gpt-5.6-terra"},
-		{name: "native v2 to routed", parent: liteNative, child: worker, code: api.UnreadableTask},
-		{name: "native v2 to routed with a native fallback", parent: liteNative, child: worker, code: api.UnreadableTask,
+		{name: "native v2 to routed", parent: liteNative, child: worker, code: messages.UnreadableTask.Code()},
+		{name: "native v2 to routed with a native fallback", parent: liteNative, child: worker, code: messages.UnreadableTask.Code(),
 			settings: settings{mode: v2, "subagentModelFallback": `["gpt-5.5"]`}},
-		{name: "native v2 to a combo with a native target", parent: liteNative, child: "combo/mixed", older: api.NotEligible,
-			settings: settings{mode: v2, "combos/mixed": `{"targets":[{"provider":"chat","model":"coder"},{"provider":"openai","model":"gpt-5.5"}]}`}},
-		{name: "v2 to a child pinned to v1", parent: liteNative, child: pinnedV1, older: api.NotEligible},
-		{name: "flag over a pin", parent: pinnedV1, child: liteNative, toml: flag, code: api.FlagOverridesPin},
-		{name: "flag makes a native parent encrypt", parent: plainNative, child: worker, toml: flag, code: api.UnreadableTask},
-		{name: "flag with unpinned models", parent: routed, child: worker, toml: flag, older: api.NotEligible},
+		{name: "native v2 to a combo with a native target", parent: liteNative, child: "combo/mixed", older: messages.CannotBeSpawned.Code(),
+			settings: settings{
+				mode:           v2,
+				"combos/mixed": `{"targets":[{"provider":"chat","model":"coder"},{"provider":"openai","model":"gpt-5.5"}]}`,
+			}},
+		{name: "v2 to a child pinned to v1", parent: liteNative, child: pinnedV1, older: messages.CannotBeSpawned.Code()},
+		{name: "flag over a pin", parent: pinnedV1, child: liteNative, toml: flag, code: messages.FlagOverridesPin.Code()},
+		{name: "flag makes a native parent encrypt", parent: plainNative, child: worker, toml: flag, code: messages.UnreadableTask.Code()},
+		{name: "flag with unpinned models", parent: routed, child: worker, toml: flag, older: messages.CannotBeSpawned.Code()},
 		{name: "flag with a child that inherits", parent: plainNative, child: plainNative, toml: flag, unnamed: true},
-		{name: "native child with no login", parent: routed, child: plainNative, login: rig.NoAccount, code: api.MissingKey},
-		{name: "native route off", parent: routed, child: plainNative, code: api.UnknownModel,
-			settings: settings{"defaultProvider": `"chat"`, "providers/openai": `{"adapter":"openai-responses","authMode":"forward","disabled":true}`}},
-		{name: "unknown child", parent: routed, child: "nobody/nothing", code: api.UnknownModel},
-		{name: "disabled routed child", parent: routed, child: worker, code: api.NotEligible, settings: settings{"disabledModels": "[" + quoted(worker) + "]"}},
-		{name: "hidden native child", parent: routed, child: plainNative, code: api.NotEligible, settings: settings{mode: v2, "disabledModels": `["gpt-5.5"]`}},
-		{name: "agents off", parent: routed, child: worker, toml: "[agents]\nenabled = false\n", code: api.NoSurface},
-		{name: "missing key", parent: routed, child: worker, code: api.MissingKey, settings: settings{"providers/anthropic/apiKey": `"$UNSET_KEY"`}},
-		{name: "own effort off the ladder", parent: routed, child: pinnedV1, code: api.EffortOffLadder, toml: "[agents]\ndefault_subagent_reasoning_effort = \"ultra\"\n"},
-		{name: "our effort off the ladder", parent: routed, child: pinnedV1, code: api.EffortOffLadder, unnamed: true,
+		{name: "native child with no login", parent: routed, child: plainNative, login: rig.NoAccount, code: messages.MissingKey.Code()},
+		{name: "native route off", parent: routed, child: plainNative, code: messages.UnknownModel.Code(),
+			settings: settings{
+				"defaultProvider":  `"chat"`,
+				"providers/openai": `{"adapter":"openai-responses","authMode":"forward","disabled":true}`,
+			}},
+		{name: "unknown child", parent: routed, child: "nobody/nothing", code: messages.UnknownModel.Code()},
+		{
+			name:     "disabled routed child",
+			parent:   routed,
+			child:    worker,
+			code:     messages.CannotBeSpawned.Code(),
+			settings: settings{"disabledModels": "[" + quoted(worker) + "]"},
+		},
+		{
+			name:     "hidden native child",
+			parent:   routed,
+			child:    plainNative,
+			code:     messages.CannotBeSpawned.Code(),
+			settings: settings{mode: v2, "disabledModels": `["gpt-5.5"]`},
+		},
+		{name: "agents off", parent: routed, child: worker, toml: "[agents]\nenabled = false\n", code: messages.NoAgentTools.Code()},
+		{
+			name:     "missing key",
+			parent:   routed,
+			child:    worker,
+			code:     messages.MissingKey.Code(),
+			settings: settings{"providers/anthropic/apiKey": `"$UNSET_KEY"`},
+		},
+		{
+			name:   "own effort off the ladder",
+			parent: routed,
+			child:  pinnedV1,
+			code:   messages.EffortLowered.Code(),
+			toml:   "[agents]\ndefault_subagent_reasoning_effort = \"ultra\"\n",
+		},
+		{name: "our effort off the ladder", parent: routed, child: pinnedV1, code: messages.EffortLowered.Code(), unnamed: true,
 			settings: settings{"injectionModel": quoted(pinnedV1), "injectionEffort": `"ultra"`, "syncCodexSubagentDefaults": "true"}},
-		{name: "our effort off another child's ladder", parent: routed, child: pinnedV1, code: api.EffortOffLadder,
+		{name: "our effort off another child's ladder", parent: routed, child: pinnedV1, code: messages.EffortLowered.Code(),
 			settings: prefer(settings{"injectionEffort": `"ultra"`, "syncCodexSubagentDefaults": "true"})},
-		{name: "own default model", parent: routed, child: worker, code: api.UserDefaultsWin, unnamed: true,
+		{name: "own default model", parent: routed, child: worker, code: messages.UserDefaultsWin.Code(), unnamed: true,
 			toml: "[agents]\ndefault_subagent_model = \"gpt-5.5\"\n", settings: prefer(settings{"syncCodexSubagentDefaults": "true"})},
-		{name: "nothing steers on v1", parent: routed, child: worker, code: api.NotSteered, unnamed: true, settings: prefer(settings{})},
+		{
+			name:     "nothing steers on v1",
+			parent:   routed,
+			child:    worker,
+			code:     messages.NotSteered.Code(),
+			unnamed:  true,
+			settings: prefer(settings{}),
+		},
 	}
 }
 
@@ -378,7 +428,10 @@ func TestDelegationCheckAgreesWithCodex(t *testing.T) {
 	for _, version := range versions() {
 		for _, c := range checkCases() {
 			parallel(t, func(t *testing.T) {
-				w := rig.New(t, rig.Options{Codex: version, Login: c.login, Native: fake.Config{EncryptTasks: true, AllowRejections: c.login == rig.NoAccount}})
+				w := rig.New(
+					t,
+					rig.Options{Codex: version, Login: c.login, Native: fake.Config{EncryptTasks: true, AllowRejections: c.login == rig.NoAccount}},
+				)
 				servers := []*fake.Server{w.Native}
 				for _, p := range addProviders(w, adapters()[:2]) {
 					servers = append(servers, p.Server)
@@ -429,10 +482,12 @@ func (c checkCase) compare(t *testing.T, w *rig.World, servers []*fake.Server) (
 	turn := w.Exec("-m", c.parent, "ROLE-lead")
 	trees := agentTrees(w)
 	root := trees[slices.IndexFunc(trees, func(a api.Agent) bool { return a.ThreadID == turn.Thread })]
-	if worked := turn.Answer == "DONE-lead."; worked != verdict.OK || cmp.Or(root.Surface, "none") != verdict.Surface || guided.Load() != (verdict.Guidance != "") {
+	if worked := turn.Answer == "DONE-lead."; worked != verdict.OK || cmp.Or(root.Surface, "none") != verdict.Surface ||
+		guided.Load() != (verdict.Guidance != "") {
 		t.Fatalf("the verdict is %+v\nCodex, on %q, guided: %v, answered: %.600s", verdict, root.Surface, guided.Load(), turn.Answer)
 	}
-	if elsewhere := worst.Code == api.UserDefaultsWin || worst.Code == api.NotSteered; verdict.OK && (root.Children[0].Model != c.child) != elsewhere {
+	if elsewhere := worst.Code == messages.UserDefaultsWin.Code() || worst.Code == messages.NotSteered.Code(); verdict.OK &&
+		(root.Children[0].Model != c.child) != elsewhere {
 		t.Errorf("the verdict is %+v, and the child ran on %s", verdict, root.Children[0].Model)
 	}
 	return worst

@@ -100,7 +100,9 @@ func TestRoutedParentDelegatesToAnotherProvider(t *testing.T) {
 
 					d.check(t, w, w.Exec("-m", parent.Slug(), "PARENT, delegate").Answer, child.Model())
 					for _, r := range append(parent.Requests(), child.Requests()...) {
-						if seen := fmt.Sprint(r.Header, string(r.Body)); strings.Contains(seen, fake.ChatGPTToken()) || strings.Contains(seen, fake.OpenAIKey) || strings.Contains(seen, fake.ChatGPTAccount) {
+						if seen := fmt.Sprint(r.Header, string(r.Body)); strings.Contains(seen, fake.ChatGPTToken()) ||
+							strings.Contains(seen, fake.OpenAIKey) ||
+							strings.Contains(seen, fake.ChatGPTAccount) {
 							t.Errorf("the Codex login reached a routed provider: %v", r.Header)
 						}
 					}
@@ -136,7 +138,8 @@ func TestEveryPairOfAdaptersDelegates(t *testing.T) {
 				all := parties(w)
 				w.Set("multiAgentMode", surface)
 				w.Start()
-				codex, parent := w.AppServer(), all[index]
+				codex := w.AppServer()
+				parent := all[index]
 				for i, child := range all {
 					if surface == "v2" && parent.server == w.Native && child != parent {
 						continue // TestEncryptedTaskIsRefusedToARoutedChild

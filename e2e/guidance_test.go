@@ -74,7 +74,8 @@ func wantGuidanceOnce(t *testing.T, requests []*fake.Request) (guidance string) 
 		if r.Has("<multi_agent_mode>") && !strings.HasSuffix(strings.TrimSpace(before), "</multi_agent_mode>") {
 			t.Errorf("request %d has something between Codex's mode message and the guidance: %s", i, r.Outline())
 		}
-		if previous := requests[max(i-1, 0)]; r.System != previous.System || len(r.Items) < len(previous.Items) || !slices.Equal(r.Items[:len(previous.Items)], previous.Items) {
+		if previous := requests[max(i-1, 0)]; r.System != previous.System || len(r.Items) < len(previous.Items) ||
+			!slices.Equal(r.Items[:len(previous.Items)], previous.Items) {
 			t.Errorf("request %d does not extend the one before:\n%s\n%s", i, previous.Outline(), r.Outline())
 		}
 		guidance, _, _ = strings.Cut(after, "</"+guidanceTag[1:])
@@ -85,7 +86,8 @@ func wantGuidanceOnce(t *testing.T, requests []*fake.Request) (guidance string) 
 func TestV2GuidanceArrivesOnceAndInputOnlyGrows(t *testing.T) {
 	t.Parallel()
 	eachParent(t, "v2", func(t *testing.T, w *rig.World, parent party, worker rig.Provider) {
-		if guidance := wantGuidanceOnce(t, threeTurns(w, parent, "")); !strings.Contains(guidance, worker.Slug()) || !strings.Contains(guidance, `"high"`) {
+		if guidance := wantGuidanceOnce(t, threeTurns(w, parent, "")); !strings.Contains(guidance, worker.Slug()) ||
+			!strings.Contains(guidance, `"high"`) {
 			t.Errorf("the guidance does not name the worker and its effort: %s", guidance)
 		}
 	})

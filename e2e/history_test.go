@@ -18,16 +18,26 @@ import (
 // awkwardTools are declarations as Codex and MCP servers really make them.
 func awkwardTools() []string {
 	return []string{
-		`{"type":"function","name":"run","description":"Runs.","strict":false,"parameters":{"type":"object","properties":{"cmd":{"type":"string"}},"required":["cmd"],"additionalProperties":false}}`,
+		`{"type":"function","name":"run","description":"Runs.","strict":false,"parameters":{"type":"object",` +
+			`"properties":{"cmd":{"type":"string"}},"required":["cmd"],"additionalProperties":false}}`,
 		`{"type":"custom","name":"apply_patch","description":"Patches.","format":{"type":"grammar","syntax":"lark","definition":"start: /.+/"}}`,
 		`{"type":"function","name":"bare"}`,
 		`{"type":"function","name":"9 lives.exe","parameters":{"type":"object","properties":{}}}`,
-		`{"type":"function","name":"either","parameters":{"anyOf":[{"type":"object","properties":{"a":{"const":1}}},{"type":"object","properties":{"b c[]":{"type":["string","null"]}}}]}}`,
-		`{"type":"function","name":"tree","parameters":{"$schema":"x","type":"object","properties":{"root":{"$ref":"#/$defs/n","description":"d"},"any":{},"encrypted":{"type":"boolean"},` +
-			`"v":{"type":"string","anyOf":[{"minLength":1},{"maxLength":0}]}},"$defs":{"n":{"type":"object","properties":{"kids":{"type":"array","items":{"$ref":"#/$defs/n"}}}}}}}`,
-		`{"type":"namespace","name":"collaboration","description":"","tools":[{"type":"function","name":"spawn_agent","parameters":{"type":"object","properties":{"message":{"type":"string","encrypted":true}}}}]}`,
-		`{"type":"namespace","name":"mcp__` + strings.Repeat("long", 16) + `","tools":[{"type":"function","name":"one","defer_loading":true,"parameters":{"type":"object"}},{"type":"function","name":"two","parameters":{"type":"object"}}]}`,
-		`{"type":"tool_search","execution":"client","description":"Finds tools.","parameters":{"type":"object","properties":{"query":{"type":"string"}}}}`,
+		`{"type":"function","name":"either","parameters":{"anyOf":[{"type":"object","properties":{"a":{"const":1}}},{"type":"object",` +
+			`"properties":{"b c[]":{"type":["string","null"]}}}]}}`,
+		`{"type":"function","name":"tree","parameters":{"$schema":"x","type":"object","properties":{"root":{"$ref":"#/$defs/n",` +
+			`"description":"d"},"any":{},"encrypted":{"type":"boolean"},` +
+			`"v":{"type":"string","anyOf":[{"minLength":1},{"maxLength":0}]}},"$defs":{"n":{"type":"object",` +
+			`"properties":{"kids":{"type":"array","items":{"$ref":"#/$defs/n"}}}}}}}`,
+		`{"type":"namespace","name":"collaboration","description":"","tools":[{"type":"function","name":"spawn_agent",` +
+			`"parameters":{"type":"object","properties":{"message":{"type":"string","encrypted":true}}}}]}`,
+		`{"type":"namespace","name":"mcp__` + strings.Repeat(
+			"long",
+			16,
+		) + `","tools":[{"type":"function","name":"one","defer_loading":true,"parameters":{"type":"object"}},{"type":"function",` +
+			`"name":"two","parameters":{"type":"object"}}]}`,
+		`{"type":"tool_search","execution":"client","description":"Finds ` +
+			`tools.","parameters":{"type":"object","properties":{"query":{"type":"string"}}}}`,
 		`{"type":"web_search","external_web_access":true}`,
 	}
 }
@@ -35,16 +45,41 @@ func awkwardTools() []string {
 // historyItem draws one input item, or a few that belong together. Ids come from
 // a small set, so that they pair up, repeat and go missing.
 func historyItem(signed [][]string) *rapid.Generator[[]string] {
-	text := rapid.Map(rapid.SampledFrom([]string{"", " \n", "plain", `"quoted" \ back`, "ünï 🙂 \x00", "<think>tag</think>", `{"json":1}`}), quoted)
-	id := rapid.Map(rapid.SampledFrom([]string{"call_1", "call_2", "abcdefghi", "functions.run:0", "", strings.Repeat("x", 90), "ü id"}), quoted)
-	name := rapid.SampledFrom([]string{`"name":"run"`, `"name":"gone.tool"`, `"name":"9 lives.exe"`, `"name":"spawn_agent","namespace":"collaboration","encrypted_function_args":[]`})
+	text := rapid.Map(
+		rapid.SampledFrom([]string{"", " \n", "plain", `"quoted" \ back`, "ünï 🙂 \x00", "<think>tag</think>", `{"json":1}`}),
+		quoted,
+	)
+	id := rapid.Map(
+		rapid.SampledFrom([]string{"call_1", "call_2", "abcdefghi", "functions.run:0", "", strings.Repeat("x", 90), "ü id"}),
+		quoted,
+	)
+	name := rapid.SampledFrom(
+		[]string{
+			`"name":"run"`,
+			`"name":"gone.tool"`,
+			`"name":"9 lives.exe"`,
+			`"name":"spawn_agent","namespace":"collaboration","encrypted_function_args":[]`,
+		},
+	)
 	args := rapid.Map(rapid.SampledFrom([]string{`{"cmd":"ls"}`, "{}", "", `{"cmd":`, "[1]", "null", `{"a":1,"a":2}`}), quoted)
 	image := `{"type":"input_image","image_url":"` + pictureURL() + `"}`
 	return rapid.Custom(func(t *rapid.T) []string {
-		callID, words := id.Draw(t, "id"), text.Draw(t, "text")
+		callID := id.Draw(t, "id")
+		words := text.Draw(t, "text")
 		part := `{"type":"input_text","text":` + words + `}`
-		content := rapid.SampledFrom([]string{words, "[]", "[" + part + "]", "[" + image + "]", "[" + part + "," + image + "," + part + "]"}).Draw(t, "content")
-		call := `{"type":"function_call","id":"fc_1","call_id":` + callID + `,` + name.Draw(t, "name") + `,"arguments":` + args.Draw(t, "args") + `}`
+		content := rapid.SampledFrom(
+			[]string{words, "[]", "[" + part + "]", "[" + image + "]", "[" + part + "," + image + "," + part + "]"},
+		).Draw(
+			t,
+			"content",
+		)
+		call := `{"type":"function_call","id":"fc_1","call_id":` + callID + `,` + name.Draw(
+			t,
+			"name",
+		) + `,"arguments":` + args.Draw(
+			t,
+			"args",
+		) + `}`
 		output := `{"type":"function_call_output","call_id":` + callID + `,"output":` + content + `}`
 		if whole := rapid.SampledFrom(signed).Draw(t, "signed"); rapid.IntRange(0, 4).Draw(t, "replay") == 4 {
 			from := rapid.IntRange(0, len(whole)-1).Draw(t, "from")
@@ -61,10 +96,16 @@ func historyItem(signed [][]string) *rapid.Generator[[]string] {
 			{`{"type":"custom_tool_call_output","call_id":` + callID + `,"output":` + content + `}`},
 			{`{"type":"tool_search_call","call_id":` + callID + `,"execution":"client","arguments":{"query":"x"}}`},
 			{`{"type":"tool_search_output","call_id":` + callID + `,"status":"completed","execution":"client","tools":[` + awkwardTools()[7] + `]}`},
-			{`{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":` + words + `}],"content":null,"encrypted_content":"foreign"}`},
+			{
+				`{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":` + words +
+					`}],"content":null,"encrypted_content":"foreign"}`,
+			},
 			{`{"type":"reasoning","id":"rs_2","summary":[],"content":[{"type":"reasoning_text","text":` + words + `}]}`},
 			{`{"type":"compaction","encrypted_content":"foreign"}`},
-			{`{"type":"agent_message","author":"/root","recipient":"/root/w","content":[` + part + `,{"type":"encrypted_content","encrypted_content":` + words + `}]}`},
+			{
+				`{"type":"agent_message","author":"/root","recipient":"/root/w","content":[` + part +
+					`,{"type":"encrypted_content","encrypted_content":` + words + `}]}`,
+			},
 			{`{"type":"web_search_call","id":"ws_1","status":"completed","action":{"type":"search","query":"q"}}`},
 			{`{"type":"additional_tools","role":"developer","tools":[` + awkwardTools()[0] + `]}`},
 			{`{"type":"configuration_update","reasoning":{"effort":"ultra"}}`},
@@ -74,7 +115,12 @@ func historyItem(signed [][]string) *rapid.Generator[[]string] {
 }
 
 func requestBody(model, rest string, input ...string) string {
-	return `{"model":` + quoted(model) + `,"stream":true,"store":false,"include":["reasoning.encrypted_content"],` + rest + `"input":[` + strings.Join(input, ",") + `]}`
+	return `{"model":` + quoted(
+		model,
+	) + `,"stream":true,"store":false,"include":["reasoning.encrypted_content"],` + rest + `"input":[` + strings.Join(
+		input,
+		",",
+	) + `]}`
 }
 
 const (
@@ -92,7 +138,9 @@ func richReply() fake.Reply {
 }
 
 func askWithTools(w *rig.World, p rig.Provider) rig.Stream {
-	return w.Respond(requestBody(p.Slug(), `"reasoning":{"effort":"high","summary":"auto"},"tools":[`+strings.Join(awkwardTools()[:3], ",")+`],`, userSaysGo))
+	return w.Respond(
+		requestBody(p.Slug(), `"reasoning":{"effort":"high","summary":"auto"},"tools":[`+strings.Join(awkwardTools()[:3], ",")+`],`, userSaysGo),
+	)
 }
 
 // signedTurns gets a real answer from each provider, as the items that Codex would replay.
@@ -127,14 +175,30 @@ func TestEveryProviderAcceptsAnyHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		chunks := rapid.SliceOfN(item, 1, 12).Draw(t, "input")
 		torn := slices.ContainsFunc(chunks, func(chunk []string) bool {
-			return strings.Contains(chunk[0], `"type":"reasoning"`) && slices.ContainsFunc(signed, func(turn []string) bool { return slices.Index(turn, chunk[0]) > 0 })
+			return strings.Contains(chunk[0], `"type":"reasoning"`) &&
+				slices.ContainsFunc(signed, func(turn []string) bool { return slices.Index(turn, chunk[0]) > 0 })
 		})
-		rest := `"tools":[` + strings.Join(rapid.SliceOfN(rapid.SampledFrom(awkwardTools()), 0, 6).Draw(t, "tools"), ",") + `],"tool_choice":"auto","parallel_tool_calls":true,` +
-			`"reasoning":{"summary":"auto","effort":` + quoted(rapid.SampledFrom([]string{"medium", "none", "minimal", "low", "high", "xhigh", "max", "ultra", "disabled"}).Draw(t, "effort")) + `},` +
-			rapid.SampledFrom([]string{"", `"text":{"format":{"type":"json_schema","name":"title","strict":true,"schema":{"type":"object","properties":{"title":{"type":"string"}},"required":["title"],"additionalProperties":false}}},`}).Draw(t, "format")
+		rest := `"tools":[` + strings.Join(
+			rapid.SliceOfN(rapid.SampledFrom(awkwardTools()), 0, 6).Draw(t, "tools"),
+			",",
+		) + `],"tool_choice":"auto","parallel_tool_calls":true,` +
+			`"reasoning":{"summary":"auto","effort":` + quoted(
+			rapid.SampledFrom([]string{"medium", "none", "minimal", "low", "high", "xhigh", "max", "ultra", "disabled"}).Draw(t, "effort"),
+		) + `},` +
+			rapid.SampledFrom(
+				[]string{
+					"",
+					`"text":{"format":{"type":"json_schema","name":"title","strict":true,"schema":{"type":"object",` +
+						`"properties":{"title":{"type":"string"}},"required":["title"],"additionalProperties":false}}},`,
+				},
+			).Draw(
+				t,
+				"format",
+			)
 		for _, p := range providers {
 			body := requestBody(p.Slug(), rest, slices.Concat(chunks...)...)
-			first, second := accepted(t, w, p, body, torn), accepted(t, w, p, body, torn)
+			first := accepted(t, w, p, body, torn)
+			second := accepted(t, w, p, body, torn)
 			if string(first.Body) != string(second.Body) {
 				t.Fatalf("%s: one history was repaired in two ways:\n%s\n%s", p.Name, first.Body, second.Body)
 			}
@@ -171,7 +235,9 @@ func TestUnknownProviderIsLearnedFromItsRefusals(t *testing.T) {
 		`{"type":"function_call","call_id":"call_running","name":"run","arguments":"{}"}`,
 		`{"type":"function_call_output","call_id":"call_running","output":"done"}`,
 	}
-	for _, flavour := range []fake.Flavour{fake.TextOnly, fake.DeepSeek, fake.Kimi, fake.Mistral, fake.Groq, fake.NVIDIA, fake.Gemma, fake.GeminiChat} {
+	for _, flavour := range []fake.Flavour{
+		fake.TextOnly, fake.DeepSeek, fake.Kimi, fake.Mistral, fake.Groq, fake.NVIDIA, fake.Gemma, fake.GeminiChat,
+	} {
 		parallel(t, func(t *testing.T) {
 			w := rig.New(t, rig.Options{})
 			p := w.AddProvider("unknown", fake.Config{
@@ -179,7 +245,10 @@ func TestUnknownProviderIsLearnedFromItsRefusals(t *testing.T) {
 				Script: fake.Sequence(fake.Reply{Reasoning: "Hm.", Text: "ok"}),
 			})
 			w.Start()
-			body := requestBody(p.Slug(), `"reasoning":{"effort":"max"},"parallel_tool_calls":true,"tools":[`+strings.Join(awkwardTools(), ",")+`],`, history...)
+			body := requestBody(
+				p.Slug(),
+				`"reasoning":{"effort":"max"},"parallel_tool_calls":true,"tools":[`+strings.Join(awkwardTools(), ",")+`],`,
+				history...)
 			first := w.Respond(body)
 			learned := len(p.Rejections())
 			if second := w.Respond(body); !first.Completed() || !second.Completed() {
@@ -259,7 +328,8 @@ func wantRichReply(t *testing.T, p rig.Provider, answer rig.Stream) {
 			made = append(made, got.Name+" "+got.Input)
 		}
 	}
-	if want := []string{"run " + richReply().Calls[0].Args, "apply_patch " + awkwardText, "bare {}"}; thought != richReply().Reasoning || !slices.Equal(made, want) {
+	if want := []string{"run " + richReply().Calls[0].Args, "apply_patch " + awkwardText, "bare {}"}; thought != richReply().Reasoning ||
+		!slices.Equal(made, want) {
 		t.Errorf("%s thought %q and called %q, want %q", p.Name, thought, made, want)
 	}
 	usage := string(answer.Endings()[0].Response.Usage)

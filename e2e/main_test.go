@@ -64,7 +64,9 @@ func upstreams() []upstream {
 // tells what they demand, so their user does. TestUnknownProviderIsLearnedFromItsRefusals is the user who does not.
 func (u upstream) add(w *rig.World) rig.Provider {
 	p := w.AddProvider(u.name, u.config)
-	if traits := map[fake.Flavour]string{fake.TextOnly: `[{"images":false}]`, fake.GeminiChat: `[{"signedCalls":true}]`}[p.Flavour]; traits != "" {
+	if traits := map[fake.Flavour]string{
+		fake.TextOnly: `[{"images":false}]`, fake.GeminiChat: `[{"signedCalls":true}]`,
+	}[p.Flavour]; traits != "" {
 		w.Set("providers/"+u.name+"/traits", jsontext.Value(traits))
 	}
 	return p

@@ -19,7 +19,8 @@ func offeredSurface(t *testing.T, codex *rig.AppServer, server *fake.Server, mod
 	case r.Offers("collaboration__spawn_agent"):
 		return "v2"
 	// Deferred tools are only named: in developer text, inside code mode, or in what tool_search can find.
-	case r.Has("multi_agent_v1") || strings.Contains(string(r.Body), "multi_agent_v1") || strings.Contains(string(r.Body), "- Multi-agent tools:"):
+	case r.Has("multi_agent_v1") || strings.Contains(string(r.Body), "multi_agent_v1") ||
+		strings.Contains(string(r.Body), "- Multi-agent tools:"):
 		return "v1"
 	default:
 		return "none"
@@ -79,7 +80,8 @@ func restartWhenTold(t *testing.T, w *rig.World, codex *rig.AppServer) *rig.AppS
 			RestartNeeded bool `json:"restartNeeded"`
 		} `json:"codex"`
 	}
-	if w.API(http.MethodGet, "/api/status", "", &status); !status.Codex.RestartNeeded {
+	w.API(http.MethodGet, "/api/status", "", &status)
+	if !status.Codex.RestartNeeded {
 		t.Error("the status does not ask for a restart of Codex")
 	}
 	codex.Close()

@@ -42,7 +42,8 @@ func startTap(t *testing.T, w *rig.World) (*tap, string) {
 				t.Error(err)
 			}
 			seen.mu.Lock()
-			seen.headers, seen.bodies = append(seen.headers, in.Header.Clone()), append(seen.bodies, body)
+			seen.headers = append(seen.headers, in.Header.Clone())
+			seen.bodies = append(seen.bodies, body)
 			seen.mu.Unlock()
 		}
 		in.Host = strings.TrimPrefix(w.URL, "http://")
@@ -57,7 +58,14 @@ func TestNativeRequestsArriveUnchanged(t *testing.T) {
 	for _, version := range versions() {
 		for login, model := range map[rig.Login]string{rig.ChatGPT: liteNative, rig.APIKey: plainNative} {
 			parallel(t, func(t *testing.T) {
-				w := rig.New(t, rig.Options{Login: login, Codex: version, Native: fake.Config{Script: fake.Sequence(calls(shell("echo hi")), fake.Reply{Text: "done"})}})
+				w := rig.New(
+					t,
+					rig.Options{
+						Login:  login,
+						Codex:  version,
+						Native: fake.Config{Script: fake.Sequence(calls(shell("echo hi")), fake.Reply{Text: "done"})},
+					},
+				)
 				w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
 				w.Set("websockets", false)
 				w.Start()
@@ -76,7 +84,8 @@ func TestNativeRequestsArriveUnchanged(t *testing.T) {
 					}
 					for name, values := range sent.headers[i] {
 						// How the bytes are packed is each hop's own business.
-						if !slices.Contains([]string{"Content-Length", "Content-Encoding", "Accept-Encoding"}, name) && !slices.Equal(r.Header[name], values) {
+						if !slices.Contains([]string{"Content-Length", "Content-Encoding", "Accept-Encoding"}, name) &&
+							!slices.Equal(r.Header[name], values) {
 							t.Errorf("%s arrived as %q, want %q", name, r.Header[name], values)
 						}
 					}
@@ -90,7 +99,8 @@ func TestNativeRoutePassesWhatItDoesNotKnow(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t, rig.Options{})
 	w.Start()
-	const body = `{ "model":"gpt-5.5", "stream":true,"store":false,"future":{"n":1.50e3,"s":"\u00e9\/"},` + "\n" + `"input":[{"type":"future_item","x":[]},{"role":"user","content":"hi"}]}`
+	const body = `{ "model":"gpt-5.5", "stream":true,"store":false,"future":{"n":1.50e3,"s":"\u00e9\/"},` + "\n" +
+		`"input":[{"type":"future_item","x":[]},{"role":"user","content":"hi"}]}`
 	if answer := w.Respond(body); !answer.Completed() || answer.Text() != "ok" {
 		t.Fatal(answer.Response)
 	}
@@ -109,14 +119,21 @@ func TestNativeTurnsUseAWebSocketUnlessItIsRefused(t *testing.T) {
 	for _, version := range versions() {
 		for _, refusal := range []int{0, http.StatusUpgradeRequired, http.StatusNotFound} {
 			parallel(t, func(t *testing.T) {
-				w := rig.New(t, rig.Options{Codex: version, Native: fake.Config{RefuseUpgrade: refusal, Script: fake.Sequence(calls(shell("echo $((6*7))00")), fake.Reply{Text: "done"})}})
+				w := rig.New(
+					t,
+					rig.Options{
+						Codex:  version,
+						Native: fake.Config{RefuseUpgrade: refusal, Script: fake.Sequence(calls(shell("echo $((6*7))00")), fake.Reply{Text: "done"})},
+					},
+				)
 				w.Start()
 				if turn := w.Exec("-m", plainNative, "work"); turn.Answer != "done" {
 					t.Fatal(turn)
 				}
 				last := lastRequest(t, w.Native)
 				wantTexts(t, last, "work", "I need a tool.", "4200")
-				if incremental := bytes.Contains(last.Body, []byte(`"previous_response_id"`)); last.WebSocket != (refusal == 0) || incremental != last.WebSocket {
+				if incremental := bytes.Contains(last.Body, []byte(`"previous_response_id"`)); last.WebSocket != (refusal == 0) ||
+					incremental != last.WebSocket {
 					t.Errorf("over a WebSocket: %t; incremental: %t", last.WebSocket, incremental)
 				}
 			}, version, refusal)

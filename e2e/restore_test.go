@@ -39,7 +39,8 @@ func wireEverything(t *testing.T, w *rig.World) {
 	w.Ocx("v2", "mode", "v1")
 	w.API(http.MethodPut, "/api/injection-model", `{"model":`+quoted(routed.Slug())+`,"effort":"low","syncCodexSubagentDefaults":true}`, nil)
 	// Trusting the project up front keeps Codex from noting that in the file.
-	if turn := w.Exec("-c", `projects={`+quoted(w.Project)+`={trust_level="trusted"}}`, "-m", routed.Slug(), "hello"); turn.Answer != "routed" {
+	trust := `projects={` + quoted(w.Project) + `={trust_level="trusted"}}`
+	if turn := w.Exec("-c", trust, "-m", routed.Slug(), "hello"); turn.Answer != "routed" {
 		t.Fatal(turn)
 	}
 }

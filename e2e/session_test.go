@@ -48,7 +48,8 @@ func useEveryTool(w *rig.World) fake.Script {
 		switch {
 		case len(r.Of(fake.ToolCall)) == 0:
 			reply := calls(shell("echo $((6*7))00"), shell("echo $((6*8))00"), addFile("patched.txt", `a "quoted" line`))
-			reply.Text, reply.Redacted = "Three things at once.", true
+			reply.Text = "Three things at once."
+			reply.Redacted = true
 			return reply
 		case mcpTool(r) == "" && len(r.Of(fake.ToolCall)) == 3:
 			return calls(fake.Call{Tool: "tool_search", Args: `{"query":"look up a note"}`})
@@ -108,7 +109,8 @@ func wholeSession(t *testing.T, options rig.Options, u upstream) {
 		t.Fatal(last)
 	}
 	r = lastRequest(t, p.Server)
-	if wantTexts(t, r, "SUMMARY of the work so far", "after the compaction", "5400"); r.Has("Three things at once.") {
+	wantTexts(t, r, "SUMMARY of the work so far", "after the compaction", "5400")
+	if r.Has("Three things at once.") {
 		t.Errorf("the thread was not compacted: %s", r.Outline())
 	}
 	wantSDKAccepts(t, p, p.Requests())
@@ -141,7 +143,8 @@ func TestOneThreadMovesThroughEveryUpstream(t *testing.T) {
 					answer := fmt.Sprintf("answer %d.", i)
 					stop.server.SetScript(fake.Sequence(
 						calls(shell(fmt.Sprintf("echo output $((%d)).", i)), addFile(fmt.Sprint(i), "text")), fake.Reply{Reasoning: "Done.", Text: answer}))
-					if thread.Model = stop.slug; thread.Say("go on") != answer {
+					thread.Model = stop.slug
+					if thread.Say("go on") != answer {
 						t.Fatalf("%s did not answer", stop.slug)
 					}
 					wantTexts(t, lastRequest(t, stop.server), append(said, fmt.Sprintf("output %d.", i))...)
@@ -162,7 +165,8 @@ func TestCompactedThreadChangesModel(t *testing.T) {
 			thread := w.AppServer().Thread(plainNative)
 			thread.Say("begin")
 			for i, from := range all {
-				to, summary := all[(i+1)%len(all)], fmt.Sprintf("SUMMARY %d.", i)
+				to := all[(i+1)%len(all)]
+				summary := fmt.Sprintf("SUMMARY %d.", i)
 				from.server.SetScript(fake.Say(summary))
 				thread.Compact()
 				thread.Model = to.slug
@@ -185,7 +189,14 @@ func TestOverflowLeadsToCompaction(t *testing.T) {
 		parallel(t, func(t *testing.T) {
 			w := rig.New(t, rig.Options{})
 			p := u.add(w)
-			p.SetScript(fake.Sequence(fake.Reply{Text: "a long answer"}, fake.Reply{Overflow: true}, fake.Reply{Text: "SUMMARY of it"}, fake.Reply{Text: "there is room again"}))
+			p.SetScript(
+				fake.Sequence(
+					fake.Reply{Text: "a long answer"},
+					fake.Reply{Overflow: true},
+					fake.Reply{Text: "SUMMARY of it"},
+					fake.Reply{Text: "there is room again"},
+				),
+			)
 			w.Start()
 			thread := w.AppServer().Thread(p.Slug())
 			thread.Say("begin")

@@ -72,7 +72,8 @@ func recorded(dir home.Dir) (env Environment, err error) {
 	if text == "" {
 		return env, nil
 	}
-	if err = json.Unmarshal([]byte(text), &env); env.Version > recordVersion {
+	err = json.Unmarshal([]byte(text), &env)
+	if env.Version > recordVersion {
 		return env, newerRecord(dir)
 	} else if err != nil {
 		return env, fmt.Errorf("%s is broken (%w); run `ocx service install` to write it again", recordFile(dir), err)

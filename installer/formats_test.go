@@ -17,7 +17,8 @@ func TestPlistHoldsItsArguments(t *testing.T) {
 			Arguments []string `xml:"dict>array>string"`
 		}
 		text := plistText("label", command)
-		if err := xml.NewDecoder(strings.NewReader(text)).Decode(&plist); err != nil || !slices.Equal(plist.Arguments, command) || !slices.Contains(plist.Keys, "RunAtLoad") {
+		if err := xml.NewDecoder(strings.NewReader(text)).Decode(&plist); err != nil || !slices.Equal(plist.Arguments, command) ||
+			!slices.Contains(plist.Keys, "RunAtLoad") {
 			t.Fatalf("read %q (%v) from %s", plist, err, text)
 		}
 	})

@@ -98,7 +98,8 @@ type Status struct {
 func (l *Login) Status() Status {
 	s := Status{Tray: l.owns(l.tray)}
 	if e := l.installed(); e != nil {
-		s.Installed, s.Entry = true, e.describe()
+		s.Installed = true
+		s.Entry = e.describe()
 	}
 	return s
 }
@@ -177,7 +178,8 @@ func (l *Login) Uninstall() (err error) {
 // Start starts the supervisor, by the login manager if that can be reached and
 // would run this very program. The caller has seen that no supervisor runs.
 func (l *Login) Start(ctx context.Context, codexHome string) error {
-	command, e := l.command(serviceRole), l.installed()
+	command := l.command(serviceRole)
+	e := l.installed()
 	if m, ok := e.(managed); ok && strings.Contains(e.read(), e.quote(l.Program)) && m.reachable(ctx) {
 		return m.start()
 	}

@@ -22,10 +22,13 @@ import (
 	"opencodex/internal/fake"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/llm"
+	"opencodex/proxy/protocol"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/record"
+	"opencodex/proxy/route"
 	"opencodex/proxy/sse"
+	"opencodex/proxy/upstream"
 )
 
 // recordLog is a sink that a test reads.
@@ -34,6 +37,8 @@ type recordLog chan *record.Record
 func (recordLog) Begin(*record.Record) error { return nil }
 
 func (l recordLog) End(r *record.Record) { l <- r }
+
+func (recordLog) ModelOf(string) string { return "" }
 
 // bench is a proxy with short pauses in front of one provider, "p".
 type bench struct {
@@ -45,22 +50,33 @@ type bench struct {
 
 func newBench(t *testing.T, config fake.Config, adjust func(*Snapshot)) bench {
 	b := bench{T: t, upstream: fake.Start(t, config), records: make(recordLog, 1000)}
-	network, err := NewNetwork("", "")
+	network, err := upstream.NewNetwork("", "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := provider.New("p", provider.Config{Adapter: provider.Protocol(config.Protocol), BaseURL: b.upstream.URL}, nil, func() (string, error) { return b.upstream.Key, nil })
+	p := provider.New(
+		"p",
+		provider.Config{Adapter: provider.Protocol(config.Protocol), BaseURL: b.upstream.URL},
+		nil,
+		func() (string, error) { return b.upstream.Key, nil },
+	)
 	snapshot := &Snapshot{
-		Catalog: catalog.Build(catalog.Input{}), Providers: []*provider.Provider{p}, DefaultProvider: "p", NativeDisabled: true,
-		WebSockets: true, Network: network, HeaderTimeout: time.Minute, StallTimeout: time.Minute,
+		Settings: route.Settings{
+			Catalog:         catalog.Build(catalog.Input{}),
+			Providers:       []*provider.Provider{p},
+			DefaultProvider: "p",
+			NativeDisabled:  true,
+		},
+		Upstream:   upstream.Client{Network: network, HeaderTimeout: time.Minute, StallTimeout: time.Minute},
+		WebSockets: true,
 	}
 	if adjust != nil {
 		adjust(snapshot)
 	}
 	proxy := New(func() *Snapshot { return snapshot }, b.records)
-	proxy.backoff = time.Millisecond
+	proxy.firstBackoff = time.Millisecond
 	if config.Script != nil {
-		proxy.keepAlive = 5 * time.Millisecond
+		proxy.front.KeepAlive = 5 * time.Millisecond
 	}
 	server := httptest.NewServer(proxy)
 	t.Cleanup(server.Close)
@@ -126,7 +142,8 @@ func TestSilenceGetsRealEvents(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v after %s", err, seen)
 		}
-		if seen += string(event.Data); bytes.Contains(event.Data, []byte("response.in_progress")) && strings.Count(seen, "response.in_progress") == 2 {
+		seen += string(event.Data)
+		if bytes.Contains(event.Data, []byte("response.in_progress")) && strings.Count(seen, "response.in_progress") == 2 {
 			close(heard)
 		}
 	}
@@ -140,14 +157,19 @@ func TestCompactionOfAHistoryThatNoLongerFits(t *testing.T) {
 	b.upstream.SetScript(func(r *fake.Request) fake.Reply { return fake.Reply{Text: "the notes", Overflow: len(r.Body) > 30_000} })
 	input := hello
 	for i := range 20 {
-		input += fmt.Sprintf(`,{"type":"function_call","call_id":"c%d","name":"f","arguments":"{}"},{"type":"function_call_output","call_id":"c%[1]d","output":%q}`, i, strings.Repeat("x", 5000))
+		input += fmt.Sprintf(
+			`,{"type":"function_call","call_id":"c%d","name":"f","arguments":"{}"},{"type":"function_call_output","call_id":"c%[1]d","output":%q}`,
+			i,
+			strings.Repeat("x", 5000),
+		)
 	}
 	answer := b.post([]byte(b.request("", input+`,{"type":"compaction_trigger"}`)), "")
 	if !strings.Contains(answer, "ocx1:"+base64.StdEncoding.EncodeToString([]byte("the notes"))) || !strings.Contains(answer, completed) {
 		t.Error(answer)
 	}
 	b.upstream.SetScript(fake.Sequence(fake.Reply{Text: "half of the no", Stop: fake.OutOfTokens}))
-	if answer := b.post([]byte(b.request("", hello+`,{"type":"compaction_trigger"}`)), ""); strings.Contains(answer, "ocx1:") || strings.Contains(answer, completed) {
+	if answer := b.post([]byte(b.request("", hello+`,{"type":"compaction_trigger"}`)), ""); strings.Contains(answer, "ocx1:") ||
+		strings.Contains(answer, completed) {
 		t.Errorf("a cut summary would replace the thread: %s", answer)
 	}
 }
@@ -156,7 +178,9 @@ func TestCiphertextReachesNoProviderAnswerOrRecord(t *testing.T) {
 	b := newBench(t, fake.Config{Protocol: fake.Chat}, nil)
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.SliceOfN(rapid.Byte(), 72, 72).Draw(t, "secret")
-		token := base64.URLEncoding.EncodeToString(append(append([]byte{0x80}, secret...), make([]byte, 16*rapid.IntRange(0, 3).Draw(t, "blocks"))...))
+		token := base64.URLEncoding.EncodeToString(
+			append(append([]byte{0x80}, secret...), make([]byte, 16*rapid.IntRange(0, 3).Draw(t, "blocks"))...),
+		)
 		around := rapid.SampledFrom([]string{"", " ", `\n`, "see: ", "値"})
 		item := rapid.Custom(func(t *rapid.T) string {
 			text := around.Draw(t, "before") + token + strings.TrimPrefix(around.Draw(t, "after"), "see")
@@ -173,7 +197,8 @@ func TestCiphertextReachesNoProviderAnswerOrRecord(t *testing.T) {
 		if sent := b.upstream.Requests(); len(sent) > 0 {
 			seen += string(sent[len(sent)-1].Body)
 		}
-		if strings.Contains(seen, token[:60]) || !strings.Contains(seen, completed) && !strings.Contains(seen, "unreadable_encrypted_agent_task") {
+		if strings.Contains(seen, token[:60]) ||
+			!strings.Contains(seen, completed) && !strings.Contains(seen, "unreadable_encrypted_agent_task") {
 			t.Fatal(seen)
 		}
 	})
@@ -184,7 +209,8 @@ func talk(t *testing.T, conn *websocket.Conn, frame, words string) rawjson.Objec
 	t.Helper()
 	err := conn.WriteMessage(websocket.TextMessage, []byte(frame))
 	for data := []byte(nil); err == nil; {
-		if _, data, err = conn.ReadMessage(); bytes.Contains(data, []byte(words)) {
+		_, data, err = conn.ReadMessage()
+		if bytes.Contains(data, []byte(words)) {
 			return rawjson.Value(data).Object()
 		}
 	}
@@ -240,7 +266,7 @@ func TestHostedSearchIsTheProvidersOwnOrLeftOut(t *testing.T) {
 		for _, allowed := range []bool{true, false} {
 			req := &llm.Request{Options: llm.Options{WebSearch: allowed}, Tools: []llm.Tool{{ToolName: llm.ToolName{Name: "f"}}}}
 			prompt, _ := new(llm.Preparer).Prepare(req, target.Rules())
-			body := strings.ReplaceAll(string(AdapterFor(target.Protocol).Request(target, prompt).Body.Bytes()), " ", "")
+			body := strings.ReplaceAll(string(protocol.Adapter(target.Protocol).Codec.Encode(target, prompt).Body.Bytes()), " ", "")
 			if searches := allowed && c.want != ""; strings.Contains(body, "earch") != searches || searches && !strings.Contains(body, c.want) {
 				t.Errorf("%s, allowed %v: %s", c.name, allowed, body)
 			}
@@ -249,7 +275,9 @@ func TestHostedSearchIsTheProvidersOwnOrLeftOut(t *testing.T) {
 }
 
 func TestOutboundProxyAndExtraCA(t *testing.T) {
-	outbound := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "via the proxy to "+r.Host) }))
+	outbound := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "via the proxy to "+r.Host) }),
+	)
 	defer outbound.Close()
 	private := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "direct") }))
 	defer private.Close()
@@ -263,12 +291,12 @@ func TestOutboundProxyAndExtraCA(t *testing.T) {
 		{outbound.URL, "", "http://provider.invalid", "via the proxy to provider.invalid"}, {"", "", "http://provider.invalid", "via the proxy"},
 		{outbound.URL, caFile, private.URL, "direct"}, {"", "", private.URL, "caFile"},
 	} {
-		network, err := NewNetwork(c.proxy, c.ca)
+		network, err := upstream.NewNetwork(c.proxy, c.ca)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got []byte
-		if resp, err := network.Client.Get(c.url); err != nil {
+		if resp, err := network.HTTP.Get(c.url); err != nil {
 			got = []byte(provider.Unreachable(err).Message)
 		} else {
 			got, _ = io.ReadAll(resp.Body)

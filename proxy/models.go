@@ -7,7 +7,9 @@ import (
 
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/effort"
+	"opencodex/proxy/front"
 	"opencodex/proxy/rawjson"
+	"opencodex/proxy/route"
 )
 
 type listedModel struct {
@@ -31,8 +33,13 @@ func serveModels(w http.ResponseWriter, r *http.Request, models *catalog.Catalog
 	w.Header().Set("Content-Type", "application/json")
 	if r.URL.Query().Has("client_version") {
 		// The answer would replace Codex's own list.
-		if r.Header.Get("Authorization") != "" && !slices.ContainsFunc(models.Rows, (*catalog.Row).Native) {
-			WriteError(w, http.StatusServiceUnavailable, "codex_not_found", "opencodex has not found Codex, so it does not know the native models; see `ocx doctor`")
+		if route.HasLogin(r.Header) && !slices.ContainsFunc(models.Rows, (*catalog.Row).Native) {
+			front.WriteError(
+				w,
+				http.StatusServiceUnavailable,
+				"codex_not_found",
+				"opencodex has not found Codex, so it does not know the native models; see `ocx doctor`",
+			)
 			return
 		}
 		_, _ = io.Copy(w, struct{ io.Reader }{models.Document().Reader()}) // in blocks, not in pieces; the caller may be gone

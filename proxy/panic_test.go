@@ -7,11 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"opencodex/internal/caller"
 	"opencodex/internal/fake"
-	"opencodex/proxy/responses"
 )
 
 // landmine is a transport whose answers panic where they would end, while it is armed.
@@ -35,7 +33,8 @@ func TestAPanicCostsOneRequest(t *testing.T) {
 	const text = "an answer of several pieces"
 	mine := new(landmine)
 	b := newBench(t, fake.Config{Protocol: fake.Chat}, func(s *Snapshot) {
-		mine.RoundTripper, s.Network.Client.Transport = s.Network.Client.Transport, mine
+		mine.RoundTripper = s.Upstream.HTTP.Transport
+		s.Upstream.HTTP.Transport = mine
 		s.Providers[0].Config.MaxConcurrency = 1 // a slot that was lost would block the next request
 	})
 	for _, socket := range []bool{false, true} {
@@ -51,17 +50,5 @@ func TestAPanicCostsOneRequest(t *testing.T) {
 			}
 			c.Close()
 		}
-	}
-}
-
-func TestAPanicInARequestsOtherGoroutinesEndsOnlyThem(t *testing.T) {
-	turns := make(chan turn)
-	go readTurns(t.Context(), nil, turns)
-	if _, open := <-turns; open {
-		t.Error("a socket with no connection gave a turn")
-	}
-	withNoFront := newAnswer(nil, new(responses.Request), time.Hour)
-	if withNoFront.tick(); withNoFront.committed() {
-		t.Error("a keep-alive that failed counts as output")
 	}
 }

@@ -1,18 +1,20 @@
 package settings
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
 	"opencodex/app/api"
-	"opencodex/settings/state"
+	"opencodex/app/messages"
+	"opencodex/app/setting"
 	"opencodex/settings/ui"
 	"opencodex/settings/words"
 )
 
 type modelsPage struct {
+	*screen
 	query string
 	// folded has the providers whose models are put away.
 	folded map[string]bool
@@ -25,11 +27,14 @@ type modelRow struct {
 }
 
 // rows groups the models that match the search. A search looks inside folded groups too.
-func (p modelsPage) rows(models []api.Model) (rows []modelRow) {
+func (p *modelsPage) rows(models []api.Model) (rows []modelRow) {
 	for len(models) > 0 {
 		provider := models[0].Provider
 		end := slices.IndexFunc(models, func(m api.Model) bool { return m.Provider != provider })
-		group := models[:ui.Choose(end < 0, len(models), end)]
+		if end < 0 {
+			end = len(models)
+		}
+		group := models[:end]
 		models = models[len(group):]
 		matches := []modelRow{{&group[0], group}}
 		for i, m := range group {
@@ -44,103 +49,130 @@ func (p modelsPage) rows(models []api.Model) (rows []modelRow) {
 	return rows
 }
 
-func (w *Window) modelsView() ui.Node {
-	search := w.kit.Bound("models/search", ui.FieldStyle{Placeholder: w.T("Search models")}, &w.models.query)
-	add := w.kit.Button("models/add", ui.Plain, ui.Plus, w.T("Add model"), ui.Choose(len(w.s.Cappable()) == 0, nil, w.addCustomModel))
-	mode := ui.Row(10, ui.Label(w.T("Sub-agent mode")).Color(ui.Muted), ui.Width(190, w.modeSwitch()), w.kit.HelpButton("help", w.showHelp))
-	return fixedPage(heading(w.T("Models"), "", mode), w.statusProblems(api.RestartNeeded, api.CodexNotFound),
-		w.capCard(), ui.Row(8, ui.Grow(search), add), ui.Grow(w.modelTable()))
+func (p *modelsPage) title() string { return p.T("Models") }
+
+func (p *modelsPage) view() ui.Node {
+	search := p.kit.Bound("models/search", ui.FieldStyle{Placeholder: p.T("Search models")}, &p.query)
+	add := p.kit.Button("models/add", ui.Plain, ui.Plus, p.T("Add model"), ui.EnabledIf(len(p.state.Cappable()) != 0, p.addCustomModel))
+	mode := ui.Row(10, ui.Label(p.T("Sub-agent mode")).Color(ui.Muted), ui.Width(190, p.modeSwitch()), p.kit.HelpButton("help", p.showHelp))
+	return fixedPage(heading(p.title(), "", mode), p.statusProblems(messages.PickerStale.Code(), messages.CodexNotFound.Code()),
+		p.capCard(), ui.Row(8, ui.Grow(search), add), ui.Grow(p.modelTable()))
 }
 
-func (w *Window) capCard() ui.Node {
-	setAll := func(on bool) { w.save(state.ChangeCaps(api.ContextCapsUpdate{SetAll: api.Set(on)})) }
-	value := w.number("cap/value", w.Number(w.s.Caps.Cap), w.s.Caps.Value, func(tokens int) {
-		w.save(state.ChangeCaps(api.ContextCapsUpdate{Value: api.Set(float64(ui.Choose(tokens == 0, w.s.Caps.Cap, tokens)))}))
+func (p *modelsPage) capCard() ui.Node {
+	setAll := func(on bool) { p.save(api.UpdateContextCaps(api.ContextCapsUpdate{SetAll: api.Set(on)})) }
+	value := p.number("cap/value", p.Number(setting.DefaultContextCap), p.state.Settings.ContextCap, func(tokens int) {
+		p.save(api.UpdateContextCaps(api.ContextCapsUpdate{Value: api.Set(float64(cmp.Or(tokens, setting.DefaultContextCap)))}))
 	})
-	return card(setting(w.T("Context cap"), w.T("Codex shortens a thread’s history to stay within this many tokens. OpenAI’s models are exempt."),
-		value, ui.Box{W: 4}, ui.Label(w.T("All providers")), w.kit.Switch("cap/all", w.s.AllCapped(), ui.Choose(len(w.s.Cappable()) == 0, nil, setAll))))
+	return card(
+		settingRow(
+			p.T("Context cap"),
+			p.T("Codex shortens a thread’s history to stay within this many tokens. OpenAI’s models are exempt."),
+			value,
+			ui.Box{W: 4},
+			ui.Label(p.T("All providers")),
+			p.kit.Switch("cap/all", p.state.AllCapped(), ui.EnabledIf(len(p.state.Cappable()) != 0, setAll)),
+		),
+	)
 }
 
 // modelColumns lays out one line of the table.
 func modelColumns(name, surface, window, efforts, preferred, shown ui.Node) ui.Node {
-	return ui.Pad(cardPadX, 0, ui.Row(10, ui.Grow(name), ui.Width(50, surface), ui.Width(106, window), ui.Width(84, efforts), ui.Width(62, preferred), ui.Width(52, shown)))
+	return ui.Pad(
+		cardPadX,
+		0,
+		ui.Row(
+			10,
+			ui.Grow(name),
+			ui.Width(50, surface),
+			ui.Width(106, window),
+			ui.Width(84, efforts),
+			ui.Width(62, preferred),
+			ui.Width(52, shown),
+		),
+	)
 }
 
-func columnTitle(text string) ui.Node { return ui.Label(text).Size(11).Color(ui.Muted) }
-
-// table is a list under the titles of its columns.
-func table(titles, body ui.Node) ui.Node {
-	return panel(ui.Pad(1, 0, ui.Column(0, ui.Box{H: 32, Child: titles}, ui.Rule(), ui.Grow(body), ui.Box{H: 5})))
-}
-
-func (w *Window) modelTable() ui.Node {
-	rows := w.models.rows(w.s.Models)
-	body := w.kit.List("models/"+w.models.query, len(rows), 38, func(i int) ui.Node {
+func (p *modelsPage) modelTable() ui.Node {
+	rows := p.rows(p.state.Models)
+	body := p.kit.List("models/"+p.query, len(rows), 38, func(i int) ui.Node {
 		if rows[i].group != nil {
-			return w.groupHeader(rows[i].group)
+			return p.groupHeader(rows[i].group)
 		}
-		return w.modelLine(*rows[i].model)
+		return p.modelLine(*rows[i].model)
 	})
-	if len(w.s.Models) == 0 {
-		body = emptyState(ui.Cube, w.T("No models yet"), w.T("Install Codex or add a provider, and their models appear here."), nil)
+	if len(p.state.Models) == 0 {
+		body = emptyState(ui.Cube, p.T("No models yet"), p.T("Install Codex or add a provider, and their models appear here."), nil)
 	} else if len(rows) == 0 {
-		body = emptyState(ui.Cube, w.T("No model matches"), w.T("Try fewer words, or add the model by hand."), nil)
+		body = emptyState(ui.Cube, p.T("No model matches"), p.T("Try fewer words, or add the model by hand."), nil)
 	}
-	return table(modelColumns(columnTitle(w.T("Model")), columnTitle(w.T("Tools")), columnTitle(w.T("Context")), columnTitle(w.T("Efforts")),
-		ui.Center(columnTitle(w.T("Default"))), ui.Right(columnTitle(w.T("Shown")))), body)
+	return table(modelColumns(columnTitle(p.T("Model")), columnTitle(p.T("Tools")), columnTitle(p.T("Context")), columnTitle(p.T("Efforts")),
+		ui.Center(columnTitle(p.T("Default"))), ui.Right(columnTitle(p.T("Shown")))), body)
 }
 
-func (w *Window) setVisibility(visibility api.Visibility) {
-	w.save(func(ctx context.Context, c *api.Client) (api.Outcome, error) {
-		result, err := c.SetVisibility(ctx, visibility)
-		return result.Outcome, err
-	})
-}
-
-func (w *Window) groupHeader(group []api.Model) ui.Node {
+func (p *modelsPage) groupHeader(group []api.Model) ui.Node {
 	provider := group[0].Provider
-	id, folded := "group/"+provider, w.models.folded[provider] && w.models.query == ""
-	title := ui.Pad(0, 4, ui.Row(6, ui.Icon(ui.Choose(folded, ui.Forward, ui.Down), ui.Muted, 14), ui.Shrink(ui.Label(provider).Bold()), ui.Note(w.Number(len(group)))))
-	fold := w.kit.Pressable(id+"/fold", func(bool) ui.Node { return title }, func() { w.models.folded[provider] = !folded })
-	var capped ui.Node
-	if slices.Contains(w.s.Cappable(), provider) {
-		capped = ui.Row(8, w.kit.Switch(id+"/cap", w.s.Capped(provider), func(on bool) {
-			w.save(state.ChangeCaps(api.ContextCapsUpdate{Provider: api.Set(provider), Enabled: api.Set(on)}))
-		}), ui.Note(w.T("Cap")))
+	id := "group/" + provider
+	folded := p.folded[provider] && p.query == ""
+	arrow := ui.Down
+	if folded {
+		arrow = ui.Forward
 	}
-	shown := w.kit.Switch(id+"/shown", slices.ContainsFunc(group, func(m api.Model) bool { return !m.Disabled }), func(on bool) {
-		w.setVisibility(api.Visibility{Scope: "provider", Provider: provider, Enabled: api.Set(on)})
+	title := ui.Pad(0, 4, ui.Row(6, ui.Icon(arrow, ui.Muted, 14), ui.Shrink(ui.Label(provider).Bold()), ui.Note(p.Number(len(group)))))
+	fold := p.kit.Pressable(id+"/fold", func(bool) ui.Node { return title }, func() { p.folded[provider] = !folded })
+	var capped ui.Node
+	if slices.Contains(p.state.Cappable(), provider) {
+		capped = ui.Row(8, p.kit.Switch(id+"/cap", p.state.Capped(provider), func(on bool) {
+			p.save(api.UpdateContextCaps(api.ContextCapsUpdate{Provider: api.Set(provider), Enabled: api.Set(on)}))
+		}), ui.Note(p.T("Cap")))
+	}
+	shown := p.kit.Switch(id+"/shown", slices.ContainsFunc(group, func(m api.Model) bool { return !m.Disabled }), func(on bool) {
+		p.save(api.SetVisibility(api.Visibility{Scope: "provider", Provider: provider, Enabled: api.Set(on)}))
 	})
 	return ui.Box{Fill: ui.Page, Child: modelColumns(fold, nil, capped, nil, nil, ui.Right(shown))}
 }
 
-func (w *Window) modelLine(m api.Model) ui.Node {
-	id, ink := "model/"+m.Slug, ui.Choose(m.Disabled, ui.Faint, ui.Ink)
+func (p *modelsPage) modelLine(m api.Model) ui.Node {
+	ink := ui.Ink
+	if m.Disabled {
+		ink = ui.Faint
+	}
+	id := "model/" + m.Slug
 	var remove ui.Node
 	if m.Custom {
-		remove = w.kit.IconButton(id+"/remove", ui.Bin, func() {
-			w.confirmRemoval(m.Slug, w.T("Codex will no longer offer this model."), func(ctx context.Context, c *api.Client) (api.Outcome, error) {
-				return c.RemoveModel(ctx, m.Provider+"/"+m.ID)
-			})
+		remove = p.kit.IconButton(id+"/remove", ui.Bin, func() {
+			p.confirmRemoval(m.Slug, p.T("Codex will no longer offer this model."), api.RemoveModel(m.Provider+"/"+m.ID))
 		})
 	}
 	window := ui.Node(ui.Label(words.Short(m.ContextWindow)).Small().Color(ink))
 	if m.ContextCapped && m.RealContextWindow > 0 {
-		window = ui.Row(4, ui.Label(words.Short(m.ContextWindow)).Small().Color(ui.Link), ui.Label("/ "+words.Short(m.RealContextWindow)).Small().Color(ui.Muted))
+		window = ui.Row(
+			4,
+			ui.Label(words.Short(m.ContextWindow)).Small().Color(ui.Link),
+			ui.Label("/ "+words.Short(m.RealContextWindow)).Small().Color(ui.Muted),
+		)
 	}
 	efforts := "—"
 	if n := len(m.Efforts); n > 0 {
 		efforts = strings.Join(slices.Compact([]string{m.Efforts[0], m.Efforts[n-1]}), "–")
 	}
-	preferred := w.kit.Radio(id+"/default", m.Default, ui.Choose(m.Disabled, nil, func() {
-		w.saveSaying(w.T("New Codex threads will run on %s.", m.Slug), state.ChangeCodex(api.CodexUpdate{DefaultModel: api.Set(m.Slug)}))
+	preferred := p.kit.Radio(id+"/default", m.Default, ui.EnabledIf(!m.Disabled, func() {
+		p.saveSaying(p.T("New Codex threads will run on %s.", m.Slug), api.UpdateCodex(api.CodexUpdate{DefaultModel: api.Set(m.Slug)}))
 	}))
-	shown := w.kit.Switch(id+"/shown", !m.Disabled, func(on bool) {
-		w.setVisibility(api.Visibility{Scope: "models", Provider: m.Provider, Enabled: api.Set(on), Targets: []api.VisibilityTarget{{ID: m.ID, Native: m.Native}}})
+	shown := p.kit.Switch(id+"/shown", !m.Disabled, func(on bool) {
+		targets := []api.VisibilityTarget{{ID: m.ID, Native: m.Native}}
+		p.save(api.SetVisibility(api.Visibility{Scope: "models", Provider: m.Provider, Enabled: api.Set(on), Targets: targets}))
 	})
 	name := ui.Row(6, ui.Box{W: 14}, ui.Shrink(ui.Label(m.ID).Color(ink)),
-		ui.If(m.Slug == string(w.s.Delegation.Model), ui.Badge(w.T("worker"), ui.Good, ui.GoodTint)), remove)
-	return modelColumns(name, ui.Left(surfaceBadge(m.Surface)), window, ui.Label(efforts).Small().Color(ink), ui.Center(preferred), ui.Right(shown))
+		ui.If(m.Slug == p.state.Settings.DelegationModel, ui.Badge(p.T("worker"), ui.Good, ui.GoodTint)), remove)
+	return modelColumns(
+		name,
+		ui.Left(surfaceBadge(m.Surface)),
+		window,
+		ui.Label(efforts).Small().Color(ink),
+		ui.Center(preferred),
+		ui.Right(shown),
+	)
 }
 
 func surfaceBadge(surface string) ui.Node {
@@ -153,25 +185,31 @@ func surfaceBadge(surface string) ui.Node {
 	return ui.Badge(surface, ui.Link, ui.AccentTint)
 }
 
-func (w *Window) addCustomModel() {
+func (p *modelsPage) addCustomModel() {
 	var id, window string
 	var providers []ui.Option
-	for _, name := range w.s.Cappable() {
+	for _, name := range p.state.Cappable() {
 		providers = append(providers, ui.Option{Value: name, Label: name})
 	}
 	provider := providers[0].Value
-	w.show(&dialog{title: w.T("Add a model by hand"), width: 460, action: w.T("Add"), body: func() ui.Node {
-		return ui.Column(12,
-			labelled(w.T("Provider"), w.kit.Select("custom/provider", "", ui.Picker{Options: providers, Value: provider, Set: func(name string) { provider = name }}), ""),
-			labelled(w.T("Model ID"), w.kit.Bound("custom/id", ui.FieldStyle{}, &id), w.T("Exactly as the provider spells it.")),
-			labelled(w.T("Context window"), w.kit.Bound("custom/window", ui.FieldStyle{Placeholder: w.T("Optional")}, &window), ""))
-	}, prepare: func() (state.Change, error) {
-		tokens, err := w.Count(window)
+	p.show(&dialog{title: p.T("Add a model by hand"), width: 460, action: p.T("Add"), body: func() ui.Node {
+		return ui.Column(
+			12,
+			labelled(
+				p.T("Provider"),
+				p.kit.Select("custom/provider", "", ui.Picker{Options: providers, Value: provider, Set: func(name string) { provider = name }}),
+				"",
+			),
+			labelled(p.T("Model ID"), p.kit.Bound("custom/id", ui.FieldStyle{}, &id), p.T("Exactly as the provider spells it.")),
+			labelled(p.T("Context window"), p.kit.Bound("custom/window", ui.FieldStyle{Placeholder: p.T("Optional")}, &window), ""),
+		)
+	}, prepare: func() (api.Call, error) {
+		tokens, err := p.Count(window)
 		model := api.CustomModel{Provider: provider, ModelID: strings.TrimSpace(id), ContextWindow: tokens}
 		if model.ModelID == "" {
-			err = errors.New(w.T("Type the model’s ID."))
+			err = errors.New(p.T("Type the model’s ID."))
 		}
-		return func(ctx context.Context, c *api.Client) (api.Outcome, error) { return c.AddModel(ctx, model) }, err
+		return api.AddModel(model), err
 	}})
-	w.kit.Focus("custom/id")
+	p.kit.Focus("custom/id")
 }

@@ -2,14 +2,13 @@ package settings
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"opencodex/app/api"
-	"opencodex/settings/state"
+	"opencodex/proxy/provider"
 	"opencodex/settings/ui"
 )
 
@@ -26,49 +25,50 @@ type providerForm struct {
 func (f *providerForm) modelIDs() []string {
 	ids := []string{}
 	for id := range strings.FieldsFuncSeq(f.models, func(r rune) bool { return strings.ContainsRune(",，、", r) }) {
-		if id = strings.TrimSpace(id); id != "" {
+		id = strings.TrimSpace(id)
+		if id != "" {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
 
-func (w *Window) checkURL(url string) error {
+func (s *screen) checkURL(url string) error {
 	switch {
 	case url == "":
-		return errors.New(w.T("Type the service’s base URL."))
+		return errors.New(s.T("Type the service’s base URL."))
 	case strings.ContainsAny(url, "{}"):
-		return errors.New(w.T("Replace the part of the URL in braces with your own value."))
+		return errors.New(s.T("Replace the part of the URL in braces with your own value."))
 	}
 	return nil
 }
 
-func (w *Window) protocolField(f *providerForm) ui.Node {
-	names := map[api.Protocol]string{
+func (s *screen) protocolField(f *providerForm) ui.Node {
+	names := map[provider.Protocol]string{
 		"openai-chat": "OpenAI Chat Completions", "openai-responses": "OpenAI Responses",
 		"anthropic": "Anthropic Messages", "google": "Google Gemini", "azure-openai": "Azure OpenAI",
 	}
 	picker := ui.Picker{Value: f.protocol, Set: func(protocol string) { f.protocol = protocol }}
-	for _, protocol := range api.Protocols() {
+	for _, protocol := range provider.Protocols() {
 		picker.Options = append(picker.Options, ui.Option{Value: string(protocol), Label: cmp.Or(names[protocol], string(protocol))})
 	}
-	return labelled(w.T("Protocol"), w.kit.Select("form/protocol", "", picker), "")
+	return labelled(s.T("Protocol"), s.kit.Select("form/protocol", "", picker), "")
 }
 
-func (w *Window) formField(id, label, placeholder string, text *string) ui.Node {
-	return labelled(label, w.kit.Bound("form/"+id, ui.FieldStyle{Placeholder: placeholder, Secret: id == "key"}, text), "")
+func (s *screen) formField(id, label, placeholder string, text *string) ui.Node {
+	return labelled(label, s.kit.Bound("form/"+id, ui.FieldStyle{Placeholder: placeholder, Secret: id == "key"}, text), "")
 }
 
-func (w *Window) modelsField(f *providerForm) ui.Node {
-	return w.formField("models", w.T("Extra models"), w.T("Any that the service does not list, separated by commas"), &f.models)
+func (s *screen) modelsField(f *providerForm) ui.Node {
+	return s.formField("models", s.T("Extra models"), s.T("Any that the service does not list, separated by commas"), &f.models)
 }
 
-func (w *Window) addProvider() {
+func (s *screen) addProvider() {
 	f := &providerForm{}
-	d := &dialog{title: w.T("Add provider"), width: 540, action: w.T("Add and test"), body: func() ui.Node { return w.newProviderFields(f) }}
-	d.prepare = func() (state.Change, error) {
-		request := api.NewProvider{Name: strings.TrimSpace(f.name), CreateOnly: true, Provider: api.ProviderConfig{
-			Adapter: api.Protocol(f.protocol), BaseURL: strings.TrimSpace(f.url), APIKey: strings.TrimSpace(f.key),
+	d := &dialog{title: s.T("Add provider"), width: 540, action: s.T("Add and test"), body: func() ui.Node { return s.newProviderFields(f) }}
+	d.prepare = func() (api.Call, error) {
+		request := api.NewProvider{Name: strings.TrimSpace(f.name), CreateOnly: true, Provider: provider.Config{
+			Adapter: provider.Protocol(f.protocol), BaseURL: strings.TrimSpace(f.url), APIKey: strings.TrimSpace(f.key),
 		}}
 		request.Provider.KeyOptional = f.preset.KeyOptional && request.Provider.APIKey == ""
 		if ids := f.modelIDs(); len(ids) > 0 {
@@ -76,44 +76,64 @@ func (w *Window) addProvider() {
 		}
 		switch {
 		case f.preset.ID == "":
-			return nil, errors.New(w.T("Choose a service."))
+			return api.Call{}, errors.New(s.T("Choose a service."))
 		case request.Name == "":
-			return nil, errors.New(w.T("Give it a name."))
+			return api.Call{}, errors.New(s.T("Give it a name."))
 		}
-		d.saved = func() { w.testProvider(request.Name) }
-		return func(ctx context.Context, c *api.Client) (api.Outcome, error) {
-			result, err := c.AddProvider(ctx, request)
-			return result.Outcome, err
-		}, w.checkURL(request.Provider.BaseURL)
+		d.saved = func() { s.testProvider(request.Name) }
+		return api.AddProvider(request), s.checkURL(request.Provider.BaseURL)
 	}
-	w.show(d)
-	w.kit.Focus("form/preset")
+	s.show(d)
+	s.kit.Focus("form/preset")
 }
 
-func (w *Window) newProviderFields(f *providerForm) ui.Node {
-	picker := ui.Picker{Value: f.preset.ID, Search: w.T("Search services"), Nothing: w.T("No service matches"), Set: func(id string) { w.choosePreset(f, id) }}
-	picker.Options = []ui.Option{{Value: customPreset, Label: w.T("Another service, by its URL")}}
-	for _, preset := range w.s.Presets.Presets {
+func (s *screen) newProviderFields(f *providerForm) ui.Node {
+	picker := ui.Picker{
+		Value:   f.preset.ID,
+		Search:  s.T("Search services"),
+		Nothing: s.T("No service matches"),
+		Set:     func(id string) { s.choosePreset(f, id) },
+	}
+	picker.Options = []ui.Option{{Value: customPreset, Label: s.T("Another service, by its URL")}}
+	for _, preset := range api.KnownPresets().Presets {
 		picker.Options = append(picker.Options, ui.Option{Value: preset.ID, Label: preset.Name})
 	}
-	service := labelled(w.T("Provider"), w.kit.Select("form/preset", w.T("Choose…"), picker), "")
+	service := labelled(s.T("Provider"), s.kit.Select("form/preset", s.T("Choose…"), picker), "")
 	if f.preset.ID == "" {
-		return ui.Column(14, service, w.commonPresets(f), ui.Note(w.T("The list has many more, and lets you add any compatible service by its URL.")))
+		return ui.Column(
+			14,
+			service,
+			s.commonPresets(f),
+			ui.Note(s.T("The list has many more, and lets you add any compatible service by its URL.")),
+		)
+	}
+	placeholder := s.T("Paste your key")
+	if f.preset.KeyOptional {
+		placeholder = s.T("Optional")
 	}
 	return ui.Column(12, service,
-		w.formField("key", w.T("API key"), ui.Choose(f.preset.KeyOptional, w.T("Optional"), w.T("Paste your key")), &f.key),
-		w.formField("url", w.T("Base URL"), "https://example.com/v1", &f.url),
-		ui.Row(10, ui.Grow(w.formField("name", w.T("Name"), "", &f.name)), ui.Grow(w.protocolField(f))),
-		w.modelsField(f))
+		s.formField("key", s.T("API key"), placeholder, &f.key),
+		s.formField("url", s.T("Base URL"), "https://example.com/v1", &f.url),
+		ui.Row(10, ui.Grow(s.formField("name", s.T("Name"), "", &f.name)), ui.Grow(s.protocolField(f))),
+		s.modelsField(f))
 }
 
 // commonPresets offers the best-known services in one click.
-func (w *Window) commonPresets(f *providerForm) ui.Node {
+func (s *screen) commonPresets(f *providerForm) ui.Node {
 	var tiles, rows []ui.Node
-	for _, preset := range w.s.Presets.Presets {
+	for _, preset := range api.KnownPresets().Presets {
 		if slices.Contains([]string{"anthropic", "google", "openrouter", "deepseek", "xai", "ollama"}, preset.ID) {
 			tile := panel(ui.Pad(8, 8, ui.Row(9, monogram(preset.Name, false), ui.Grow(ui.Label(preset.Name)))))
-			tiles = append(tiles, ui.Grow(w.kit.Pressable("preset/"+preset.ID, func(hovered bool) ui.Node { return ui.Lit(hovered, tile) }, func() { w.choosePreset(f, preset.ID) })))
+			tiles = append(
+				tiles,
+				ui.Grow(
+					s.kit.Pressable(
+						"preset/"+preset.ID,
+						func(hovered bool) ui.Node { return ui.Lit(hovered, tile) },
+						func() { s.choosePreset(f, preset.ID) },
+					),
+				),
+			)
 		}
 	}
 	for row := range slices.Chunk(tiles, 3) {
@@ -122,64 +142,72 @@ func (w *Window) commonPresets(f *providerForm) ui.Node {
 	return ui.Column(8, rows...)
 }
 
-func (w *Window) choosePreset(f *providerForm, id string) {
+func (s *screen) choosePreset(f *providerForm, id string) {
 	// A key that was typed for one service must not be sent to another.
 	if f.preset.ID != "" && f.preset.ID != id {
 		f.key = ""
 	}
-	f.preset, f.name = api.Preset{ID: customPreset, Adapter: "openai-chat", KeyOptional: true}, ""
-	if i := slices.IndexFunc(w.s.Presets.Presets, func(p api.Preset) bool { return p.ID == id }); i >= 0 {
-		f.preset, f.name = w.s.Presets.Presets[i], id
+	f.preset = api.Preset{ID: customPreset, Adapter: "openai-chat", KeyOptional: true}
+	f.name = ""
+	if i := slices.IndexFunc(api.KnownPresets().Presets, func(p api.Preset) bool { return p.ID == id }); i >= 0 {
+		f.preset = api.KnownPresets().Presets[i]
+		f.name = id
 	}
-	for n := 2; slices.ContainsFunc(w.s.Providers, func(p api.Provider) bool { return p.Name == f.name }); n++ {
+	for n := 2; slices.ContainsFunc(s.state.Providers, func(p api.Provider) bool { return p.Name == f.name }); n++ {
 		f.name = id + "-" + strconv.Itoa(n)
 	}
-	f.url, f.protocol = f.preset.BaseURL, string(f.preset.Adapter)
-	w.kit.Focus("form/key")
+	f.url = f.preset.BaseURL
+	f.protocol = string(f.preset.Adapter)
+	s.kit.Focus("form/key")
 }
 
-func (w *Window) keyPlaceholder(p api.Provider) string {
+func (s *screen) keyPlaceholder(p api.Provider) string {
 	switch {
 	case p.KeySource == "environment":
-		return w.T("Read from %s. Type a key to replace that.", p.KeyVariable)
+		return s.T("Read from %s. Type a key to replace that.", p.KeyVariable)
 	case p.HasAPIKey:
-		return w.T("A key is stored. Type another to replace it.")
+		return s.T("A key is stored. Type another to replace it.")
 	}
-	return ui.Choose(p.NeedsKey, w.T("Paste your key"), w.T("Optional"))
+	placeholder := s.T("Optional")
+	if p.NeedsKey {
+		placeholder = s.T("Paste your key")
+	}
+	return placeholder
 }
 
-func (w *Window) editProvider(p api.Provider) {
-	count := func(n int) string { return ui.Choose(n == 0, "", w.Number(n)) }
+func (s *screen) editProvider(p api.Provider) {
 	f := &providerForm{
 		url: p.BaseURL, protocol: string(p.Adapter), models: strings.Join(p.Models, ", "),
-		contextWindow: count(p.ContextWindow), maxConcurrency: count(p.MaxConcurrency),
+		contextWindow: s.countText(p.ContextWindow), maxConcurrency: s.countText(p.MaxConcurrency),
 	}
-	w.show(&dialog{title: w.T("Edit %s", p.Name), width: 540, action: w.T("Save and test"), body: func() ui.Node {
+	s.show(&dialog{title: s.T("Edit %s", p.Name), width: 540, action: s.T("Save and test"), body: func() ui.Node {
 		return ui.Column(12,
-			w.formField("key", w.T("API key"), w.keyPlaceholder(p), &f.key),
-			w.formField("url", w.T("Base URL"), "", &f.url), w.protocolField(f), w.modelsField(f),
-			ui.Row(10, ui.Grow(w.formField("window", w.T("Context window"), w.T("Automatic"), &f.contextWindow)),
-				ui.Grow(w.formField("concurrency", w.T("Requests at once"), w.T("No limit"), &f.maxConcurrency))))
-	}, prepare: func() (state.Change, error) {
-		update, err := w.providerChanges(p, f)
-		return updateProvider(p.Name, update), err
-	}, saved: func() { w.testProvider(p.Name) }})
-	w.kit.Focus("form/key")
+			s.formField("key", s.T("API key"), s.keyPlaceholder(p), &f.key),
+			s.formField("url", s.T("Base URL"), "", &f.url), s.protocolField(f), s.modelsField(f),
+			ui.Row(10, ui.Grow(s.formField("window", s.T("Context window"), s.T("Automatic"), &f.contextWindow)),
+				ui.Grow(s.formField("concurrency", s.T("Requests at once"), s.T("No limit"), &f.maxConcurrency))))
+	}, prepare: func() (api.Call, error) {
+		update, err := s.providerChanges(p, f)
+		return api.UpdateProvider(p.Name, update), err
+	}, saved: func() { s.testProvider(p.Name) }})
+	s.kit.Focus("form/key")
 }
 
 // providerChanges holds only what the user changed, so that the rest keeps following its preset.
-func (w *Window) providerChanges(p api.Provider, f *providerForm) (update api.ProviderUpdate, err error) {
-	url, key := strings.TrimSpace(f.url), strings.TrimSpace(f.key)
-	window, windowErr := w.Count(f.contextWindow)
-	concurrency, concurrencyErr := w.Count(f.maxConcurrency)
+func (s *screen) providerChanges(p api.Provider, f *providerForm) (update api.ProviderUpdate, err error) {
+	url := strings.TrimSpace(f.url)
+	key := strings.TrimSpace(f.key)
+	window, windowErr := s.Count(f.contextWindow)
+	concurrency, concurrencyErr := s.Count(f.maxConcurrency)
 	if url != p.BaseURL {
-		update.BaseURL, err = api.Set(url), w.checkURL(url)
+		update.BaseURL = api.Set(url)
+		err = s.checkURL(url)
 	}
 	if key != "" {
 		update.APIKey = api.Set(key)
 	}
 	if f.protocol != string(p.Adapter) {
-		update.Adapter = api.Set(api.Protocol(f.protocol))
+		update.Adapter = api.Set(provider.Protocol(f.protocol))
 	}
 	if !slices.Equal(f.modelIDs(), p.Models) {
 		update.Models = api.Set(f.modelIDs())
@@ -195,4 +223,12 @@ func (w *Window) providerChanges(p api.Provider, f *providerForm) (update api.Pr
 		update.Adapter = api.Set(p.Adapter)
 	}
 	return update, errors.Join(err, windowErr, concurrencyErr)
+}
+
+func (s *screen) addProviderButton(primary bool) ui.Node {
+	look := ui.Plain
+	if primary {
+		look = ui.Primary
+	}
+	return s.kit.Button("providers/add", look, ui.Plus, s.T("Add provider"), s.addProvider)
 }

@@ -3,45 +3,63 @@ package settings
 import (
 	"strconv"
 
-	"opencodex/settings/state"
+	"opencodex/app/feed"
 	"opencodex/settings/ui"
 )
 
-type page struct {
-	id, title string
-	glyph     ui.Glyph
-	view      func() ui.Node
+// page is one part of the window. It keeps what only it needs, such as a search.
+type page interface {
+	title() string
+	view() ui.Node
 }
 
-func (w *Window) pages() []page {
-	return []page{
-		{"start", w.T("Get started"), ui.Flag, w.startView},
-		{"dashboard", w.T("Dashboard"), ui.Tiles, w.dashboardView},
-		{"models", w.T("Models"), ui.Cube, w.modelsView},
-		{"providers", w.T("Providers"), ui.Plug, w.providersView},
-		{"combos", w.T("Combos"), ui.Layers, w.combosView},
-		{"agents", w.T("Agents"), ui.Tree, w.agentsView},
-		{"activity", w.T("Activity"), ui.Bars, w.activityView},
-		{"doctor", w.T("Doctor"), ui.Pulse, w.doctorView},
-		{"settings", w.T("Settings"), ui.Sliders, w.settingsView},
+// loader is a page that shows more than the state. It is loaded when it opens, and on each change.
+type loader interface{ load() }
+
+// pageEntry is a page's place in the sidebar.
+type pageEntry struct {
+	page
+	id    string
+	glyph ui.Glyph
+}
+
+func newPages(s *screen, general *generalPage) []pageEntry {
+	return []pageEntry{
+		{&startPage{s}, "start", ui.Flag},
+		{&dashboardPage{s}, "dashboard", ui.Tiles},
+		{&modelsPage{screen: s, folded: map[string]bool{}}, "models", ui.Cube},
+		{&providersPage{s}, "providers", ui.Plug},
+		{&combosPage{s}, "combos", ui.Layers},
+		{&agentsPage{screen: s, folded: map[string]bool{}}, "agents", ui.Tree},
+		{&activityPage{screen: s, tab: "usage", period: "7d"}, "activity", ui.Bars},
+		{&doctorPage{screen: s}, "doctor", ui.Pulse},
+		{general, "settings", ui.Sliders},
 	}
 }
 
-func (w *Window) view() ui.Node {
-	w.onScreen = nil
-	content := w.unavailableView
-	for _, page := range w.pages() {
-		if page.id == w.page && w.s.Phase == state.Up {
-			content = page.view
+// page returns the page with that id, or nil.
+func (w *Window) page(id string) page {
+	for _, entry := range w.pages {
+		if entry.id == id {
+			return entry.page
 		}
+	}
+	return nil
+}
+
+func (w *Window) view() ui.Node {
+	w.shownProblems = nil
+	content := w.unavailableView
+	if w.state.Phase == feed.Up {
+		content = w.page(w.current).view
 	}
 	return ui.Columns(0, w.sidebar(), ui.Box{Fill: ui.Hairline, W: 1}, ui.Grow(ui.Over(content(), w.toastView())))
 }
 
 func (w *Window) sidebar() ui.Node {
 	items := []ui.Node{ui.Pad(8, 12, ui.Row(8, w.logo, ui.Label("opencodex").Size(15).Bold()))}
-	for _, page := range w.pages() {
-		if page.id != "start" || w.page == "start" || w.s.Phase == state.Up && w.s.Delegation.Model == "" {
+	for _, page := range w.pages {
+		if page.id != "start" || w.current == "start" || w.state.Phase == feed.Up && w.state.Settings.DelegationModel == "" {
 			items = append(items, w.navigationItem(page))
 		}
 	}
@@ -50,35 +68,48 @@ func (w *Window) sidebar() ui.Node {
 	return ui.Box{W: 184, Fill: ui.Sidebar, PadX: 10, PadY: 8, Child: ui.Column(2, items...)}
 }
 
-func (w *Window) navigationItem(p page) ui.Node {
-	current := p.id == w.page && w.s.Phase == state.Up
+func (w *Window) navigationItem(p pageEntry) ui.Node {
+	current := p.id == w.current && w.state.Phase == feed.Up
 	var mark ui.Node
-	switch _, troubled := w.s.Trouble(); {
-	case p.id == "agents" && len(w.s.Limited) > 0, p.id == "dashboard" && troubled:
-		mark = ui.Icon(ui.Alert, ui.Choose(current, ui.OnAccent, ui.Caution), 14)
-	case p.id == "agents" && w.runningAgents > 0 && w.s.Phase == state.Up:
+	switch _, troubled := w.state.Trouble(); {
+	case p.id == "agents" && len(w.state.Limited) > 0, p.id == "dashboard" && troubled:
+		ink := ui.Caution
+		if current {
+			ink = ui.OnAccent
+		}
+		mark = ui.Icon(ui.Alert, ink, 14)
+	case p.id == "agents" && w.runningAgents > 0 && w.state.Phase == feed.Up:
 		mark = ui.Badge(strconv.Itoa(w.runningAgents), ui.Link, ui.AccentTint)
 	}
-	ink, glyph, press := ui.Ink, ui.Muted, func() { w.open(p.id) }
+	ink := ui.Ink
+	glyph := ui.Muted
+	press := func() { w.open(p.id) }
 	if current {
-		ink, glyph = ui.OnAccent, ui.OnAccent
-	} else if w.s.Phase != state.Up {
-		ink, glyph, press = ui.Faint, ui.Faint, nil
+		ink = ui.OnAccent
+		glyph = ui.OnAccent
+	} else if w.state.Phase != feed.Up {
+		ink = ui.Faint
+		glyph = ui.Faint
+		press = nil
 	}
-	box := ui.Box{H: 34, PadX: 10, Radius: 7, Fill: ui.Choose(current, ui.Accent, ui.Clear)}
-	box.Child = ui.Row(10, ui.Icon(p.glyph, glyph, 17), ui.Grow(ui.Label(p.title).Color(ink)), mark)
+	fill := ui.Clear
+	if current {
+		fill = ui.Accent
+	}
+	box := ui.Box{H: 34, PadX: 10, Radius: 7, Fill: fill}
+	box.Child = ui.Row(10, ui.Icon(p.glyph, glyph, 17), ui.Grow(ui.Label(p.title()).Color(ink)), mark)
 	return w.kit.Pressable("page/"+p.id, func(hovered bool) ui.Node { return ui.Lit(hovered, box) }, press)
 }
 
 func (w *Window) serviceStatus() (ui.Color, string) {
 	switch {
-	case w.s.Phase == state.Connecting, w.s.Phase == state.Down && w.starting:
+	case w.state.Phase == feed.Connecting, w.state.Phase == feed.Down && w.starting:
 		return ui.Faint, w.T("Connecting…")
-	case w.s.Phase == state.Unreadable:
+	case w.state.Phase == feed.Unreadable:
 		return ui.Bad, w.T("Not answering")
-	case w.s.Phase != state.Up:
+	case w.state.Phase != feed.Up:
 		return ui.Bad, w.T("Not running")
-	case !w.s.Status.Codex.Wired:
+	case !w.state.Status.Codex.Wired:
 		return ui.Caution, w.T("Codex not connected")
 	}
 	return ui.Good, w.T("Codex connected")
@@ -87,13 +118,13 @@ func (w *Window) serviceStatus() (ui.Color, string) {
 // unavailableView stands in for every page while the service cannot be read.
 func (w *Window) unavailableView() ui.Node {
 	switch {
-	case w.s.Phase == state.Down && w.starting:
+	case w.state.Phase == feed.Down && w.starting:
 		return emptyState(ui.Power, w.T("Starting opencodex…"), w.T("This takes a few seconds."), nil)
-	case w.s.Phase == state.Connecting:
+	case w.state.Phase == feed.Connecting:
 		return ui.Center(ui.Label(w.T("Connecting…")).Color(ui.Muted))
-	case w.s.Phase == state.Unreadable:
+	case w.state.Phase == feed.Unreadable:
 		retry := w.kit.Button("retry", ui.Primary, ui.NoGlyph, w.T("Try again"), func() { go w.feed.Refresh(w.ctx) })
-		return emptyState(ui.Alert, w.T("opencodex is not answering"), w.Error(w.s.Err), retry)
+		return emptyState(ui.Alert, w.T("opencodex is not answering"), w.Error(w.state.Err), retry)
 	}
 	start := ui.Center(w.kit.Button("start", ui.Primary, ui.Power, w.T("Start opencodex"), w.startService))
 	return emptyState(ui.Power, w.T("opencodex is not running"),

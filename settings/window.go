@@ -1,18 +1,20 @@
-// Package settings is the window. Each page is a function from the service's
-// state to what is shown, and each control makes one call to the service.
+// Package settings is the window. Each page is a type whose view draws the service's
+// state, and each control makes one call to the service.
+//
+// Window has the frame, the sidebar and the feed of state. Pages know only the screen,
+// which holds that state and the callbacks, and their changes queue up in the saver.
 package settings
 
 import (
 	"context"
 	"reflect"
-	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"opencodex/app/api"
+	"opencodex/app/feed"
 	"opencodex/assets"
-	"opencodex/settings/state"
 	"opencodex/settings/ui"
 	"opencodex/settings/words"
 )
@@ -44,60 +46,33 @@ type Options struct {
 
 // Window is the settings window. Use it only on the UI thread.
 type Window struct {
-	words.Words
+	*screen
 	options Options
-	client  *api.Client
-	ctx     context.Context //nolint:containedctx // the window's lifetime, which bounds the call behind each click
 	frame   fyne.Window
-	kit     *ui.Kit
-	feed    *state.Feed
+	feed    *feed.Feed
 	logo    ui.Node
 
-	s             state.Snapshot
-	runningAgents int
-	startsAtLogin bool
-	page          string
-	// onScreen has the problems that the page being drawn has shown so far.
-	onScreen []api.Problem
-	toast    *toast
-	// queue has the changes still to finish. The first is under way.
-	queue   []func()
-	closing bool
+	pages   []pageEntry
+	current string
+	general *generalPage
 	// starting is true while the service is being started, and startFailure is why that failed.
 	starting     bool
 	startFailure error
-
-	models    modelsPage
-	providers providersPage
-	agents    agentsPage
-	activity  activityPage
-	doctor    resource[api.Doctor]
-	// followers reload what an open dialog shows when the service's state changes.
-	followers map[*ui.Layer]func()
 }
 
 // New fills the frame, and follows the service until ctx ends, which closes the frame.
 func New(ctx context.Context, frame fyne.Window, options Options) *Window {
 	w := &Window{
-		Words: words.New(options.Locales...), options: options, client: options.Client, ctx: ctx, frame: frame,
-		logo: ui.Picture(fyne.NewStaticResource("logo.png", assets.Icon()), 28), page: "dashboard",
-		models:    modelsPage{folded: map[string]bool{}},
-		providers: providersPage{tests: map[string]*resource[api.ProviderTest]{}},
-		agents:    agentsPage{folded: map[string]bool{}},
-		activity:  activityPage{tab: "usage", period: "7d"},
-		followers: map[*ui.Layer]func(){},
+		options: options,
+		frame:   frame,
+		logo:    ui.Picture(fyne.NewStaticResource("logo.png", assets.Icon()), 28),
+		current: "dashboard",
 	}
-	w.kit = ui.NewKit(frame, fyne.NewSize(900, 600), w.view)
-	w.feed = &state.Feed{
-		Client: w.client, Everything: true,
-		OnSnapshot: func(s state.Snapshot) { options.Do(func() { w.adopt(s) }) },
-		OnEvent:    func(event api.Event) { options.Do(func() { w.hear(event) }) },
-		OnGone: func() {
-			if err := options.Desktop.Repair(ctx); err != nil {
-				w.later(func() { w.fail(err) })
-			}
-		},
-	}
+	w.feed = w.newFeed(ctx)
+	w.screen = w.newScreen(ctx)
+	w.general = &generalPage{screen: w.screen}
+	w.pages = newPages(w.screen, w.general)
+
 	frame.Resize(fyne.NewSize(1020, 700))
 	frame.SetCloseIntercept(w.Close)
 	context.AfterFunc(ctx, func() { options.Do(w.Close) })
@@ -112,6 +87,42 @@ func New(ctx context.Context, frame fyne.Window, options Options) *Window {
 	return w
 }
 
+func (w *Window) newFeed(ctx context.Context) *feed.Feed {
+	return &feed.Feed{
+		Client:     w.options.Client,
+		WithModels: true,
+		OnSnapshot: func(s feed.Snapshot) { w.options.Do(func() { w.setSnapshot(s) }) },
+		OnEvent:    func(event api.Event) { w.options.Do(func() { w.onEvent(event) }) },
+		OnGone: func() {
+			if err := w.desktop.Repair(ctx); err != nil {
+				w.onUI(func() { w.saver.fail(err) })
+			}
+		},
+	}
+}
+
+func (w *Window) newScreen(ctx context.Context) *screen {
+	kit := ui.NewKit(w.frame, fyne.NewSize(900, 600), w.view)
+	onUI := func(update func()) {
+		w.options.Do(func() {
+			update()
+			kit.Render()
+		})
+	}
+	return &screen{
+		Words:         words.New(w.options.Locales...),
+		kit:           kit,
+		client:        w.options.Client,
+		desktop:       w.options.Desktop,
+		saver:         &saver{ctx: ctx, client: w.options.Client, kit: kit, onUI: onUI, refresh: w.feed.Refresh, closeWindow: w.Close},
+		ctx:           ctx,
+		onUI:          onUI,
+		openPage:      w.open,
+		providerTests: map[string]*resource[api.ProviderTest]{},
+		followers:     map[*ui.Layer]func(){},
+	}
+}
+
 // Raise brings the window forward, on the page if there is one with that id.
 func (w *Window) Raise(page string) {
 	w.open(page)
@@ -121,17 +132,13 @@ func (w *Window) Raise(page string) {
 }
 
 // ReadLogin finds out anew whether the app starts at login.
-func (w *Window) ReadLogin() {
-	go func() {
-		on := w.options.Desktop.StartsAtLogin(w.ctx)
-		w.later(func() { w.startsAtLogin = on })
-	}()
-}
+func (w *Window) ReadLogin() { w.general.readLogin() }
 
 // Close closes the window once what was typed or clicked has been saved.
 func (w *Window) Close() {
 	w.kit.Commit()
-	if w.closing = true; len(w.queue) == 0 {
+	w.saver.closing = true
+	if !w.saver.busy() {
 		w.frame.Close()
 	}
 }
@@ -140,7 +147,7 @@ func (w *Window) addShortcuts() {
 	bind := func(key fyne.KeyName, action func()) {
 		w.kit.Shortcut(&desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}, action)
 	}
-	for i, page := range w.pages()[1:] {
+	for i, page := range w.pages[1:] {
 		bind(fyne.KeyName(rune('1'+i)), func() { w.open(page.id) })
 	}
 	bind(fyne.KeyF, func() { w.open("models"); w.kit.Focus("models/search") })
@@ -149,46 +156,36 @@ func (w *Window) addShortcuts() {
 }
 
 func (w *Window) open(id string) {
-	if id != w.page && slices.ContainsFunc(w.pages(), func(p page) bool { return p.id == id }) {
-		w.page = id
+	if id != w.current && w.page(id) != nil {
+		w.current = id
 		w.loadPage()
 	}
 }
 
 // loadPage asks for what the page shows beyond the snapshot.
 func (w *Window) loadPage() {
-	switch {
-	case w.s.Phase != state.Up:
-	case w.page == "agents":
-		w.agents.trees.load(w, w.client.Agents)
-	case w.page == "activity":
-		w.loadActivity()
-	case w.page == "doctor":
-		w.doctor.load(w, w.client.Doctor)
+	if page, ok := w.page(w.current).(loader); ok && w.state.Phase == feed.Up {
+		page.load()
 	}
 }
 
-func (w *Window) adopt(next state.Snapshot) {
-	last := w.s
+func (w *Window) setSnapshot(next feed.Snapshot) {
+	last := w.state
 	if reflect.DeepEqual(last, next) {
 		return
 	}
-	if w.s = next; next.Phase == state.Up {
-		if last.Phase != state.Up || last.Settings.Language != next.Settings.Language {
+	w.state = next
+	if next.Phase == feed.Up {
+		if last.Phase != feed.Up || last.Settings.Language != next.Settings.Language {
 			w.Words = words.New(append([]string{next.Settings.Language}, w.options.Locales...)...)
 		}
-		if w.options.FirstRun && w.page == "dashboard" && next.Delegation.Model == "" {
-			w.page = "start"
+		if w.options.FirstRun && w.current == "dashboard" && next.Settings.DelegationModel == "" {
+			w.current = "start"
 		}
-		w.options.FirstRun, w.startFailure = false, nil
+		w.options.FirstRun = false
+		w.startFailure = nil
 		w.loadPage()
-		for layer, reload := range w.followers {
-			if layer.IsOpen() {
-				reload()
-			} else {
-				delete(w.followers, layer)
-			}
-		}
+		w.reloadDialogs()
 	}
 	for _, tree := range next.NewlyLimited(last) {
 		headline, detail := w.Limit(tree)
@@ -197,8 +194,8 @@ func (w *Window) adopt(next state.Snapshot) {
 	w.kit.Render()
 }
 
-func (w *Window) hear(event api.Event) {
-	if event.Type != api.StateChanged && w.page != "doctor" {
+func (w *Window) onEvent(event api.Event) {
+	if event.Type != api.StateChanged && w.current != "doctor" {
 		w.loadPage()
 	}
 	if event.RunningAgents != w.runningAgents {
@@ -208,9 +205,13 @@ func (w *Window) hear(event api.Event) {
 }
 
 func (w *Window) startService() {
-	w.starting, w.startFailure = true, nil
+	w.starting = true
+	w.startFailure = nil
 	go func() {
 		err := w.options.Desktop.StartService(w.ctx)
-		w.later(func() { w.starting, w.startFailure = false, err })
+		w.onUI(func() {
+			w.starting = false
+			w.startFailure = err
+		})
 	}()
 }

@@ -12,7 +12,8 @@ import (
 	"fyne.io/systray"
 
 	"opencodex/app/api"
-	"opencodex/settings/state"
+	"opencodex/app/feed"
+	"opencodex/app/messages"
 	"opencodex/settings/words"
 	"opencodex/tray/menu"
 	"opencodex/tray/system"
@@ -32,7 +33,7 @@ type Options struct {
 // tray's fields belong to the goroutine of its loop. Others reach them through post.
 type tray struct {
 	Options
-	feed  *state.Feed
+	feed  *feed.Feed
 	jobs  chan func()
 	quit  context.CancelFunc
 	done  <-chan struct{}
@@ -52,9 +53,9 @@ func Run(ctx context.Context, options Options) {
 		quit: quit, done: ctx.Done(), words: words.New(options.Locales...),
 	}
 	t.view.clicked = func(e *entry) { t.post(func() { t.click(ctx, e) }) }
-	t.feed = &state.Feed{
+	t.feed = &feed.Feed{
 		Client:     t.Client,
-		OnSnapshot: func(s state.Snapshot) { t.post(func() { t.adopt(ctx, s) }) },
+		OnSnapshot: func(s feed.Snapshot) { t.post(func() { t.setSnapshot(ctx, s) }) },
 		OnEvent:    func(e api.Event) { t.post(func() { t.state.RunningAgents = e.RunningAgents }) },
 		OnGone:     func() { t.attempt(func() error { return t.Desktop.Repair(ctx) }) },
 	}
@@ -127,28 +128,28 @@ func (t *tray) readLogin(ctx context.Context) {
 	t.post(func() { t.state.StartsAtLogin = on })
 }
 
-func (t *tray) adopt(ctx context.Context, next state.Snapshot) {
+func (t *tray) setSnapshot(ctx context.Context, next feed.Snapshot) {
 	last := t.state.Snapshot
 	t.state.Snapshot = next
-	if next.Phase != state.Up {
+	if next.Phase != feed.Up {
 		return
 	}
-	if last.Phase != state.Up {
+	if last.Phase != feed.Up {
 		t.state.Failure = ""
 	}
-	if last.Phase != state.Up || last.Settings.Language != next.Settings.Language {
+	if last.Phase != feed.Up || last.Settings.Language != next.Settings.Language {
 		t.words = words.New(append([]string{next.Settings.Language}, t.Locales...)...)
 	}
 	for _, tree := range next.NewlyLimited(last) {
 		headline, detail := t.words.Limit(tree)
-		t.notify(ctx, headline, detail, t.words.T("Let it continue"), state.Continue(tree.ThreadID))
+		t.notify(ctx, headline, detail, t.words.T("Let it continue"), api.ContinueTree(tree.ThreadID))
 	}
 }
 
 // notify shows a notification, with a button if there is a change to offer.
-func (t *tray) notify(ctx context.Context, title, body, button string, change state.Change) {
+func (t *tray) notify(ctx context.Context, title, body, button string, change api.Call) {
 	n := system.Notification{Title: title, Body: body, Button: button}
-	if change != nil {
+	if change.Path != "" {
 		n.Press = func() { t.post(func() { t.change(ctx, change) }) }
 	}
 	go func() {
@@ -160,7 +161,7 @@ func (t *tray) notify(ctx context.Context, title, body, button string, change st
 
 func (t *tray) fail(err error) {
 	t.state.Failure = t.words.Error(err)
-	t.notify(context.Background(), t.words.T("opencodex could not do that"), t.state.Failure, "", nil)
+	t.notify(context.Background(), t.words.T("opencodex could not do that"), t.state.Failure, "", api.Call{})
 }
 
 // attempt does slow work off the loop, and tells the user if it fails.
@@ -175,19 +176,19 @@ func (t *tray) attempt(work func() error) {
 func (t *tray) click(ctx context.Context, e *entry) {
 	t.state.Failure = ""
 	e.restate()
-	if e.Change != nil {
+	if e.Change.Path != "" {
 		t.change(ctx, e.Change)
 	}
 	t.command(ctx, e.Command)
 }
 
-func (t *tray) change(ctx context.Context, change state.Change) {
+func (t *tray) change(ctx context.Context, change api.Call) {
 	work := func() {
 		bounded, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		outcome, err := change(bounded, t.Client)
+		outcome, err := t.Client.Do(bounded, change)
 		t.feed.Refresh(ctx)
-		t.post(func() { t.report(ctx, outcome, errors.Join(err, state.Undelivered(outcome))) })
+		t.post(func() { t.report(ctx, outcome, errors.Join(err, feed.Undelivered(outcome))) })
 	}
 	select {
 	case t.changes <- work:
@@ -199,12 +200,12 @@ func (t *tray) change(ctx context.Context, change state.Change) {
 func (t *tray) report(ctx context.Context, outcome api.Outcome, err error) {
 	if err != nil {
 		t.fail(err)
-	} else if problem, ok := state.Worst(outcome.Problems); ok && problem.Code != api.RoutingOff {
+	} else if problem, ok := feed.Worst(outcome.Problems); ok && problem.Code != messages.RoutingOff.Code() {
 		headline, detail := t.words.Problem(problem)
 		if fix := problem.Fix; fix != nil && fix.Path != "" {
-			t.notify(ctx, headline, detail, t.words.Fix(*fix), state.Apply(*fix))
+			t.notify(ctx, headline, detail, t.words.Fix(*fix), fix.Call)
 		} else {
-			t.notify(ctx, headline, detail, "", nil)
+			t.notify(ctx, headline, detail, "", api.Call{})
 		}
 	}
 }
@@ -226,7 +227,7 @@ func (t *tray) command(ctx context.Context, command menu.Command) {
 		t.attempt(func() error { return t.Desktop.SetStartAtLogin(ctx, command == menu.StartAtLogin) })
 	case menu.StopAndQuit:
 		t.attempt(func() error {
-			if _, err := t.Client.Stop(ctx); err != nil && !errors.Is(err, api.ErrNotRunning) {
+			if _, err := t.Client.Do(ctx, api.Stop()); err != nil && !errors.Is(err, api.ErrNotRunning) {
 				return err
 			}
 			t.quitAll()

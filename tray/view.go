@@ -61,9 +61,13 @@ func sameShape(entries []*entry, items []menu.Item) bool {
 }
 
 func (v *view) build(parent *systray.MenuItem, items []menu.Item) []*entry {
-	addSeparator, add, addCheckbox := systray.AddSeparator, systray.AddMenuItem, systray.AddMenuItemCheckbox
+	addSeparator := systray.AddSeparator
+	add := systray.AddMenuItem
+	addCheckbox := systray.AddMenuItemCheckbox
 	if parent != nil {
-		addSeparator, add, addCheckbox = parent.AddSeparator, parent.AddSubMenuItem, parent.AddSubMenuItemCheckbox
+		addSeparator = parent.AddSeparator
+		add = parent.AddSubMenuItem
+		addCheckbox = parent.AddSubMenuItemCheckbox
 	}
 	entries := make([]*entry, len(items))
 	for i, item := range items {
@@ -93,9 +97,11 @@ func (v *view) build(parent *systray.MenuItem, items []menu.Item) []*entry {
 
 func update(entries []*entry, items []menu.Item) {
 	for i, item := range items {
-		e, was := entries[i], entries[i].Item
+		e := entries[i]
+		was := entries[i].Item
 		e.Item = item
-		if was.Hidden != item.Hidden || !item.Hidden && (was.Label != item.Label || was.Checked != item.Checked || was.Enabled() != item.Enabled()) {
+		if was.Hidden != item.Hidden ||
+			!item.Hidden && (was.Label != item.Label || was.Checked != item.Checked || was.Enabled() != item.Enabled()) {
 			e.restate()
 		}
 		update(e.entries, item.Children)

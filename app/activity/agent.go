@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
+	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )
 
@@ -27,14 +29,17 @@ const (
 )
 
 // spending is what an agent has used.
-type spending struct{ requests, input, cached, output int }
-
-func (s spending) plus(o spending) spending {
-	return spending{s.requests + o.requests, s.input + o.input, s.cached + o.cached, s.output + o.output}
+type spending struct {
+	requests int
+	tokens   llm.Usage
 }
 
-func (s spending) minus(o spending) spending {
-	return spending{s.requests - o.requests, s.input - o.input, s.cached - o.cached, s.output - o.output}
+func (s spending) plus(other spending) spending {
+	return spending{s.requests + other.requests, s.tokens.Plus(other.tokens)}
+}
+
+func (s spending) minus(other spending) spending {
+	return spending{s.requests - other.requests, s.tokens.Minus(other.tokens)}
 }
 
 // profile is what an agent last ran on, and how that ended.
@@ -89,15 +94,17 @@ func (a *agent) state(now time.Time) api.AgentState {
 
 // touch also keeps alive the ancestors, which are silent while they wait for it.
 func (a *agent) touch(now time.Time) {
-	a.updated, a.dirty = now.UnixMilli(), true
-	a.tree.updated, a.tree.dirty = a.updated, true
+	a.updated = now.UnixMilli()
+	a.dirty = true
+	a.tree.updated = a.updated
+	a.tree.dirty = true
 	for next, depth := a, 0; next != nil && depth < maxDepth; next, depth = a.tree.agents[next.parent], depth+1 {
 		next.heard = a.updated
 	}
 }
 
 // admit starts a request, or says why not.
-func (a *agent) admit(r *record.Record, limits api.TreeLimits, now time.Time) *refusal {
+func (a *agent) admit(r *record.Record, limits setting.TreeLimits, now time.Time) *refusal {
 	refused := a.check(limits, now)
 	// A compaction has no tools, and may run on another model or effort.
 	if r.Purpose != purposeCompaction || a.model == "" {
@@ -105,19 +112,27 @@ func (a *agent) admit(r *record.Record, limits api.TreeLimits, now time.Time) *r
 	}
 	a.touch(now)
 	if refused == nil {
+		if !a.isRoot() && !a.underWay(now) {
+			a.tree.clearLimit() // there is room again
+		}
 		a.working++
 		return nil
 	}
 	a.refused = append(a.refused, r.ID)
 	a.outcome = api.Limited
 	refused.first = a.tree.announced != refused.limit
-	a.tree.limitReached, a.tree.announced = refused.limit, refused.limit
+	a.tree.limitReached = refused.limit
+	a.tree.announced = refused.limit
 	return refused
 }
 
 func (a *agent) describe(r *record.Record) {
 	if r.Model != a.model {
-		a.model, a.servedModel, a.provider, a.sentEffort, a.passedOver = r.Model, "", "", "", ""
+		a.model = r.Model
+		a.servedModel = ""
+		a.provider = ""
+		a.sentEffort = ""
+		a.passedOver = ""
 		if parent := a.tree.agents[a.parent]; parent != nil && parent.model == r.Model && r.Preferred != r.Model {
 			a.passedOver = r.Preferred
 		}
@@ -126,10 +141,11 @@ func (a *agent) describe(r *record.Record) {
 	if r.AgentName != "" && (a.isRoot() || r.AgentName != "/root") {
 		a.name = r.AgentName
 	}
-	a.surface, a.requestedEffort = cmp.Or(r.Surface, a.surface), string(r.RequestedEffort)
+	a.surface = cmp.Or(r.Surface, a.surface)
+	a.requestedEffort = string(r.RequestedEffort)
 }
 
-func (a *agent) check(limits api.TreeLimits, now time.Time) *refusal {
+func (a *agent) check(limits setting.TreeLimits, now time.Time) *refusal {
 	t := a.tree
 	if a.isRoot() || t.lifted {
 		return nil
@@ -138,36 +154,45 @@ func (a *agent) check(limits api.TreeLimits, now time.Time) *refusal {
 		return &refusal{root: t.root, limit: "maxTokens",
 			reason: fmt.Sprintf("has used %d tokens, and its limit is %d", t.tokens, limits.MaxTokens)}
 	}
-	// An agent that is back from a very long tool call is still the same worker.
-	underWay := a.working > 0 || a.outcome == api.Running || now.Before(a.retryUntil)
-	if limits.MaxAgents > 0 && !underWay && t.running(now) >= limits.MaxAgents {
+	if limits.MaxAgents > 0 && !a.underWay(now) && t.running(now) >= limits.MaxAgents {
 		return &refusal{root: t.root, limit: "maxAgents",
 			reason: fmt.Sprintf("already has as many sub-agents running as its limit of %d", limits.MaxAgents)}
 	}
 	return nil
 }
 
+// underWay reports whether the agent is in the middle of its work. One that is back
+// from a very long tool call is still the same worker.
+func (a *agent) underWay(now time.Time) bool {
+	return a.working > 0 || a.outcome == api.Running || now.Before(a.retryUntil)
+}
+
 // finish ends a request.
 func (a *agent) finish(r *record.Record, now time.Time) {
 	a.open--
 	a.touch(now)
-	a.spent = a.spent.plus(spending{1, r.Usage.Input, r.Usage.CachedInput, r.Usage.Output})
-	a.tree.tokens += r.Usage.Input + r.Usage.Output
-	a.errorCode, a.retryUntil = "", time.Time{}
+	a.spent = a.spent.plus(spending{1, r.Usage()})
+	a.tree.tokens += r.Usage().Total()
+	a.errorCode = ""
+	a.retryUntil = time.Time{}
 	if i := slices.Index(a.refused, r.ID); i >= 0 {
 		a.refused = slices.Delete(a.refused, i, i+1)
 		a.errorCode = r.ErrorCode
 		return
 	}
 	a.working--
-	if r.Provider != "" && (r.Purpose != purposeCompaction || a.provider == "") {
-		a.servedModel, a.provider, a.sentEffort = r.ServedModel, r.Provider, string(r.SentEffort)
+	if last := r.Last(); last.Provider != "" && (r.Purpose != purposeCompaction || a.provider == "") {
+		a.servedModel = last.Model
+		a.provider = last.Provider
+		a.sentEffort = string(last.Effort)
 	}
 	switch {
 	case r.Status == record.StatusAbandoned:
-		a.outcome, a.retryUntil = api.Done, now.Add(retryPatience)
+		a.outcome = api.Done
+		a.retryUntil = now.Add(retryPatience)
 	case r.Status != http.StatusOK:
-		a.outcome, a.retryUntil = api.Failed, now.Add(retryPatience)
+		a.outcome = api.Failed
+		a.retryUntil = now.Add(retryPatience)
 		a.errorCode = cmp.Or(r.ErrorCode, "http_"+strconv.Itoa(r.Status))
 	case r.CallsTools, r.Purpose == purposeCompaction && a.outcome == api.Running:
 		a.outcome = api.Running
@@ -184,6 +209,10 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return fmt.Sprintf("opencodex stopped a sub-agent: its agent tree %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
-		r.reason, r.limit, r.root)
+	return fmt.Sprintf(
+		"opencodex stopped a sub-agent: its agent tree %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
+		r.reason,
+		r.limit,
+		r.root,
+	)
 }

@@ -18,18 +18,21 @@ func threadID(n int) string { return fmt.Sprintf("019b0000-0000-7000-8000-%012d"
 // traffic spreads n requests over 89 days, ten providers and thirty models. Half
 // are from one tree of 2,000 agents, and the rest from trees of ten.
 func traffic(n int) func(i int) *record.Record {
-	random, now := rand.New(rand.NewPCG(1, 2)), time.Now()
+	random := rand.New(rand.NewPCG(1, 2))
+	now := time.Now()
 	return func(i int) *record.Record {
-		root, agent := 0, i*2000/n
+		root := 0
+		agent := i * 2000 / n
 		if i%2 == 0 {
 			root = 2000 + i/400*10
 			agent = root + random.IntN(10)
 		}
 		r := turn(threadID(root) + "/" + threadID(agent))
-		r.AgentName, r.Child = "/root/worker", agent != root
+		r.AgentName = "/root/worker"
+		r.Child = agent != root
 		r.Started = now.Add(-89 * 24 * time.Hour / time.Duration(n) * time.Duration(n-i))
-		r.Provider = fmt.Sprint("provider", random.IntN(10))
-		r.ServedModel = fmt.Sprint(r.Provider, "/model-", random.IntN(3))
+		r.Attempts[0].Provider = fmt.Sprint("provider", random.IntN(10))
+		r.Attempts[0].Model = fmt.Sprint(r.Attempts[0].Provider, "/model-", random.IntN(3))
 		if random.IntN(20) == 0 {
 			r.Status = []int{400, 429, 499, 500, 502}[random.IntN(5)]
 		}

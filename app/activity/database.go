@@ -3,7 +3,6 @@ package activity
 import (
 	"context"
 	"database/sql"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,16 +17,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const schemaVersion = 1
-
-//go:embed schema.sql
-var schema string
-
-var (
-	errNewerSchema = errors.New("a newer opencodex wrote the activity database; upgrade, or move the file away")
-	errForeignFile = errors.New("the file is another program's database")
-	errClosed      = errors.New("the activity database is closed")
-)
+var errClosed = errors.New("the activity database is closed")
 
 // database is the SQLite file, opened on first use. It is not safe for
 // concurrent use.
@@ -62,7 +52,7 @@ func (d *database) transact(readOnly bool, use func(*sql.Tx) error) error {
 	}
 	return inTransaction(d.db, readOnly, func(tx *sql.Tx) error {
 		// A newer process may have upgraded the file since it was opened.
-		if _, err := checkVersion(tx); err != nil {
+		if _, err := readVersion(tx); err != nil {
 			return err
 		}
 		return use(tx)
@@ -105,10 +95,11 @@ func (d *database) open() error {
 		return err
 	}
 	db.SetMaxOpenConns(1)
-	if err := setUp(db); err != nil {
+	if err := migrate(db); err != nil {
 		return errors.Join(err, db.Close())
 	}
-	d.db, d.dataVersion = db, 0
+	d.db = db
+	d.dataVersion = 0
 	return nil
 }
 
@@ -136,43 +127,6 @@ func privateFile(path string) (fs.FileInfo, error) {
 		err = os.Chmod(path, info.Mode().Perm()&0o600)
 	}
 	return info, err
-}
-
-// setUp creates the tables of a new file. It writes nothing to any other.
-func setUp(db *sql.DB) error {
-	var empty bool
-	check := func(tx *sql.Tx) (err error) {
-		empty, err = checkVersion(tx)
-		return err
-	}
-	if err := inTransaction(db, true, check); err != nil || !empty {
-		return err
-	}
-	if _, err := db.Exec(`PRAGMA journal_mode = WAL`); err != nil {
-		return err
-	}
-	return inTransaction(db, false, func(tx *sql.Tx) error {
-		// Another process may have got here first.
-		if err := check(tx); err != nil || !empty {
-			return err
-		}
-		_, err := tx.Exec(fmt.Sprintf("%s PRAGMA user_version = %d", schema, schemaVersion))
-		return err
-	})
-}
-
-func checkVersion(tx *sql.Tx) (empty bool, err error) {
-	var version, tables int
-	if err := tx.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil || version == schemaVersion {
-		return false, err
-	}
-	if version > schemaVersion {
-		return false, errNewerSchema
-	}
-	if err := tx.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables); err != nil || tables == 0 {
-		return true, err
-	}
-	return false, errForeignFile
 }
 
 // changedElsewhere reports whether another process may have written since it
@@ -210,7 +164,8 @@ func (d *database) setAside(cause error) error {
 
 func (d *database) close() error {
 	db := d.db
-	if d.db = nil; db == nil {
+	d.db = nil
+	if db == nil {
 		return nil
 	}
 	return db.Close()

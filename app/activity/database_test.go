@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
 	"opencodex/proxy/record"
 )
 
@@ -93,7 +94,7 @@ func TestADamagedFileIsSetAside(t *testing.T) {
 func TestANewerFileIsLeftAloneAndLimitsStillHold(t *testing.T) {
 	path := scratch(t)
 	running := open(t, path)
-	execute(t, running, "PRAGMA user_version = 2")
+	execute(t, running, "PRAGMA user_version = 1000")
 	admit(t, running, turn("r"))
 	if err := running.Close(); !errors.Is(err, errNewerSchema) {
 		t.Fatalf("an upgrade under a running store gave %v", err)
@@ -101,7 +102,7 @@ func TestANewerFileIsLeftAloneAndLimitsStillHold(t *testing.T) {
 	before := contents(t, path)
 
 	s := open(t, path)
-	s.SetLimits(api.TreeLimits{MaxTokens: 100})
+	s.SetLimits(setting.TreeLimits{MaxTokens: 100})
 	admit(t, s, turn("r"))
 	if serve(s, turn("r/a")) == nil || !s.Continue("r") || serve(s, turn("r/a")) != nil {
 		t.Error("the limit does not work")

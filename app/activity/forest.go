@@ -41,10 +41,21 @@ type tree struct {
 	// restored means that what the database held has been merged in. stale
 	// means that another process may have added to that since.
 	restored, stale bool
+	// inherited means that another process had children of it running.
+	inherited bool
 	// restoring is closed when requests need wait no longer for restored.
 	restoring chan struct{}
 	// announced is the limit that the user has been told of.
 	announced string
+}
+
+// clearLimit ends the notice of a limit, so that the user is told if it is reached again.
+func (t *tree) clearLimit() {
+	if t.limitReached != "" {
+		t.limitReached = ""
+		t.dirty = true
+	}
+	t.announced = ""
 }
 
 // running counts the descendants at work.
@@ -92,7 +103,8 @@ func (f *forest) enter(r *record.Record, now time.Time) *agent {
 	a := f.threads[r.ThreadID]
 	if a == nil {
 		t := f.treeFor(r, now)
-		if a = t.agents[r.ThreadID]; a == nil {
+		a = t.agents[r.ThreadID]
+		if a == nil {
 			a = f.add(t, r.ThreadID, now.UnixMilli())
 			a.parent = cmp.Or(r.ParentID, t.root)
 		}
@@ -131,7 +143,8 @@ func (f *forest) plant(root string, at int64) *tree {
 
 func (f *forest) add(t *tree, thread string, at int64) *agent {
 	a := &agent{agentRow: agentRow{thread: thread, started: at}, tree: t}
-	t.agents[thread], f.threads[thread] = a, a
+	t.agents[thread] = a
+	f.threads[thread] = a
 	return a
 }
 
@@ -176,7 +189,8 @@ func (f *forest) trim(now time.Time, force bool) {
 	if len(f.trees) <= recentTrees && len(f.threads) <= recentAgents {
 		return
 	}
-	trees, agents := f.byRecency(), 0
+	trees := f.byRecency()
+	agents := 0
 	if force {
 		// A crowd of short-lived threads must not push out a tree at work.
 		trees = slices.Concat(splitByWork(trees, now))
@@ -216,10 +230,15 @@ func (f *forest) thin(t *tree, now time.Time, force bool, others int) {
 // and the work of another process.
 func (f *forest) merge(t *tree, row treeRow, agents []agentRow) {
 	if row.tokens > t.storedTokens {
-		t.tokens, t.storedTokens = t.tokens+row.tokens-t.storedTokens, row.tokens
+		t.tokens = t.tokens + row.tokens - t.storedTokens
+		t.storedTokens = row.tokens
 	}
-	t.updated, t.limitReached = max(t.updated, row.updated), cmp.Or(t.limitReached, row.limitReached)
-	if t.lifted = t.lifted || row.lifted; t.lifted {
+	if row.updated > t.updated || !t.restored && !t.dirty {
+		t.limitReached = row.limitReached
+	}
+	t.updated = max(t.updated, row.updated)
+	t.lifted = t.lifted || row.lifted
+	if t.lifted {
 		t.limitReached = ""
 	}
 	for _, stored := range agents {
@@ -229,25 +248,31 @@ func (f *forest) merge(t *tree, row treeRow, agents []agentRow) {
 			a.parent = stored.parent
 		}
 		if a.tree == t {
+			t.inherited = t.inherited || !t.restored && stored.outcome == api.Running
 			a.merge(stored)
 		}
 	}
-	t.restored, t.stale = true, false
+	t.restored = true
+	t.stale = false
 }
 
 func (a *agent) merge(row agentRow) {
 	switch {
 	case row.updated > a.updated:
-		a.profile, a.updated, a.heard = row.profile, row.updated, max(a.heard, row.updated)
+		a.profile = row.profile
+		a.updated = row.updated
+		a.heard = max(a.heard, row.updated)
 	case !a.tree.restored:
 		// It made a request before its past was read, perhaps before its parent's.
-		a.name, a.surface = cmp.Or(a.name, row.name), cmp.Or(a.surface, row.surface)
+		a.name = cmp.Or(a.name, row.name)
+		a.surface = cmp.Or(a.surface, row.surface)
 		if a.model == row.model {
 			a.passedOver = row.passedOver
 		}
 	}
 	a.started = min(a.started, row.started)
 	if row.spent.requests > a.stored.requests {
-		a.spent, a.stored = a.spent.plus(row.spent.minus(a.stored)), row.spent
+		a.spent = a.spent.plus(row.spent.minus(a.stored))
+		a.stored = row.spent
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
 	"opencodex/proxy/record"
 )
 
@@ -26,8 +27,9 @@ func TestTreeSurvivesARestartAndGoesOn(t *testing.T) {
 	root := before.Trees[0]
 	a := root.Children[0]
 	if want := (api.Agent{
-		ThreadID: "a", Name: "/r/a", Surface: "v2", Model: "combo/fast", ServedModel: "one/small", Provider: "one", RequestedEffort: "max", SentEffort: "high",
-		State: api.Done, Requests: 1, InputTokens: 100, CachedInputTokens: 40, OutputTokens: 10, TotalTokens: 110,
+		ThreadID: "a", Name: "/r/a", Surface: "v2", Model: "combo/fast", ServedModel: "one/small",
+		Provider: "one", RequestedEffort: "max", SentEffort: "high",
+		State: api.Done, Requests: 1, Usage: turnUsage, TotalTokens: 110,
 		Inherited: true, PreferredModel: "two/cheap", StartedAt: a.StartedAt, UpdatedAt: a.UpdatedAt, Children: []api.Agent{},
 	}); !reflect.DeepEqual(a, want) {
 		t.Errorf("got %+v\nwant %+v", a, want)
@@ -59,10 +61,23 @@ func TestHelpersAndCompactionsLeaveATreeAsItWas(t *testing.T) {
 	s := open(t, scratch(t))
 	as := func(purpose string) func(*record.Record) {
 		return func(r *record.Record) {
-			r.Purpose, r.Model, r.Provider, r.Surface, r.RequestedEffort = purpose, "mini", "two", "", "low"
+			r.Purpose = purpose
+			r.Model = "mini"
+			r.Attempts[0].Provider = "two"
+			r.Surface = ""
+			r.RequestedEffort = "low"
 		}
 	}
-	admit(t, s, turn("r", callsTools), turn("r", as("helper"), fails), turn("r/review", as("helper")), turn("title", as("helper")), turn(""), turn("r", as("compaction")))
+	admit(
+		t,
+		s,
+		turn("r", callsTools),
+		turn("r", as("helper"), fails),
+		turn("r/review", as("helper")),
+		turn("title", as("helper")),
+		turn(""),
+		turn("r", as("compaction")),
+	)
 	wantTrees(t, s, "r:running:220")
 	if r := s.Agents().Trees[0]; r.Model != "combo/fast" || r.Provider != "one" || r.Surface != "v2" || r.RequestedEffort != "max" {
 		t.Errorf("got %+v", r)
@@ -93,7 +108,7 @@ func TestMaxAgents(t *testing.T) {
 	var log eventLog
 	path := scratch(t)
 	s := Open(path, log.add)
-	s.SetLimits(api.TreeLimits{MaxAgents: 2})
+	s.SetLimits(setting.TreeLimits{MaxAgents: 2})
 	admit(t, s, turn("r", callsTools), turn("r/a", callsTools), turn("r/a/b", callsTools), turn("other/x"))
 	for _, child := range []string{"r/c", "r/c", "r/a/d"} {
 		err := serve(s, turn(child))
@@ -106,21 +121,22 @@ func TestMaxAgents(t *testing.T) {
 	if events := log.take(api.LimitReached); len(events) != 1 || events[0].ThreadID != "r" || events[0].RunningAgents != 2 {
 		t.Errorf("events: %+v", events)
 	}
-	// A failure frees the place, and yet its retry is let in.
-	admit(t, s, turn("r"), turn("r/a", fails), turn("r/e", callsTools), turn("r/a", callsTools))
-	wantTrees(t, s, "r:done:660(a:running:330(b:running:110 d:limited:0) c:limited:0 e:running:110) other:done:110(x:done:110)")
 	if got := s.Agents().Trees[0].LimitReached; got != "maxAgents" {
 		t.Errorf("limitReached is %q", got)
 	}
+	// A failure frees the place, and yet its retry is let in.
+	admit(t, s, turn("r"), turn("r/a", fails), turn("r/e", callsTools), turn("r/a", callsTools))
+	wantTrees(t, s, "r:done:660(a:running:330(b:running:110 d:limited:0) c:limited:0 e:running:110) other:done:110(x:done:110)")
 	if err := s.Close(); err != nil {
 		t.Fatal(err)
 	}
 
-	if s = open(t, path); s.Continue("unknown") || s.Continue("a") || !s.Continue("r") {
+	s = open(t, path)
+	if s.Continue("unknown") || s.Continue("a") || !s.Continue("r") {
 		t.Fatal("Continue finds the wrong trees")
 	}
 	s = open(t, path)
-	s.SetLimits(api.TreeLimits{MaxAgents: 1, MaxTokens: 1})
+	s.SetLimits(setting.TreeLimits{MaxAgents: 1, MaxTokens: 1})
 	s.Agents()
 	admit(t, s, turn("r/c"))
 	if root := s.Agents().Trees[0]; root.LimitReached != "" || !root.LimitsLifted {
@@ -133,13 +149,13 @@ func TestMaxTokensCountsWhatWasSpentBeforeARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := scratch(t)
 		s := open(t, path)
-		s.SetLimits(api.TreeLimits{MaxTokens: 300})
+		s.SetLimits(setting.TreeLimits{MaxTokens: 300})
 		admit(t, s, turn("r"), turn("r/a", callsTools), turn("r/a", callsTools))
 		if err := s.Close(); err != nil {
 			t.Fatal(err)
 		}
 		s = open(t, path)
-		s.SetLimits(api.TreeLimits{MaxTokens: 300})
+		s.SetLimits(setting.TreeLimits{MaxTokens: 300})
 		if err := serve(s, turn("r/a")); err == nil || !strings.Contains(err.Error(), "330 tokens, and its limit is 300 (maxTokens)") {
 			t.Fatalf("got %v", err)
 		}
@@ -160,22 +176,26 @@ func TestAnyIdsGiveTreesThatShowEachThreadOnce(t *testing.T) {
 		s := Open(scratch(t), nil)
 		defer func() { _ = s.Close() }()
 		id := rapid.SampledFrom([]string{"", "a", "b", "c", "d", "e", "f"})
-		spent, total := map[string]int{}, 0
+		spent := map[string]int{}
+		total := 0
 		for range rapid.IntRange(1, 30).Draw(rt, "requests") {
 			r := turn(id.Draw(rt, "thread"))
-			r.RootID, r.ParentID, r.Child = id.Draw(rt, "root"), id.Draw(rt, "parent"), rapid.Bool().Draw(rt, "child")
-			if admit(t, s, r); r.ThreadID != "" {
+			r.RootID = id.Draw(rt, "root")
+			r.ParentID = id.Draw(rt, "parent")
+			r.Child = rapid.Bool().Draw(rt, "child")
+			admit(t, s, r)
+			if r.ThreadID != "" {
 				spent[r.ThreadID] += 100
 				total += 110
 			}
 		}
 		trees := s.Agents().Trees
 		for _, a := range flatten(trees) {
-			own := a.InputTokens + a.OutputTokens
+			own := a.Total()
 			for _, child := range a.Children {
 				own += child.TotalTokens
 			}
-			if a.InputTokens != spent[a.ThreadID] || a.TotalTokens != own {
+			if a.Input != spent[a.ThreadID] || a.TotalTokens != own {
 				rt.Fatalf("%s is wrong in %s", a.ThreadID, sketch(trees))
 			}
 			spent[a.ThreadID] = -1

@@ -13,10 +13,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/app/api"
-	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )
 
@@ -25,9 +23,6 @@ const (
 	// blockSize is how many sequence numbers share a block of request_groups.
 	blockSize = 4096
 )
-
-const requestColumns = `id, started, thread, child, purpose, requested_model, model, provider, requested_effort, sent_effort,
-	status, error_code, duration, first_output, usage_status, input, cached, output, reasoning, attempts`
 
 // group is the key of request_groups.
 type group struct {
@@ -39,19 +34,15 @@ type group struct {
 
 func writeLog(tx *sql.Tx, records []*record.Record) error {
 	groups := map[group][]byte{}
-	insert := prepare(tx, `INSERT INTO requests (`+requestColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	var row api.LogRow
+	insert := requestColumns(&row).writer(tx, "requests")
 	for _, r := range records {
-		attempts, err := encodeAttempts(r.Failed)
-		if err != nil {
-			return err
-		}
-		sequence := insert.exec(r.ID, r.Started.UnixMilli(), r.ThreadID, r.Child, r.Purpose, r.Model, r.ServedModel, r.Provider,
-			string(r.RequestedEffort), string(r.SentEffort), r.Status, r.ErrorCode, r.Duration.Milliseconds(), r.FirstOutput.Milliseconds(),
-			usageStatus(r), r.Usage.Input, r.Usage.CachedInput, r.Usage.Output, r.Usage.Reasoning, attempts)
+		row = logRowOf(r)
+		sequence := insert.write()
 		conversations := []string{"", r.RootID, r.ThreadID}
 		for i, conversation := range conversations {
 			if slices.Index(conversations, conversation) == i {
-				key := group{conversation, sequence / blockSize, r.Provider, r.Status}
+				key := group{conversation, sequence / blockSize, row.Provider, row.Status}
 				groups[key] = binary.BigEndian.AppendUint16(groups[key], uint16(sequence%blockSize))
 			}
 		}
@@ -59,34 +50,12 @@ func writeLog(tx *sql.Tx, records []*record.Record) error {
 	if insert.err != nil {
 		return insert.err
 	}
-	extend := prepare(tx, `INSERT INTO request_groups VALUES (?, ?, ?, ?, ?)
+	extend := prepare(tx, `INSERT INTO request_groups (conversation, block, provider, status, members) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET members = CAST(members || excluded.members AS BLOB)`)
 	for key, members := range groups {
 		extend.exec(key.conversation, key.block, key.provider, key.status, members)
 	}
 	return extend.err
-}
-
-func encodeAttempts(failed []record.Attempt) (string, error) {
-	if len(failed) == 0 {
-		return "", nil
-	}
-	attempts := make([]api.Attempt, len(failed))
-	for i, attempt := range failed {
-		attempts[i] = api.Attempt(attempt)
-	}
-	text, err := json.Marshal(attempts, jsontext.AllowInvalidUTF8(true))
-	return string(text), err
-}
-
-func usageStatus(r *record.Record) string {
-	switch {
-	case r.Estimated:
-		return "estimated"
-	case r.Usage == llm.Usage{}:
-		return "unreported"
-	}
-	return "reported"
 }
 
 // Logs returns the rows of the request log that q selects.
@@ -104,7 +73,8 @@ func (s *Store) Logs(ctx context.Context, q api.LogQuery) (api.Logs, error) {
 		}
 		rows, err := readRows(tx, page)
 		if err == nil {
-			logs.Total, logs.Logs = total, rows
+			logs.Total = total
+			logs.Logs = rows
 		}
 		return err
 	})
@@ -133,9 +103,11 @@ func newFilter(q api.LogQuery) (filter, error) {
 	}
 	digits, isClass := strings.CutSuffix(strings.ToLower(q.Status), "xx")
 	number, err := strconv.Atoi(digits)
-	f.minStatus, f.maxStatus = number, number
+	f.minStatus = number
+	f.maxStatus = number
 	if isClass {
-		f.minStatus, f.maxStatus = number*100, number*100+99
+		f.minStatus = number * 100
+		f.maxStatus = number*100 + 99
 	}
 	if err != nil || len(q.Status) != 3 || f.minStatus < 100 || f.maxStatus > 599 {
 		return f, fmt.Errorf("%w: status must be a code such as 429 or a class such as 4xx, not %q", ErrBadQuery, q.Status)
@@ -169,7 +141,8 @@ func (f filter) find(tx *sql.Tx) (page []int64, total int, err error) {
 	tally := func() {
 		if total+count > f.Offset && total-f.Offset < f.Limit {
 			if to < 0 {
-				to, skip = block, f.Offset-total
+				to = block
+				skip = f.Offset - total
 			}
 			from = block
 		}
@@ -180,7 +153,8 @@ func (f filter) find(tx *sql.Tx) (page []int64, total int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	block, count = oldest, len(cut)
+	block = oldest
+	count = len(cut)
 	tally()
 	if page, err = f.members(tx, from, to); err != nil {
 		return nil, 0, err
@@ -210,17 +184,12 @@ func readRows(tx *sql.Tx, sequences []int64) ([]api.LogRow, error) {
 		return nil, err
 	}
 	rows := make([]api.LogRow, 0, len(sequences))
-	var r api.LogRow
-	var attempts []byte
-	err = each(tx, []any{&r.Sequence, &r.RequestID, &r.Timestamp, &r.ThreadID, &r.Child, &r.Purpose, &r.RequestedModel, &r.Model, &r.Provider,
-		&r.RequestedEffort, &r.EffectiveEffort, &r.Status, &r.ErrorCode, &r.DurationMs, &r.FirstOutputMs, &r.UsageStatus,
-		&r.Usage.InputTokens, &r.Usage.CachedInputTokens, &r.Usage.OutputTokens, &r.Usage.ReasoningOutputTokens, &attempts,
-	}, func() {
-		r.TotalTokens, r.Attempts = r.Usage.InputTokens+r.Usage.OutputTokens, nil
-		if len(attempts) > 0 {
-			_ = json.Unmarshal(attempts, &r.Attempts) // A damaged list should not hide the log.
-		}
-		rows = append(rows, r)
-	}, `SELECT sequence, `+requestColumns+` FROM requests WHERE sequence IN (SELECT value FROM json_each(?)) ORDER BY sequence`, string(list))
+	var row api.LogRow
+	collect := func() {
+		row.TotalTokens = row.Usage.Total()
+		rows = append(rows, row)
+	}
+	stored := append(requestColumns(&row), column{name: "sequence", field: &row.Sequence})
+	err = stored.read(tx, collect, `requests WHERE sequence IN (SELECT value FROM json_each(?)) ORDER BY sequence`, string(list))
 	return rows, err
 }

@@ -28,7 +28,8 @@ func wantTotal(t *testing.T, s *Store, want int) {
 // fill serves many requests, no faster than they can be stored.
 func fill(t testing.TB, s *Store, n int, request func(i int) *record.Record) {
 	for i := range n {
-		if admit(t, s, request(i)); i%1000 == 999 || i == n-1 {
+		admit(t, s, request(i))
+		if i%1000 == 999 || i == n-1 {
 			if err := s.flush(); err != nil {
 				t.Fatal(err)
 			}
@@ -39,8 +40,10 @@ func fill(t testing.TB, s *Store, n int, request func(i int) *record.Record) {
 func TestLogRow(t *testing.T) {
 	s := open(t, scratch(t))
 	r := turn("r/a'\x00;", func(r *record.Record) {
-		r.Duration, r.FirstOutput, r.Estimated = 2*time.Second, time.Second, true
-		r.Failed = []record.Attempt{{Provider: "two", Model: "two/big", Status: 503, ErrorCode: "busy"}}
+		r.Duration = 2 * time.Second
+		r.FirstOutput = time.Second
+		r.Attempts[0].Estimated = true
+		r.Attempts = slices.Insert(r.Attempts, 0, record.Attempt{Provider: "two", Model: "two/big", Status: 503, ErrorCode: "busy"})
 	})
 	admit(t, s, r, turn("r", fails))
 	logs, err := s.Logs(t.Context(), api.LogQuery{})
@@ -49,9 +52,9 @@ func TestLogRow(t *testing.T) {
 	}
 	if want := (api.LogRow{
 		Sequence: 1, RequestID: r.ID, Timestamp: r.Started.UnixMilli(), ThreadID: r.ThreadID, Child: true, Purpose: "turn",
-		RequestedModel: "combo/fast", Model: "one/small", Provider: "one", RequestedEffort: "max", EffectiveEffort: "high",
+		RequestedModel: "combo/fast", Model: "one/small", Provider: "one", ChosenEffort: "max", EffectiveEffort: "high",
 		Status: 200, DurationMs: 2000, FirstOutputMs: 1000, UsageStatus: "estimated", TotalTokens: 110,
-		Usage:    api.Tokens{InputTokens: 100, CachedInputTokens: 40, OutputTokens: 10, ReasoningOutputTokens: 3},
+		Usage:    turnUsage,
 		Attempts: []api.Attempt{{Provider: "two", Model: "two/big", Status: 503, ErrorCode: "busy"}},
 	}); !reflect.DeepEqual(logs.Logs[0], want) {
 		t.Errorf("got %+v\nwant %+v", logs.Logs[0], want)
@@ -67,7 +70,9 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 	var all []*record.Record
 	fill(t, s, 4*blockSize, func(i int) *record.Record {
 		r := turn([]string{"r", "r/a", "r/b", "s", ""}[i%5])
-		r.ID, r.Provider, r.Status = strconv.Itoa(i), []string{"one", "two", ""}[i/2500%3], []int{200, 200, 429, 400, 200, 502, 200}[i%7]
+		r.ID = strconv.Itoa(i)
+		r.Attempts[0].Provider = []string{"one", "two", ""}[i/2500%3]
+		r.Status = []int{200, 200, 429, 400, 200, 502, 200}[i%7]
 		all = append(all, r)
 		return r
 	})
@@ -76,16 +81,26 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 		t.Fatalf("%d rows are kept, %v", everything.Total, err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		position := rapid.OneOf(rapid.Just(0), rapid.IntRange(0, len(all)+1), rapid.SampledFrom([]int{blockSize, 3*blockSize - 1, 3 * blockSize, math.MaxInt}))
+		position := rapid.OneOf(
+			rapid.Just(0),
+			rapid.IntRange(0, len(all)+1),
+			rapid.SampledFrom([]int{blockSize, 3*blockSize - 1, 3 * blockSize, math.MaxInt}),
+		)
 		q := api.LogQuery{
 			Provider:       rapid.SampledFrom([]string{"", "one", "two", "none"}).Draw(t, "provider"),
 			Status:         rapid.SampledFrom([]string{"", "200", "4xx", "429", "3xx"}).Draw(t, "status"),
 			ConversationID: rapid.SampledFrom([]string{"", "r", "a", "s"}).Draw(t, "conversation"),
-			Limit:          rapid.IntRange(1, maxLogRows).Draw(t, "limit"), Offset: position.Draw(t, "offset"), After: int64(position.Draw(t, "after")),
+			Limit: rapid.IntRange(
+				1,
+				maxLogRows,
+			).Draw(
+				t,
+				"limit",
+			), Offset: position.Draw(t, "offset"), After: int64(position.Draw(t, "after")),
 		}
 		var want, got []string
 		for i, r := range all {
-			if i >= len(all)-everything.Total && int64(i) >= q.After && (q.Provider == "" || q.Provider == r.Provider) &&
+			if i >= len(all)-everything.Total && int64(i) >= q.After && (q.Provider == "" || q.Provider == r.Attempts[0].Provider) &&
 				strings.HasPrefix(strconv.Itoa(r.Status), strings.TrimRight(q.Status, "x")) &&
 				slices.Contains([]string{"", r.RootID, r.ThreadID}, q.ConversationID) {
 				want = append(want, r.ID)
@@ -131,8 +146,11 @@ func TestUsageOutlivesTheLogAndTheTrees(t *testing.T) {
 		pass(100 * day)
 		admit(t, s, turn("r"))
 		pass(10 * day)
-		admit(t, s, turn("r"), turn("r/a"), turn("r/b", func(r *record.Record) { r.Provider, r.ServedModel = "two", "two/big" }),
-			turn("r/c", func(r *record.Record) { r.ServedModel = "one/big" }), turn("r", fails, func(r *record.Record) { r.Provider = "" }))
+		admit(t, s, turn("r"), turn("r/a"), turn("r/b", func(r *record.Record) {
+			r.Attempts[0].Provider = "two"
+			r.Attempts[0].Model = "two/big"
+		}),
+			turn("r/c", func(r *record.Record) { r.Attempts[0].Model = "one/big" }), turn("r", fails, func(r *record.Record) { r.Attempts = nil }))
 		wantTotal(t, s, 6)
 		if trees := open(t, path).Agents().Trees; len(trees) != 1 {
 			t.Errorf("stored trees: %s", sketch(trees))
@@ -146,8 +164,17 @@ func TestUsageOutlivesTheLogAndTheTrees(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := fmt.Sprintf("%d days, %d requests, %d+%d, %s %d, %s %.2f", len(u.Days), u.Summary.Requests, u.Summary.ParentTokens, u.Summary.ChildTokens,
-				u.Models[0].Model, u.Models[0].TotalTokens, u.Providers[0].Provider, u.Providers[0].ShareRatio)
+			got := fmt.Sprintf(
+				"%d days, %d requests, %d+%d, %s %d, %s %.2f",
+				len(u.Days),
+				u.Summary.Requests,
+				u.Summary.ParentTokens,
+				u.Summary.ChildTokens,
+				u.Models[0].Model,
+				u.Models[0].TotalTokens,
+				u.Providers[0].Provider,
+				u.Providers[0].ShareRatio,
+			)
 			today := u.Days[len(u.Days)-1]
 			if got != want || today.Date != time.Now().Format(time.DateOnly) || today.TotalTokens != 440 || len(today.Models) != 3 ||
 				time.UnixMilli(u.Since).Format(time.DateOnly) != u.Days[0].Date {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"opencodex/app/api"
 	"opencodex/proxy/record"
 )
 
@@ -15,7 +16,8 @@ func (s *Store) withDisk(use func() error) error {
 	defer s.diskMu.Unlock()
 	err := use()
 	if isDamage(err) {
-		if err = s.disk.setAside(err); err == nil {
+		err = s.disk.setAside(err)
+		if err == nil {
 			err = use()
 		}
 	}
@@ -88,12 +90,17 @@ func (s *Store) takeBatch() batch {
 		}
 		row := t.treeRow
 		row.tokens -= t.storedTokens
-		b.trees[t], t.dirty = row, false
+		b.trees[t] = row
+		t.dirty = false
 		for _, a := range t.agents {
 			if a.dirty {
 				row := a.agentRow
 				row.spent = a.spent.minus(a.stored)
-				b.agents[a], a.dirty = row, false
+				if a.working > 0 {
+					row.outcome = api.Running // so that a successor counts it against the limit
+				}
+				b.agents[a] = row
+				a.dirty = false
 			}
 		}
 	}
@@ -134,7 +141,8 @@ func (s *Store) restoreIn(tx *sql.Tx) error {
 	var behind []*tree
 	s.mu.Lock()
 	for _, t := range s.forest.trees {
-		if t.stale = t.stale || foreign; t.stale || !t.restored {
+		t.stale = t.stale || foreign
+		if t.stale || !t.restored {
 			behind = append(behind, t)
 		}
 	}

@@ -27,7 +27,8 @@ const (
 // prune deletes the oldest of what is past the retention, before incoming more
 // requests are written. SQLite reuses the pages.
 func (d *database) prune(tx *sql.Tx, incoming int, now time.Time) error {
-	if d.pruneIn -= incoming; d.pruneIn > 0 && now.Before(d.pruneAt) {
+	d.pruneIn -= incoming
+	if d.pruneIn > 0 && now.Before(d.pruneAt) {
 		return nil
 	}
 	first, keepFrom, err := d.keep.firstKept(tx, now)
@@ -53,7 +54,8 @@ func (d *database) prune(tx *sql.Tx, incoming int, now time.Time) error {
 		}
 	}
 	if keepFrom-first < pruneStep {
-		d.pruneIn, d.pruneAt = pruneEvery, now.Add(time.Hour)
+		d.pruneIn = pruneEvery
+		d.pruneAt = now.Add(time.Hour)
 	}
 	return nil
 }

@@ -4,12 +4,14 @@
 package activity
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
 	"opencodex/proxy/record"
 )
 
@@ -24,7 +26,7 @@ const (
 	// eventGap is the least time between two ActivityChanged events.
 	eventGap = 300 * time.Millisecond
 	// restoreWait bounds how long a limit waits for a tree's stored past.
-	restoreWait = 250 * time.Millisecond
+	restoreWait = 2 * time.Second
 )
 
 // ErrBadQuery is wrapped by the errors that are the asker's to mend.
@@ -42,7 +44,7 @@ type Store struct {
 	// mu guards the rest, and is never held during I/O.
 	mu      sync.Mutex
 	forest  forest
-	limits  api.TreeLimits
+	limits  setting.TreeLimits
 	queue   []*record.Record
 	problem error
 	closed  bool
@@ -65,17 +67,14 @@ func Open(path string, notify func(api.Event)) *Store {
 }
 
 // Begin notes that a request has started, or refuses a child's request that is
-// past a limit. It does not wait, except that with limits on, the first child
-// seen of a tree gives the disk up to restoreWait to say what the tree has spent.
+// past a limit. It does not wait, except that with limits on, the disk gets up to
+// restoreWait to say what an earlier process knows of the tree.
 func (s *Store) Begin(r *record.Record) error {
 	s.mu.Lock()
 	a := s.forest.enter(r, time.Now())
 	var refused *refusal
 	if a != nil {
-		if !a.isRoot() && !a.tree.restored && s.limits != (api.TreeLimits{}) {
-			s.awaitRestore(a.tree)
-		}
-		refused = a.admit(r, s.limits, time.Now())
+		refused = s.admit(a, r)
 	}
 	events := s.changed()
 	if refused != nil && refused.first {
@@ -91,6 +90,23 @@ func (s *Store) Begin(r *record.Record) error {
 	return nil
 }
 
+// admit needs mu, and releases it while it waits for the disk.
+func (s *Store) admit(a *agent, r *record.Record) *refusal {
+	if a.isRoot() || s.limits == (setting.TreeLimits{}) {
+		return a.admit(r, s.limits, time.Now())
+	}
+	// A predecessor that is still finishing its streams may have freed a place since we last looked.
+	if !a.tree.restored || a.check(s.limits, time.Now()) != nil && a.tree.inherited {
+		s.awaitRestore(a.tree)
+	}
+	starts := !a.underWay(time.Now())
+	refused := a.admit(r, s.limits, time.Now())
+	if refused == nil && starts && s.limits.MaxAgents > 0 {
+		s.scheduleWrite(true) // its place must outlive a crash
+	}
+	return refused
+}
+
 // awaitRestore releases mu while it waits.
 func (s *Store) awaitRestore(t *tree) {
 	if t.restoring == nil {
@@ -101,6 +117,9 @@ func (s *Store) awaitRestore(t *tree) {
 		go func() {
 			_ = s.withDisk(s.restore) // The next write reports a lasting failure.
 			timeout.Stop()
+			s.mu.Lock()
+			t.restoring = nil
+			s.mu.Unlock()
 			finish()
 		}()
 	}
@@ -117,20 +136,20 @@ func (s *Store) End(r *record.Record) {
 	if len(s.queue) < maxQueued {
 		s.queue = append(s.queue, r)
 	}
-	s.scheduleWrite()
+	s.scheduleWrite(len(s.queue) == batchSize)
 	events := s.changed()
 	s.mu.Unlock()
 	s.send(events)
 }
 
-func (s *Store) scheduleWrite() {
+func (s *Store) scheduleWrite(now bool) {
 	delay := writeDelay
 	switch {
 	case s.closed:
 		return
 	case s.problem != nil:
 		delay = retryDelay
-	case len(s.queue) == batchSize:
+	case now:
 		s.cancelWrite()
 		delay = 0
 	}
@@ -147,16 +166,41 @@ func (s *Store) cancelWrite() {
 }
 
 // SetLimits applies to each tree from its next request on. Zero is no limit.
-func (s *Store) SetLimits(limits api.TreeLimits) {
+func (s *Store) SetLimits(limits setting.TreeLimits) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if limits != s.limits {
-		s.limits = limits
-		for _, t := range s.forest.trees {
-			t.announced = ""
-		}
+	if limits == s.limits {
+		return
+	}
+	s.limits = limits
+	for _, t := range s.forest.trees {
+		t.clearLimit()
 	}
 }
+
+// ModelOf returns the model that a thread last asked for, or "" if that is unknown.
+func (s *Store) ModelOf(threadID string) (model string) {
+	if threadID == "" {
+		return ""
+	}
+	s.mu.Lock()
+	if a := s.forest.threads[threadID]; a != nil {
+		model = a.model
+	}
+	s.mu.Unlock()
+	if model != "" {
+		return model
+	}
+	read := func(tx *sql.Tx) (err error) {
+		model, err = readModel(tx, threadID)
+		return err
+	}
+	_ = s.withDisk(func() error { return s.disk.read(read) }) // without the disk it is unknown
+	return model
+}
+
+// Flush writes what is queued, for a successor to read. Problem reports a failure.
+func (s *Store) Flush() { _ = s.flush() }
 
 // Continue lifts the limits from one tree for good.
 func (s *Store) Continue(rootThreadID string) (found bool) {
@@ -168,7 +212,9 @@ func (s *Store) Continue(rootThreadID string) (found bool) {
 		s.mu.Unlock()
 		return false
 	}
-	t.lifted, t.limitReached, t.dirty = true, "", true
+	t.lifted = true
+	t.limitReached = ""
+	t.dirty = true
 	events := s.changed()
 	s.mu.Unlock()
 	_ = s.flush() // Problem reports a failure.
@@ -230,7 +276,8 @@ func (s *Store) changed() []api.Event {
 		s.unannounced = true
 		return nil
 	}
-	s.inGap, s.unannounced = true, false
+	s.inGap = true
+	s.unannounced = false
 	s.wakeAfter(eventGap)
 	return []api.Event{{Type: api.ActivityChanged, RunningAgents: s.forest.running(time.Now())}}
 }

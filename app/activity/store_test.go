@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )
@@ -35,16 +36,19 @@ func open(t testing.TB, path string) *Store {
 	return s
 }
 
+var turnUsage = llm.Usage{Input: 100, CachedInput: 40, CacheWrite: 20, Output: 10, Reasoning: 3}
+
 // turn is a whole answer of 110 tokens to the last thread of a path such as "root/child".
 func turn(path string, changes ...func(*record.Record)) *record.Record {
 	threads := strings.Split(path, "/")
 	r := &record.Record{
 		ID: rand.Text(), Started: time.Now(), Purpose: "turn", RootID: threads[0], ThreadID: threads[len(threads)-1], AgentName: "/" + path,
-		Surface: "v2", Model: "combo/fast", RequestedEffort: "max", Provider: "one", ServedModel: "one/small", SentEffort: "high",
-		Status: 200, Usage: llm.Usage{Input: 100, CachedInput: 40, Output: 10, Reasoning: 3},
+		Surface: "v2", Model: "combo/fast", RequestedEffort: "max", Status: 200,
+		Attempts: []record.Attempt{{Provider: "one", Model: "one/small", Status: 200, Spent: record.Spent{Effort: "high", Usage: turnUsage}}},
 	}
 	if len(threads) > 1 {
-		r.Child, r.ParentID = true, threads[len(threads)-2]
+		r.Child = true
+		r.ParentID = threads[len(threads)-2]
 	}
 	for _, change := range changes {
 		change(r)
@@ -53,13 +57,20 @@ func turn(path string, changes ...func(*record.Record)) *record.Record {
 }
 
 func callsTools(r *record.Record) { r.CallsTools = true }
-func fails(r *record.Record)      { r.Status, r.ErrorCode, r.Usage = 502, "upstream_error", llm.Usage{} }
+func fails(r *record.Record) {
+	r.Status = 502
+	r.ErrorCode = "upstream_error"
+	r.Attempts[0].Usage = llm.Usage{}
+}
 
 // serve takes a request through the store as the proxy does.
 func serve(s *Store, r *record.Record) error {
 	err := s.Begin(r)
 	if err != nil {
-		r.Status, r.ErrorCode, r.Provider, r.ServedModel, r.Usage, r.CallsTools = 400, "tree_limit", "", "", llm.Usage{}, false
+		r.Status = 400
+		r.ErrorCode = "tree_limit"
+		r.Attempts = nil
+		r.CallsTools = false
 	}
 	s.End(r)
 	return err
@@ -169,7 +180,7 @@ func TestConcurrentUseLosesNothing(t *testing.T) {
 	for worker := range 8 {
 		wg.Go(func() {
 			s := stores[worker%2]
-			s.SetLimits(api.TreeLimits{MaxAgents: 100})
+			s.SetLimits(setting.TreeLimits{MaxAgents: 100})
 			for i := range 300 {
 				if err := serve(s, turn(fmt.Sprint("r/", i%3))); err != nil {
 					t.Error(err)

@@ -22,12 +22,9 @@ func (s shares) add(key source, more api.Totals) { s[key] = sum(s[key], more) }
 
 func sum(t, more api.Totals) api.Totals {
 	t.Requests += more.Requests
-	t.InputTokens += more.InputTokens
-	t.CachedInputTokens += more.CachedInputTokens
-	t.OutputTokens += more.OutputTokens
-	t.ReasoningOutputTokens += more.ReasoningOutputTokens
+	t.Usage = t.Plus(more.Usage)
 	t.ChildTokens += more.ChildTokens
-	t.TotalTokens = t.InputTokens + t.OutputTokens
+	t.TotalTokens = t.Total()
 	t.ParentTokens = t.TotalTokens - t.ChildTokens
 	return t
 }
@@ -58,30 +55,50 @@ func (d daily) add(day string, key source, more api.Totals) {
 	d[day].add(key, more)
 }
 
-// writeUsage adds the requests that were routed to a provider.
+// usageRow is one model's totals on one day.
+type usageRow struct {
+	day    string
+	source source
+	totals api.Totals
+}
+
+func (r *usageRow) columns() columns {
+	return slices.Concat(tokenColumns(&r.totals.Usage), columns{
+		{"day", &r.day, keep},
+		{"provider", &r.source.provider, keep},
+		{"model", &r.source.model, keep},
+		{"requests", &r.totals.Requests, add},
+		{"child_tokens", &r.totals.ChildTokens, add},
+	})
+}
+
+// writeUsage counts each attempt's tokens under its own model, and a request under the last.
 func writeUsage(tx *sql.Tx, records []*record.Record) error {
 	days := daily{}
 	for _, r := range records {
-		if r.Provider == "" {
-			continue
+		day := r.Started.Local().Format(time.DateOnly)
+		for i, attempt := range r.Attempts {
+			more := api.Totals{Usage: attempt.Usage}
+			if i == len(r.Attempts)-1 {
+				more.Requests = 1
+			}
+			if r.Child {
+				more.ChildTokens = attempt.Usage.Total()
+			}
+			if more != (api.Totals{}) {
+				days.add(day, source{attempt.Provider, attempt.Model}, more)
+			}
 		}
-		more := api.Totals{Requests: 1, Tokens: api.Tokens{
-			InputTokens: r.Usage.Input, CachedInputTokens: r.Usage.CachedInput, OutputTokens: r.Usage.Output, ReasoningOutputTokens: r.Usage.Reasoning,
-		}}
-		if r.Child {
-			more.ChildTokens = r.Usage.Input + r.Usage.Output
-		}
-		days.add(r.Started.Local().Format(time.DateOnly), source{r.Provider, r.ServedModel}, more)
 	}
-	add := prepare(tx, `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-		requests = requests + excluded.requests, input = input + excluded.input, cached = cached + excluded.cached,
-		output = output + excluded.output, reasoning = reasoning + excluded.reasoning, child_tokens = child_tokens + excluded.child_tokens`)
+	var row usageRow
+	usage := row.columns().writer(tx, "usage")
 	for day, shares := range days {
-		for key, t := range shares {
-			add.exec(day, key.provider, key.model, t.Requests, t.InputTokens, t.CachedInputTokens, t.OutputTokens, t.ReasoningOutputTokens, t.ChildTokens)
+		for source, totals := range shares {
+			row = usageRow{day, source, totals}
+			usage.write()
 		}
 	}
-	return add.err
+	return usage.err
 }
 
 // firstDay returns noon of the first of so many days that end today. Noon is
@@ -106,7 +123,8 @@ func (s *Store) Usage(ctx context.Context, period string) (api.Usage, error) {
 		return api.Usage{}, err
 	}
 	usage := api.Usage{Range: period, GeneratedAt: now.UnixMilli()}
-	models, providers := shares{}, shares{}
+	models := shares{}
+	providers := shares{}
 	for ; length > 0; length-- {
 		noon := firstDay(now, length)
 		day := api.UsageDay{Date: noon.Format(time.DateOnly)}
@@ -131,12 +149,9 @@ func (s *Store) Usage(ctx context.Context, period string) (api.Usage, error) {
 func (s *Store) readUsage(from time.Time) (daily, error) {
 	days := daily{}
 	err := s.query(func(tx *sql.Tx) error {
-		var day string
-		var key source
-		var t api.Totals
-		fields := []any{&day, &key.provider, &key.model,
-			&t.Requests, &t.InputTokens, &t.CachedInputTokens, &t.OutputTokens, &t.ReasoningOutputTokens, &t.ChildTokens}
-		err := each(tx, fields, func() { days.add(day, key, t) }, `SELECT * FROM usage WHERE day >= ?`, from.Format(time.DateOnly))
+		var row usageRow
+		collect := func() { days.add(row.day, row.source, row.totals) }
+		err := row.columns().read(tx, collect, `usage WHERE day >= ?`, from.Format(time.DateOnly))
 		if err != nil {
 			clear(days)
 		}

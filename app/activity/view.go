@@ -43,7 +43,8 @@ func (t *tree) view(now time.Time) api.Agent {
 		for _, child := range children[a] {
 			if !shown[child] && depth < maxDepth {
 				below := show(child, depth+1)
-				node.Children, node.TotalTokens = append(node.Children, below), node.TotalTokens+below.TotalTokens
+				node.Children = append(node.Children, below)
+				node.TotalTokens = node.TotalTokens + below.TotalTokens
 			}
 		}
 		return node
@@ -54,7 +55,9 @@ func (t *tree) view(now time.Time) api.Agent {
 			root.Children = append(root.Children, show(a, 1))
 		}
 	}
-	root.TotalTokens, root.LimitReached, root.LimitsLifted = t.tokens, t.limitReached, t.lifted
+	root.TotalTokens = t.tokens
+	root.LimitReached = t.limitReached
+	root.LimitsLifted = t.lifted
 	return root
 }
 
@@ -64,8 +67,8 @@ func (a *agent) view(now time.Time) api.Agent {
 		Model: a.model, ServedModel: a.servedModel, Provider: a.provider,
 		RequestedEffort: a.requestedEffort, SentEffort: a.sentEffort,
 		State: a.state(now), Error: api.Nullable(a.errorCode),
-		Requests: a.spent.requests, InputTokens: a.spent.input, CachedInputTokens: a.spent.cached, OutputTokens: a.spent.output,
-		TotalTokens: a.spent.input + a.spent.output,
+		Requests: a.spent.requests, Usage: a.spent.tokens,
+		TotalTokens: a.spent.tokens.Total(),
 		Inherited:   a.passedOver != "", PreferredModel: a.passedOver,
 		StartedAt: a.started, UpdatedAt: max(a.updated, a.started), Children: []api.Agent{},
 	}

@@ -2,9 +2,11 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
+
+	"opencodex/proxy/llm"
 )
 
 // AgentState is what an agent is doing.
@@ -27,16 +29,14 @@ type Agent struct {
 	// Surface is as it was seen on the wire.
 	Surface string `json:"surface"`
 	// Model is what was asked for, and ServedModel what answered.
-	Model             string     `json:"model"`
-	ServedModel       string     `json:"servedModel"`
-	Provider          string     `json:"provider"`
-	RequestedEffort   string     `json:"requestedEffort"`
-	SentEffort        string     `json:"sentEffort"`
-	State             AgentState `json:"state"`
-	Requests          int        `json:"requests"`
-	InputTokens       int        `json:"inputTokens"`
-	CachedInputTokens int        `json:"cachedInputTokens"`
-	OutputTokens      int        `json:"outputTokens"`
+	Model           string     `json:"model"`
+	ServedModel     string     `json:"servedModel"`
+	Provider        string     `json:"provider"`
+	RequestedEffort string     `json:"requestedEffort"`
+	SentEffort      string     `json:"sentEffort"`
+	State           AgentState `json:"state"`
+	Requests        int        `json:"requests"`
+	llm.Usage
 	// TotalTokens is input and output, with those of all descendants.
 	TotalTokens int `json:"totalTokens"`
 	// Error is the code of the last request's failure.
@@ -55,6 +55,9 @@ type Agent struct {
 	Children  []Agent `json:"children"`
 }
 
+// Held reports whether a limit holds the tree of this root back.
+func (a Agent) Held() bool { return a.LimitReached != "" && !a.LimitsLifted }
+
 // Agents is the answer of GET /api/agents.
 type Agents struct {
 	// Trees has the most recent ones, newest first.
@@ -72,8 +75,8 @@ type Acknowledged struct {
 }
 
 // ContinueTree lifts the limits from the tree whose root is threadID.
-func (c *Client) ContinueTree(ctx context.Context, threadID string) (Acknowledged, error) {
-	return post[Acknowledged](ctx, c, "/api/agents/continue"+query("threadId", threadID), nil)
+func ContinueTree(threadID string) Call {
+	return newCall(http.MethodPost, "/api/agents/continue"+query("threadId", threadID), nil)
 }
 
 // LogQuery selects rows of the log. Zero values select everything.
@@ -111,7 +114,8 @@ type LogRow struct {
 	// Model and Provider are what answered.
 	Model    string `json:"model"`
 	Provider string `json:"provider"`
-	// RequestedEffort is like "max->high" if the effort was lowered.
+	// ChosenEffort is the caller's. RequestedEffort is the same, but like "max->high" if it was lowered.
+	ChosenEffort    string `json:"chosenEffort,omitzero"`
 	RequestedEffort string `json:"requestedEffort,omitzero"`
 	EffectiveEffort string `json:"effectiveEffort,omitzero"`
 	Status          int    `json:"status"`
@@ -119,36 +123,20 @@ type LogRow struct {
 	DurationMs      int64  `json:"durationMs"`
 	FirstOutputMs   int64  `json:"firstOutputMs,omitzero"`
 	// UsageStatus is "reported", "estimated" or "unreported".
-	UsageStatus string `json:"usageStatus"`
-	Usage       Tokens `json:"usage"`
-	TotalTokens int    `json:"totalTokens"`
-	// Attempts lists the targets that failed first.
+	UsageStatus string    `json:"usageStatus"`
+	Usage       llm.Usage `json:"usage"`
+	TotalTokens int       `json:"totalTokens"`
+	// Attempts lists those that failed before the last. Usage counts them too.
 	Attempts []Attempt `json:"attempts,omitempty"`
 }
 
-// Lowered joins the two efforts in a LogRow's RequestedEffort.
-const Lowered = "->"
-
-// ChosenEffort returns the effort that the caller asked for.
-func (r LogRow) ChosenEffort() string {
-	chosen, _, _ := strings.Cut(r.RequestedEffort, Lowered)
-	return chosen
-}
-
-// Attempt is a target that failed before another was tried.
+// Attempt is a try at a model that failed before another was made.
 type Attempt struct {
-	Provider  string `json:"provider"`
-	Model     string `json:"model"`
-	Status    int    `json:"status"`
-	ErrorCode string `json:"errorCode"`
-}
-
-// Tokens are counts. Input includes the cached, and output the reasoning.
-type Tokens struct {
-	InputTokens           int `json:"inputTokens"`
-	CachedInputTokens     int `json:"cachedInputTokens"`
-	OutputTokens          int `json:"outputTokens"`
-	ReasoningOutputTokens int `json:"reasoningOutputTokens"`
+	Provider  string    `json:"provider"`
+	Model     string    `json:"model"`
+	Status    int       `json:"status"`
+	ErrorCode string    `json:"errorCode"`
+	Usage     llm.Usage `json:"usage"`
 }
 
 // Logs returns rows of the request log.
@@ -177,7 +165,7 @@ type Usage struct {
 // Totals sum some requests.
 type Totals struct {
 	Requests int `json:"requests"`
-	Tokens
+	llm.Usage
 	// TotalTokens is ParentTokens and ChildTokens.
 	TotalTokens  int `json:"totalTokens"`
 	ParentTokens int `json:"parentTokens"`

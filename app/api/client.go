@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/internal/home"
 	"opencodex/proxy/sse"
@@ -63,7 +64,8 @@ func (c *Client) Running() bool {
 // send tries again if a service starts or stops just as it is called.
 func (c *Client) send(ctx context.Context, method, path string, body []byte) (resp *http.Response, err error) {
 	for range 3 {
-		if resp, err = c.sendOnce(ctx, method, path, body); !errors.Is(err, home.ErrRunning) {
+		resp, err = c.sendOnce(ctx, method, path, body)
+		if !errors.Is(err, home.ErrRunning) {
 			return resp, err
 		}
 	}
@@ -100,19 +102,15 @@ func (c *Client) sendOnce(ctx context.Context, method, path string, body []byte)
 	return c.Offline.RoundTrip(req)
 }
 
-func (c *Client) open(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {
-	var body []byte
-	if in != nil {
-		var err error
-		if body, err = json.Marshal(in); err != nil {
-			return nil, fmt.Errorf("a value is not valid text: %w", err)
-		}
+func (c *Client) open(ctx context.Context, call Call) (io.ReadCloser, error) {
+	if call.err != nil {
+		return nil, call.err
 	}
-	resp, err := c.send(ctx, method, path, body)
+	resp, err := c.send(ctx, call.Method, call.Path, call.Body)
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode == http.StatusOK || path == "/readyz" {
+	if resp.StatusCode == http.StatusOK || call.Path == "/readyz" {
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
@@ -123,25 +121,48 @@ func (c *Client) open(ctx context.Context, method, path string, in any) (io.Read
 	return nil, refusal
 }
 
-func call[Out any](ctx context.Context, c *Client, method, path string, in any) (out Out, err error) {
-	body, err := c.open(ctx, method, path, in)
+// Call is one request to the service. It is plain data, so a problem's fix and a
+// control of the window can both hold one.
+type Call struct {
+	Method string         `json:"method,omitzero"`
+	Path   string         `json:"path,omitzero"`
+	Body   jsontext.Value `json:"body,omitzero"`
+
+	// err is why the body could not be written.
+	err error
+}
+
+func newCall(method, path string, body any) Call {
+	call := Call{Method: method, Path: path}
+	if body == nil {
+		return call
+	}
+	call.Body, call.err = json.Marshal(body, json.Deterministic(true))
+	if call.err != nil {
+		call.err = fmt.Errorf("a value is not valid text: %w", call.err)
+	}
+	return call
+}
+
+// Send makes a call, and returns its answer.
+func Send[Out any](ctx context.Context, c *Client, call Call) (Out, error) {
+	var out Out
+	body, err := c.open(ctx, call)
 	if err != nil {
 		return out, err
 	}
 	defer body.Close()
-	return out, json.UnmarshalRead(body, &out)
+	err = json.UnmarshalRead(body, &out)
+	return out, err
+}
+
+// Do makes a change, for a caller that needs only to know how it went.
+func (c *Client) Do(ctx context.Context, call Call) (Outcome, error) {
+	return Send[Outcome](ctx, c, call)
 }
 
 func get[Out any](ctx context.Context, c *Client, path string) (Out, error) {
-	return call[Out](ctx, c, http.MethodGet, path, nil)
-}
-
-func put[Out any](ctx context.Context, c *Client, path string, in any) (Out, error) {
-	return call[Out](ctx, c, http.MethodPut, path, in)
-}
-
-func post[Out any](ctx context.Context, c *Client, path string, in any) (Out, error) {
-	return call[Out](ctx, c, http.MethodPost, path, in)
+	return Send[Out](ctx, c, newCall(http.MethodGet, path, nil))
 }
 
 func query(name, value string) string { return "?" + name + "=" + url.QueryEscape(value) }
@@ -176,7 +197,7 @@ func (c *Client) Events(ctx context.Context, handle func(Event)) error {
 	if !c.Running() {
 		return ErrNotRunning
 	}
-	body, err := c.open(ctx, http.MethodGet, "/api/events", nil)
+	body, err := c.open(ctx, newCall(http.MethodGet, "/api/events", nil))
 	if err != nil {
 		return err
 	}

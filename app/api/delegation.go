@@ -2,30 +2,15 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"net/url"
+
+	"opencodex/proxy/catalog"
 )
-
-// Mode is the global choice of sub-agent surface.
-type Mode string
-
-// The modes. People see Base as "base".
-const (
-	V1   Mode = "v1"
-	Base Mode = "default"
-	V2   Mode = "v2"
-)
-
-// Label returns the mode as people see it.
-func (m Mode) Label() string {
-	if m == Base {
-		return "base"
-	}
-	return string(m)
-}
 
 // Surface is the answer of GET /api/v2.
 type Surface struct {
-	Mode Mode `json:"multiAgentMode"`
+	Mode catalog.Mode `json:"multiAgentMode"`
 	// Enabled is Codex's multi_agent_v2 flag, as Codex sees it now.
 	Enabled bool `json:"enabled"`
 	// ThreadLimit is how many children a thread may run; the root is not counted.
@@ -33,30 +18,6 @@ type Surface struct {
 	KeepNativeOnV1 bool `json:"keepNativeChatGptOnV1"`
 	// OverriddenPins lists the models whose own v1 pin the flag beats.
 	OverriddenPins []string `json:"overriddenPins,omitempty"`
-}
-
-// SurfaceUpdate is the body of PUT /api/v2.
-type SurfaceUpdate struct {
-	Mode           Field[Mode] `json:"multiAgentMode,omitzero"`
-	Enabled        Field[bool] `json:"enabled,omitzero"`
-	ThreadLimit    Field[int]  `json:"maxConcurrentThreadsPerSession,omitzero"`
-	KeepNativeOnV1 Field[bool] `json:"keepNativeChatGptOnV1,omitzero"`
-}
-
-// SurfaceResult is the answer of PUT /api/v2.
-type SurfaceResult struct {
-	Outcome
-	Surface
-}
-
-// Surface returns the mode and Codex's related settings.
-func (c *Client) Surface(ctx context.Context) (Surface, error) {
-	return get[Surface](ctx, c, "/api/v2")
-}
-
-// UpdateSurface changes the mode or Codex's related settings, for new threads.
-func (c *Client) UpdateSurface(ctx context.Context, update SurfaceUpdate) (SurfaceResult, error) {
-	return put[SurfaceResult](ctx, c, "/api/v2", update)
 }
 
 // Delegation holds the delegation settings.
@@ -93,31 +54,6 @@ type ModelChoice struct {
 	Slug string `json:"namespaced"`
 }
 
-// DelegationUpdate is the body of PUT /api/injection-model. Null or "" clears.
-type DelegationUpdate struct {
-	Model        Field[string] `json:"model,omitzero"`
-	Effort       Field[string] `json:"effort,omitzero"`
-	Prompt       Field[string] `json:"prompt,omitzero"`
-	Guidance     Field[bool]   `json:"multiAgentGuidanceEnabled,omitzero"`
-	SyncDefaults Field[bool]   `json:"syncCodexSubagentDefaults,omitzero"`
-}
-
-// DelegationResult is the answer of PUT /api/injection-model.
-type DelegationResult struct {
-	Outcome
-	Delegation
-}
-
-// Delegation returns the delegation settings and what can be chosen.
-func (c *Client) Delegation(ctx context.Context) (DelegationChoices, error) {
-	return get[DelegationChoices](ctx, c, "/api/injection-model")
-}
-
-// UpdateDelegation changes some delegation settings.
-func (c *Client) UpdateDelegation(ctx context.Context, update DelegationUpdate) (DelegationResult, error) {
-	return put[DelegationResult](ctx, c, "/api/injection-model", update)
-}
-
 // PreviewRequest is the body of POST /api/guidance-preview.
 type PreviewRequest struct {
 	// Prompt stands in for the custom prompt; "" previews the built-in text.
@@ -134,11 +70,8 @@ type Preview struct {
 
 // PreviewGuidance returns what a v2 turn would get with that prompt. It changes nothing.
 func (c *Client) PreviewGuidance(ctx context.Context, prompt string) (Preview, error) {
-	return post[Preview](ctx, c, "/api/guidance-preview", PreviewRequest{prompt})
+	return Send[Preview](ctx, c, newCall(http.MethodPost, "/api/guidance-preview", PreviewRequest{prompt}))
 }
-
-// MaxRoster is the most models that the roster holds.
-const MaxRoster = 5
 
 // Roster is the answer of GET /api/subagent-models.
 type Roster struct {
@@ -157,55 +90,17 @@ type Exclusion struct {
 	Message string `json:"message"`
 }
 
-// ModelList is a body that replaces a list of models.
-type ModelList struct {
-	Models Field[[]string] `json:"models,omitzero"`
-}
-
-// RosterResult is the answer of PUT /api/subagent-models.
+// RosterResult is in the answer of PUT /api/subagent-models.
 type RosterResult struct {
-	Outcome
 	Applied []string `json:"applied"`
 }
 
-// Roster returns the models that guidance offers to a v2 parent.
-func (c *Client) Roster(ctx context.Context) (Roster, error) {
-	return get[Roster](ctx, c, "/api/subagent-models")
-}
-
-// SetRoster replaces the roster.
-func (c *Client) SetRoster(ctx context.Context, models []string) (RosterResult, error) {
-	return put[RosterResult](ctx, c, "/api/subagent-models", ModelList{Set(models)})
-}
-
-// Fallback is the chain that a child moves along when its model is out of quota.
+// Fallback is the chain that a child moves along when its model fails.
 type Fallback struct {
 	Models []string `json:"models"`
-	// PollMs is how long a model that is out of quota is skipped.
+	// PollMs is how long a model that has failed is skipped.
 	PollMs    int      `json:"pollMs"`
 	Available []string `json:"available,omitzero"`
-}
-
-// FallbackUpdate is the body of PUT /api/subagent-model-fallback.
-type FallbackUpdate struct {
-	Models Field[[]string] `json:"models,omitzero"`
-	PollMs Field[int]      `json:"pollMs,omitzero"`
-}
-
-// FallbackResult is the answer of PUT /api/subagent-model-fallback.
-type FallbackResult struct {
-	Outcome
-	Fallback
-}
-
-// Fallback returns the children's fallback chain.
-func (c *Client) Fallback(ctx context.Context) (Fallback, error) {
-	return get[Fallback](ctx, c, "/api/subagent-model-fallback")
-}
-
-// UpdateFallback changes the children's fallback chain.
-func (c *Client) UpdateFallback(ctx context.Context, update FallbackUpdate) (FallbackResult, error) {
-	return put[FallbackResult](ctx, c, "/api/subagent-model-fallback", update)
 }
 
 // EffortCaps are the highest efforts of v2 parents and of children.
@@ -213,57 +108,6 @@ type EffortCaps struct {
 	Parent  Nullable `json:"effortCap"`
 	Child   Nullable `json:"subagentEffortCap"`
 	Efforts []string `json:"efforts"`
-}
-
-// EffortCapsUpdate is the body of PUT /api/effort-caps. Null or "" clears.
-type EffortCapsUpdate struct {
-	Parent Field[string] `json:"effortCap,omitzero"`
-	Child  Field[string] `json:"subagentEffortCap,omitzero"`
-}
-
-// EffortCapsResult is the answer of PUT /api/effort-caps.
-type EffortCapsResult struct {
-	Outcome
-	EffortCaps
-}
-
-// EffortCaps returns the effort caps.
-func (c *Client) EffortCaps(ctx context.Context) (EffortCaps, error) {
-	return get[EffortCaps](ctx, c, "/api/effort-caps")
-}
-
-// UpdateEffortCaps changes the effort caps.
-func (c *Client) UpdateEffortCaps(ctx context.Context, update EffortCapsUpdate) (EffortCapsResult, error) {
-	return put[EffortCapsResult](ctx, c, "/api/effort-caps", update)
-}
-
-// TreeLimits bound each agent tree. Zero is no limit.
-type TreeLimits struct {
-	// MaxAgents is how many descendants may run at once.
-	MaxAgents int `json:"maxAgents"`
-	MaxTokens int `json:"maxTokens"`
-}
-
-// TreeLimitsUpdate is the body of PUT /api/subagent-tree-limits. Null or 0 clears.
-type TreeLimitsUpdate struct {
-	MaxAgents Field[int] `json:"maxAgents,omitzero"`
-	MaxTokens Field[int] `json:"maxTokens,omitzero"`
-}
-
-// TreeLimitsResult is the answer of PUT /api/subagent-tree-limits.
-type TreeLimitsResult struct {
-	Outcome
-	TreeLimits
-}
-
-// TreeLimits returns the limits on each agent tree.
-func (c *Client) TreeLimits(ctx context.Context) (TreeLimits, error) {
-	return get[TreeLimits](ctx, c, "/api/subagent-tree-limits")
-}
-
-// UpdateTreeLimits changes the limits on each agent tree.
-func (c *Client) UpdateTreeLimits(ctx context.Context, update TreeLimitsUpdate) (TreeLimitsResult, error) {
-	return put[TreeLimitsResult](ctx, c, "/api/subagent-tree-limits", update)
 }
 
 // Verdict is the answer of GET /api/delegation-check.

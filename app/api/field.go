@@ -38,7 +38,8 @@ func (f Field[T]) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 // UnmarshalJSONFrom reads a value or null.
 func (f *Field[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	f.Present, f.Null = true, dec.PeekKind() == 'n'
+	f.Present = true
+	f.Null = dec.PeekKind() == 'n'
 	return json.UnmarshalDecode(dec, &f.Value)
 }
 

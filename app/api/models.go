@@ -43,6 +43,11 @@ func (c *Client) Models(ctx context.Context) ([]Model, error) {
 	return get[[]Model](ctx, c, "/api/models")
 }
 
+// ModelList is a body that replaces a list of models.
+type ModelList struct {
+	Models Field[[]string] `json:"models,omitzero"`
+}
+
 // Visibility is the body of PUT /api/model-visibility.
 type Visibility struct {
 	// Scope is "models", or "provider" for all of the provider's, with no Targets needed.
@@ -68,8 +73,8 @@ type VisibilityResult struct {
 }
 
 // SetVisibility shows models in Codex's picker, or hides them.
-func (c *Client) SetVisibility(ctx context.Context, v Visibility) (VisibilityResult, error) {
-	return put[VisibilityResult](ctx, c, "/api/model-visibility", v)
+func SetVisibility(v Visibility) Call {
+	return newCall(http.MethodPut, "/api/model-visibility", v)
 }
 
 // CustomModel is a model that the user added by hand.
@@ -81,13 +86,13 @@ type CustomModel struct {
 }
 
 // AddModel adds a model that its provider does not list.
-func (c *Client) AddModel(ctx context.Context, m CustomModel) (Outcome, error) {
-	return post[Outcome](ctx, c, "/api/custom-models", m)
+func AddModel(m CustomModel) Call {
+	return newCall(http.MethodPost, "/api/custom-models", m)
 }
 
 // RemoveModel removes a model that was added by hand, named as provider/id.
-func (c *Client) RemoveModel(ctx context.Context, id string) (Outcome, error) {
-	return call[Outcome](ctx, c, http.MethodDelete, "/api/custom-models"+query("id", id), nil)
+func RemoveModel(id string) Call {
+	return newCall(http.MethodDelete, "/api/custom-models"+query("id", id), nil)
 }
 
 // ContextCaps is the answer of GET /api/provider-context-caps.
@@ -108,27 +113,15 @@ type ContextCapsUpdate struct {
 	SetAll   Field[bool]    `json:"setAll,omitzero"`
 }
 
-// ContextCapsResult is the answer of PUT /api/provider-context-caps.
-type ContextCapsResult struct {
-	Outcome
-	ContextCaps
-}
-
-// ContextCaps returns the context cap and who has it.
-func (c *Client) ContextCaps(ctx context.Context) (ContextCaps, error) {
+// GetContextCaps returns the context cap and who has it.
+func GetContextCaps(ctx context.Context, c *Client) (ContextCaps, error) {
 	return get[ContextCaps](ctx, c, "/api/provider-context-caps")
 }
 
 // UpdateContextCaps changes the context cap or who has it.
-func (c *Client) UpdateContextCaps(ctx context.Context, update ContextCapsUpdate) (ContextCapsResult, error) {
-	return put[ContextCapsResult](ctx, c, "/api/provider-context-caps", update)
+func UpdateContextCaps(update ContextCapsUpdate) Call {
+	return newCall(http.MethodPut, "/api/provider-context-caps", update)
 }
-
-// ComboConfig is a combo's settings.
-type ComboConfig = combo.Config
-
-// ComboTarget is one member of a combo.
-type ComboTarget = combo.Target
 
 // Combo is a combo as it is listed, with its defaults filled in.
 type Combo struct {
@@ -142,12 +135,12 @@ type Combo struct {
 	Alias         Nullable       `json:"alias"`
 	NativeAlias   bool           `json:"nativeAlias"`
 	DisplayName   Nullable       `json:"displayName"`
-	Targets       []ComboTarget  `json:"targets"`
+	Targets       []combo.Target `json:"targets"`
 }
 
 // Config returns the combo as it is sent back to change it.
-func (c Combo) Config() ComboConfig {
-	return ComboConfig{
+func (c Combo) Config() combo.Config {
+	return combo.Config{
 		Targets: c.Targets, Strategy: c.Strategy, StickyLimit: c.StickyLimit, DefaultEffort: effort.Level(c.DefaultEffort),
 		ImageInput: c.ImageInput, Alias: string(c.Alias), NativeAlias: c.NativeAlias, DisplayName: string(c.DisplayName),
 	}
@@ -160,9 +153,9 @@ type Combos struct {
 
 // ComboUpdate is the body of PUT /api/combos.
 type ComboUpdate struct {
-	ID         string      `json:"id"`
-	Combo      ComboConfig `json:"combo"`
-	RenameFrom string      `json:"renameFrom,omitzero"`
+	ID         string       `json:"id"`
+	Combo      combo.Config `json:"combo"`
+	RenameFrom string       `json:"renameFrom,omitzero"`
 }
 
 // ComboResult is the answer of PUT and DELETE /api/combos.
@@ -173,17 +166,17 @@ type ComboResult struct {
 	Combo *Combo `json:"combo,omitzero"`
 }
 
-// Combos returns the combos, by id.
-func (c *Client) Combos(ctx context.Context) (Combos, error) {
+// GetCombos returns the combos, by id.
+func GetCombos(ctx context.Context, c *Client) (Combos, error) {
 	return get[Combos](ctx, c, "/api/combos")
 }
 
 // SetCombo creates, replaces or renames a combo.
-func (c *Client) SetCombo(ctx context.Context, update ComboUpdate) (ComboResult, error) {
-	return put[ComboResult](ctx, c, "/api/combos", update)
+func SetCombo(update ComboUpdate) Call {
+	return newCall(http.MethodPut, "/api/combos", update)
 }
 
 // RemoveCombo deletes a combo.
-func (c *Client) RemoveCombo(ctx context.Context, id string) (ComboResult, error) {
-	return call[ComboResult](ctx, c, http.MethodDelete, "/api/combos"+query("id", id), nil)
+func RemoveCombo(id string) Call {
+	return newCall(http.MethodDelete, "/api/combos"+query("id", id), nil)
 }

@@ -8,21 +8,12 @@ import (
 	"opencodex/proxy/provider"
 )
 
-// ProviderConfig is a provider's settings.
-type ProviderConfig = provider.Config
-
-// Protocol names an adapter.
-type Protocol = provider.Protocol
-
-// Protocols returns every adapter.
-func Protocols() []Protocol { return provider.Protocols() }
-
 // Provider is one row of GET /api/providers. It never holds a key or the value
 // of a header.
 type Provider struct {
-	Name    string   `json:"name"`
-	Adapter Protocol `json:"adapter"`
-	BaseURL string   `json:"baseUrl"`
+	Name    string            `json:"name"`
+	Adapter provider.Protocol `json:"adapter"`
+	BaseURL string            `json:"baseUrl"`
 	// Native marks "openai", which runs on the Codex login and has no settings.
 	Native    bool   `json:"native,omitzero"`
 	IsDefault bool   `json:"isDefault"`
@@ -66,9 +57,9 @@ func (c *Client) Providers(ctx context.Context) ([]Provider, error) {
 
 // Preset is a known service.
 type Preset struct {
-	ID      string   `json:"id"`
-	Name    string   `json:"name"`
-	Adapter Protocol `json:"adapter"`
+	ID      string            `json:"id"`
+	Name    string            `json:"name"`
+	Adapter provider.Protocol `json:"adapter"`
 	// BaseURL may hold a {placeholder} that the user must fill in.
 	BaseURL     string `json:"baseUrl"`
 	KeyVariable string `json:"keyVariable,omitzero"`
@@ -80,17 +71,22 @@ type Presets struct {
 	Presets []Preset `json:"presets"`
 }
 
-// Presets returns the known services.
-func (c *Client) Presets(ctx context.Context) (Presets, error) {
-	return get[Presets](ctx, c, "/api/provider-presets")
+// KnownPresets returns the known services, which are the same for every user.
+func KnownPresets() (list Presets) {
+	for _, p := range provider.Presets() {
+		list.Presets = append(list.Presets, Preset{
+			ID: p.ID, Name: p.Name, Adapter: p.Adapter, BaseURL: p.BaseURL, KeyVariable: p.KeyVariable, KeyOptional: p.KeyOptional,
+		})
+	}
+	return list
 }
 
 // NewProvider is the body of POST /api/providers. A name that is a preset's id
 // needs no adapter or URL.
 type NewProvider struct {
-	Name       string         `json:"name"`
-	Provider   ProviderConfig `json:"provider"`
-	SetDefault bool           `json:"setDefault,omitzero"`
+	Name       string          `json:"name"`
+	Provider   provider.Config `json:"provider"`
+	SetDefault bool            `json:"setDefault,omitzero"`
 	// CreateOnly refuses to replace a provider of that name.
 	CreateOnly bool `json:"createOnly,omitzero"`
 }
@@ -105,15 +101,15 @@ type ProviderResult struct {
 }
 
 // AddProvider creates or replaces a provider. It waits a few seconds for its models.
-func (c *Client) AddProvider(ctx context.Context, p NewProvider) (ProviderResult, error) {
-	return post[ProviderResult](ctx, c, "/api/providers", p)
+func AddProvider(p NewProvider) Call {
+	return newCall(http.MethodPost, "/api/providers", p)
 }
 
 // ProviderUpdate is the body of PATCH /api/providers. The two maps are merged,
 // and a null in them removes an entry.
 type ProviderUpdate struct {
-	Disabled Field[bool]     `json:"disabled,omitzero"`
-	Adapter  Field[Protocol] `json:"adapter,omitzero"`
+	Disabled Field[bool]              `json:"disabled,omitzero"`
+	Adapter  Field[provider.Protocol] `json:"adapter,omitzero"`
 	// BaseURL needs APIKey beside it if it moves a key to another origin.
 	BaseURL             Field[string]      `json:"baseUrl,omitzero"`
 	APIKey              Field[string]      `json:"apiKey,omitzero"`
@@ -132,13 +128,13 @@ type ProviderUpdate struct {
 }
 
 // UpdateProvider changes some of a provider's settings.
-func (c *Client) UpdateProvider(ctx context.Context, name string, update ProviderUpdate) (ProviderResult, error) {
-	return call[ProviderResult](ctx, c, http.MethodPatch, "/api/providers"+query("name", name), update)
+func UpdateProvider(name string, update ProviderUpdate) Call {
+	return newCall(http.MethodPatch, "/api/providers"+query("name", name), update)
 }
 
 // RemoveProvider deletes a provider and its key.
-func (c *Client) RemoveProvider(ctx context.Context, name string) (ProviderResult, error) {
-	return call[ProviderResult](ctx, c, http.MethodDelete, "/api/providers"+query("name", name), nil)
+func RemoveProvider(name string) Call {
+	return newCall(http.MethodDelete, "/api/providers"+query("name", name), nil)
 }
 
 // ProviderTest is the answer of POST /api/providers/test.
@@ -156,7 +152,7 @@ type ProviderTest struct {
 
 // TestProvider reads the provider's model list with its key. It spends no tokens.
 func (c *Client) TestProvider(ctx context.Context, name string) (ProviderTest, error) {
-	return post[ProviderTest](ctx, c, "/api/providers/test"+query("name", name), nil)
+	return Send[ProviderTest](ctx, c, newCall(http.MethodPost, "/api/providers/test"+query("name", name), nil))
 }
 
 // Selections is the answer of GET /api/selected-models, by provider.
@@ -185,8 +181,8 @@ func (c *Client) Selections(ctx context.Context) (Selections, error) {
 }
 
 // Select limits which of a provider's models go in the catalog.
-func (c *Client) Select(ctx context.Context, name string, models []string) (SelectionResult, error) {
-	return put[SelectionResult](ctx, c, "/api/selected-models", Selection{name, Set(models)})
+func Select(name string, models []string) Call {
+	return newCall(http.MethodPut, "/api/selected-models", Selection{name, Set(models)})
 }
 
 // IsEmpty reports whether the update changes nothing.

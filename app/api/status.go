@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"opencodex/proxy/catalog"
 )
 
 // Health is the answer of /healthz and /readyz.
@@ -32,10 +32,10 @@ type Status struct {
 	PID     int    `json:"pid,omitzero"`
 	Port    int    `json:"port"`
 	// Home is the state directory.
-	Home            string      `json:"home"`
-	DefaultProvider string      `json:"defaultProvider"`
-	Mode            Mode        `json:"multiAgentMode"`
-	Codex           CodexStatus `json:"codex"`
+	Home            string       `json:"home"`
+	DefaultProvider string       `json:"defaultProvider"`
+	Mode            catalog.Mode `json:"multiAgentMode"`
+	Codex           CodexStatus  `json:"codex"`
 	// Providers counts the routed providers that can be used.
 	Providers     int `json:"providers"`
 	RunningAgents int `json:"runningAgents"`
@@ -65,82 +65,21 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	return get[Status](ctx, c, "/api/status")
 }
 
-// Severity is how much a Problem matters.
-type Severity string
-
-// The severities.
-const (
-	Failure Severity = "error"   // something does not work
-	Warning Severity = "warning" // it works, but not as was asked
-	Notice  Severity = "info"
-)
-
-// Code identifies a kind of Problem, so that an interface can translate it.
-type Code string
-
-// The codes. The comment says what Problem.Subject holds.
-const (
-	ConfigBroken        Code = "config_broken"          // the file
-	CodexConfigBroken   Code = "codex_config_broken"    // the file
-	CodexNotFound       Code = "codex_not_found"        //
-	CatalogRejected     Code = "catalog_rejected"       // Codex's version
-	ForeignRouting      Code = "foreign_routing"        // the file
-	PredecessorRunning  Code = "predecessor_running"    //
-	WiringFailed        Code = "wiring_failed"          //
-	RoutingOff          Code = "routing_off"            //
-	NoModel             Code = "no_model"               //
-	ServiceDown         Code = "service_down"           //
-	RestartNeeded       Code = "restart_needed"         // Codex's version, if its new threads need it too
-	ProxyCatchesLocal   Code = "proxy_catches_loopback" // the variable
-	ActivityUnavailable Code = "activity_unavailable"   //
-	ProviderUnsupported Code = "provider_unsupported"   // the providers
-	ProviderFailed      Code = "provider_failed"        // the provider
-	MissingKey          Code = "missing_key"            // the provider
-	WindowTooSmall      Code = "window_too_small"       // the model
-	ComboOmitted        Code = "combo_omitted"          // the combo
-	UnknownModel        Code = "unknown_model"          // the model
-	NotEligible         Code = "model_not_eligible"     // the model
-	EffortOffLadder     Code = "effort_off_ladder"      // the model
-	FlagOverridesPin    Code = "flag_overrides_pin"     // the models
-	UserDefaultsWin     Code = "user_defaults_win"      // the user's own model or effort
-	NoSurface           Code = "no_agent_tools"         // the parent
-	NotSteered          Code = "child_not_steered"      // the child
-	// UnreadableTask is a native v2 parent with a routed child, the Subject.
-	UnreadableTask Code = "unreadable_encrypted_agent_task"
-)
-
-// Problem is something that the user should know, in plain English.
-type Problem struct {
-	Code     Code     `json:"code"`
-	Severity Severity `json:"severity"`
-	Subject  string   `json:"subject,omitzero"`
-	Message  string   `json:"message"`
-	Fix      *Fix     `json:"fix,omitzero"`
-}
-
-// Fix is a remedy: a command, and where one call does the same, that call.
-type Fix struct {
-	Label   string         `json:"label"`
-	Command string         `json:"command"`
-	Method  string         `json:"method,omitzero"`
-	Path    string         `json:"path,omitzero"`
-	Body    jsontext.Value `json:"body,omitzero"`
-}
-
-// Apply makes the fix's call. The fix must have a Path.
-func (c *Client) Apply(ctx context.Context, fix Fix) (Outcome, error) {
-	return call[Outcome](ctx, c, fix.Method, fix.Path, fix.Body)
-}
-
 // Outcome is in the answer to every change.
 type Outcome struct {
 	OK      bool `json:"ok"`
 	Success bool `json:"success"`
-	// Warnings holds any notes, and then the message of each of Problems.
+	// Warnings holds any notes, and then the sentence of each of Problems.
 	Warnings []string `json:"warnings"`
 	// Problems are those that the change brought about or bears on.
 	Problems       []Problem      `json:"problems,omitempty"`
 	CatalogRefresh CatalogRefresh `json:"catalogRefresh"`
+}
+
+// Changed is the answer to a change: how it went, and the new values.
+type Changed[T any] struct {
+	Outcome
+	Value T `json:",embed"`
 }
 
 // CatalogRefresh says whether a change reached Codex.
@@ -166,8 +105,8 @@ type Synced struct {
 }
 
 // Sync asks the providers for their models, rebuilds the catalog and wires Codex.
-func (c *Client) Sync(ctx context.Context) (Synced, error) {
-	return post[Synced](ctx, c, "/api/sync", nil)
+func Sync() Call {
+	return newCall(http.MethodPost, "/api/sync", nil)
 }
 
 // Stopped is the answer of POST /api/stop.
@@ -177,9 +116,7 @@ type Stopped struct {
 }
 
 // Stop restores Codex and ends the service, which first lets streams finish.
-func (c *Client) Stop(ctx context.Context) (Stopped, error) {
-	return post[Stopped](ctx, c, "/api/stop", nil)
-}
+func Stop() Call { return newCall(http.MethodPost, "/api/stop", nil) }
 
 // CodexUpdate is the body of PUT /api/codex.
 type CodexUpdate struct {
@@ -189,15 +126,9 @@ type CodexUpdate struct {
 	DefaultModel Field[string] `json:"defaultModel,omitzero"`
 }
 
-// CodexResult is the answer of PUT /api/codex.
-type CodexResult struct {
-	Outcome
-	CodexStatus
-}
-
 // UpdateCodex switches the routing, or sets Codex's default model.
-func (c *Client) UpdateCodex(ctx context.Context, update CodexUpdate) (CodexResult, error) {
-	return put[CodexResult](ctx, c, "/api/codex", update)
+func UpdateCodex(update CodexUpdate) Call {
+	return newCall(http.MethodPut, "/api/codex", update)
 }
 
 // Doctor is the answer of GET /api/doctor.
@@ -225,41 +156,5 @@ type DoctorCheck struct {
 
 // Doctor checks everything, the providers too, so it may take half a minute.
 func (c *Client) Doctor(ctx context.Context) (Doctor, error) {
-	return call[Doctor](ctx, c, http.MethodGet, "/api/doctor", nil)
-}
-
-// Settings are the service's general settings.
-type Settings struct {
-	// Language is the desktop app's: "en", "zh-Hans", "ja", "ru", or "" for the system's.
-	Language   string `json:"language"`
-	WebSockets bool   `json:"websockets"`
-	// Proxy is the outbound proxy, with any password hidden.
-	Proxy     string `json:"proxy"`
-	CAFile    string `json:"caFile"`
-	CodexPath string `json:"codexPath"`
-}
-
-// SettingsUpdate is the body of PUT /api/settings.
-type SettingsUpdate struct {
-	Language   Field[string] `json:"language,omitzero"`
-	WebSockets Field[bool]   `json:"websockets,omitzero"`
-	Proxy      Field[string] `json:"proxy,omitzero"`
-	CAFile     Field[string] `json:"caFile,omitzero"`
-	CodexPath  Field[string] `json:"codexPath,omitzero"`
-}
-
-// SettingsResult is the answer of PUT /api/settings.
-type SettingsResult struct {
-	Outcome
-	Settings
-}
-
-// Settings returns the general settings.
-func (c *Client) Settings(ctx context.Context) (Settings, error) {
-	return get[Settings](ctx, c, "/api/settings")
-}
-
-// UpdateSettings changes some general settings.
-func (c *Client) UpdateSettings(ctx context.Context, update SettingsUpdate) (SettingsResult, error) {
-	return put[SettingsResult](ctx, c, "/api/settings", update)
+	return get[Doctor](ctx, c, "/api/doctor")
 }

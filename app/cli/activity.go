@@ -37,7 +37,8 @@ func (p *program) watch(ctx context.Context, refresh func(context.Context) error
 		first = false
 	}
 	err := p.client.Watch(ctx, func(api.Event) { update() }, func() {
-		if update(); ctx.Err() == nil {
+		update()
+		if ctx.Err() == nil {
 			p.notef("opencodex is not running; waiting for it.\n")
 		}
 	})

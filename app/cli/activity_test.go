@@ -61,7 +61,10 @@ func (s *activityService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/api/usage":
 		answer, err = s.Usage(r.Context(), r.FormValue("range"))
 	case "/api/logs":
-		answer, err = s.Logs(r.Context(), api.LogQuery{Status: r.FormValue("status"), Limit: number("limit"), Offset: number("offset"), After: int64(number("after"))})
+		answer, err = s.Logs(
+			r.Context(),
+			api.LogQuery{Status: r.FormValue("status"), Limit: number("limit"), Offset: number("offset"), After: int64(number("after"))},
+		)
 	case "/api/events":
 		for {
 			_, _ = fmt.Fprint(w, "data: {}\n\n")
@@ -83,9 +86,10 @@ func (s *activityService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *activityService) request(id, thread, parent, model string) {
 	r := &record.Record{
 		ID: id, Started: time.Now(), Purpose: "turn", RootID: "T1", ThreadID: thread, ParentID: parent, Child: parent != "", Surface: "v2",
-		Model: model, Preferred: "cheap", RequestedEffort: "max", Provider: "one", ServedModel: model, SentEffort: "high",
-		Status: http.StatusOK, Usage: llm.Usage{Input: 1000, CachedInput: 400, Output: 10},
+		Model: model, Preferred: "cheap", RequestedEffort: "max", Status: http.StatusOK,
 	}
+	spent := record.Spent{Effort: "high", Usage: llm.Usage{Input: 1000, CachedInput: 400, Output: 10}}
+	r.Add(record.Attempt{Provider: "one", Model: model, Status: http.StatusOK, Spent: spent})
 	_ = s.Begin(r) // No limit is set.
 	s.End(r)
 }

@@ -21,13 +21,13 @@ import (
 )
 
 const (
-	// startPatience covers a first start on a slow machine, which runs Codex several times.
-	startPatience = time.Minute
-	pollEvery     = 10 * time.Millisecond
+	// startTimeout covers a first start on a slow machine, which runs Codex several times.
+	startTimeout = time.Minute
+	pollEvery    = 10 * time.Millisecond
 )
 
-// alone runs a command that starts or stops the service, one such at a time.
-func (p *program) alone(run func(context.Context, *installer.Login) error) func(context.Context, []string) error {
+// withLaunchLock runs a command that starts or stops the service, one such at a time.
+func (p *program) withLaunchLock(run func(context.Context, *installer.Login) error) func(context.Context, []string) error {
 	return func(ctx context.Context, _ []string) error {
 		login, err := installer.New(p.dir)
 		if err != nil {
@@ -47,8 +47,9 @@ func (p *program) alone(run func(context.Context, *installer.Login) error) func(
 
 // launch starts the service in the background unless it runs, and waits for its first sync.
 func (p *program) launch(ctx context.Context, login *installer.Login) error {
-	launched, seen := false, false
-	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline); time.Sleep(pollEvery) {
+	launched := false
+	seen := false
+	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(pollEvery) {
 		if l := p.probe(ctx, (*api.Client).Ready); l.Status == "ready" || l.Status == "failed" {
 			return nil
 		}
@@ -74,13 +75,13 @@ func (p *program) launch(ctx context.Context, login *installer.Login) error {
 // halt stops the service and sees its supervisor go. One that is between two
 // starts brings up another service, which is stopped in its turn.
 func (p *program) halt(ctx context.Context) (api.Stopped, error) {
-	reply, err := p.client.Stop(ctx)
-	for deadline := time.Now().Add(startPatience); supervisor.Running(p.dir); time.Sleep(pollEvery) {
+	reply, err := api.Send[api.Stopped](ctx, p.client, api.Stop())
+	for deadline := time.Now().Add(startTimeout); supervisor.Running(p.dir); time.Sleep(pollEvery) {
 		if time.Now().After(deadline) {
 			return reply, errors.Join(err, fmt.Errorf("the service's supervisor has not stopped; see %s", p.dir.Log()))
 		}
 		if p.client.Running() {
-			reply, err = p.client.Stop(ctx)
+			reply, err = api.Send[api.Stopped](ctx, p.client, api.Stop())
 		}
 	}
 	return reply, err
@@ -100,7 +101,7 @@ func (p *program) ensure(ctx context.Context, login *installer.Login) error {
 		return errors.Join(err, installer.Predecessor(ctx))
 	}
 	if wasRunning {
-		if _, err := p.client.Sync(ctx); err != nil {
+		if _, err := p.client.Do(ctx, api.Sync()); err != nil {
 			return err
 		}
 	}
@@ -185,7 +186,8 @@ func (p *program) runSupervised(ctx context.Context, options daemon.Options) err
 		link.Refused(err)
 		return err
 	}
-	p.stdout, p.stderr = log, log // it stays open for the error that ends the process
+	p.stdout = log
+	p.stderr = log // it stays open for the error that ends the process
 	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
 	slog.Info("starting", "version", p.version, "pid", os.Getpid())
 	options.YieldToUpgrade = true

@@ -93,8 +93,8 @@ func usageCode(cmd *cobra.Command) int {
 	return 1
 }
 
-// plain marks a command whose every failure exits 1.
-func plain(cmd *cobra.Command) *cobra.Command {
+// exitOneOnError marks a command whose every failure exits 1.
+func exitOneOnError(cmd *cobra.Command) *cobra.Command {
 	cmd.Annotations = map[string]string{usageExit: "1"}
 	return cmd
 }
@@ -124,7 +124,7 @@ func (p *program) root() *cobra.Command {
 	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand())
 	add("Service", append(p.serviceCommands(), p.installCommands()...)...)
 	add("Reports", append(p.statusCommands(), p.activityCommands()...)...)
-	root.AddCommand(p.configCommand(), plain(command("version", "Print the version", 0, func(context.Context, []string) error {
+	root.AddCommand(p.configCommand(), exitOneOnError(command("version", "Print the version", 0, func(context.Context, []string) error {
 		return p.report(map[string]string{"version": p.version}, func() { p.printf("opencodex %s\n", p.version) })
 	})))
 	return root

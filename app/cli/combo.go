@@ -14,10 +14,10 @@ import (
 )
 
 func (p *program) comboCommand() *cobra.Command {
-	list := showing(p, "List the combos", (*api.Client).Combos, func(c api.Combos) { p.printCombos(c.Combos...) })
+	list := showing(p, "List the combos", api.GetCombos, func(c api.Combos) { p.printCombos(c.Combos...) })
 	list.Use = "list"
 	show := command("show <id>", "Show one combo", 1, func(ctx context.Context, args []string) error {
-		all, err := p.client.Combos(ctx)
+		all, err := api.GetCombos(ctx, p.client)
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (p *program) comboCommand() *cobra.Command {
 		if !yes {
 			return usagef("confirm the removal with --yes")
 		}
-		reply, err := p.client.RemoveCombo(ctx, args[0])
+		reply, err := api.Send[api.ComboResult](ctx, p.client, api.RemoveCombo(args[0]))
 		if err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ type comboFlags struct {
 func (p *program) setComboCommand() *cobra.Command {
 	var f comboFlags
 	cmd := command("set <id>", "Create a combo, or change one", 1, func(ctx context.Context, args []string) error {
-		all, err := p.client.Combos(ctx)
+		all, err := api.GetCombos(ctx, p.client)
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (p *program) setComboCommand() *cobra.Command {
 		if err := f.apply(&update.Combo); err != nil {
 			return err
 		}
-		reply, err := p.client.SetCombo(ctx, update)
+		reply, err := api.Send[api.ComboResult](ctx, p.client, api.SetCombo(update))
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (p *program) setComboCommand() *cobra.Command {
 	return aliased(completing(cmd, p.comboIDs()), "create", "update")
 }
 
-func (f *comboFlags) apply(c *api.ComboConfig) error {
+func (f *comboFlags) apply(c *combo.Config) error {
 	f.strategy.Apply(&c.Strategy)
 	f.sticky.Apply(&c.StickyLimit)
 	f.effort.Apply((*string)(&c.DefaultEffort))
@@ -116,9 +116,10 @@ func (f *comboFlags) apply(c *api.ComboConfig) error {
 	}
 	if f.targets.Present {
 		names, _ := parseList(f.targets.Value) // it cannot fail
-		c.Targets = make([]api.ComboTarget, len(names))
+		c.Targets = make([]combo.Target, len(names))
 		for i, name := range names {
-			if c.Targets[i] = parseTarget(name); c.Targets[i].Weight < 1 {
+			c.Targets[i] = parseTarget(name)
+			if c.Targets[i].Weight < 1 {
 				return usagef("--targets: the weight of %q must be from 1 to 10000", name)
 			}
 		}
@@ -131,15 +132,17 @@ func (f *comboFlags) apply(c *api.ComboConfig) error {
 
 // parseTarget takes a suffix for a weight only if it is a number, because ids
 // such as qwen3:8b have a colon too. A bare name is a native model.
-func parseTarget(name string) api.ComboTarget {
-	target := api.ComboTarget{Provider: api.NativeProvider, Model: name, Weight: 1}
+func parseTarget(name string) combo.Target {
+	target := combo.Target{Provider: api.NativeProvider, Model: name, Weight: 1}
 	if i := strings.LastIndexByte(name, ':'); i >= 0 {
 		if weight, err := strconv.Atoi(name[i+1:]); err == nil {
-			target.Model, target.Weight = name[:i], weight
+			target.Model = name[:i]
+			target.Weight = weight
 		}
 	}
 	if provider, model, prefixed := strings.Cut(target.Model, "/"); prefixed {
-		target.Provider, target.Model = provider, model
+		target.Provider = provider
+		target.Model = model
 	}
 	return target
 }

@@ -7,20 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
-	"opencodex/proxy/effort"
+	"opencodex/app/setting"
+	"opencodex/proxy/provider"
 )
 
 func words(choices ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 }
 
-func efforts() cobra.CompletionFunc {
-	var levels []string
-	for _, level := range effort.Ladder() {
-		levels = append(levels, string(level))
-	}
-	return words(levels...)
-}
+func efforts() cobra.CompletionFunc { return words(setting.Efforts()...) }
 
 // completing gives each argument of the command, in order, its completion.
 func completing(cmd *cobra.Command, arguments ...cobra.CompletionFunc) *cobra.Command {
@@ -51,30 +46,39 @@ func asking[T any](p *program, ask func(context.Context) ([]T, error), name func
 }
 
 func (p *program) slugs() cobra.CompletionFunc {
-	return asking(p, func(ctx context.Context) ([]api.Model, error) { return p.client.Models(ctx) }, func(m api.Model) string { return m.Slug })
+	return asking(
+		p,
+		func(ctx context.Context) ([]api.Model, error) { return p.client.Models(ctx) },
+		func(m api.Model) string { return m.Slug },
+	)
 }
 
 func (p *program) providerNames() cobra.CompletionFunc {
-	return asking(p, func(ctx context.Context) ([]api.Provider, error) { return p.client.Providers(ctx) }, func(p api.Provider) string { return p.Name })
+	return asking(
+		p,
+		func(ctx context.Context) ([]api.Provider, error) { return p.client.Providers(ctx) },
+		func(p api.Provider) string { return p.Name },
+	)
 }
 
 func (p *program) presetIDs() cobra.CompletionFunc {
-	return asking(p, func(ctx context.Context) ([]api.Preset, error) {
-		list, err := p.client.Presets(ctx)
-		return list.Presets, err
-	}, func(p api.Preset) string { return p.ID })
+	return asking(
+		p,
+		func(context.Context) ([]api.Preset, error) { return api.KnownPresets().Presets, nil },
+		func(p api.Preset) string { return p.ID },
+	)
 }
 
 func (p *program) comboIDs() cobra.CompletionFunc {
 	return asking(p, func(ctx context.Context) ([]api.Combo, error) {
-		list, err := p.client.Combos(ctx)
+		list, err := api.GetCombos(ctx, p.client)
 		return list.Combos, err
 	}, func(c api.Combo) string { return c.ID })
 }
 
 func adapters() cobra.CompletionFunc {
 	var names []string
-	for _, protocol := range api.Protocols() {
+	for _, protocol := range provider.Protocols() {
 		names = append(names, string(protocol))
 	}
 	return words(names...)

@@ -31,7 +31,7 @@ func (p *program) firstRun(ctx context.Context, _ []string) error {
 	if atLogin {
 		err = p.install(ctx, false)
 	} else {
-		err = p.alone(p.ensure)(ctx, nil)
+		err = p.withLaunchLock(p.ensure)(ctx, nil)
 	}
 	if err == nil && !p.json {
 		p.printf("Next: start `codex` and choose a model with /model. `ocx gui` opens the settings, and `ocx uninstall` undoes all this.\n")
@@ -51,7 +51,8 @@ func (p *program) askProvider(ctx context.Context) (add api.NewProvider, err err
 	}
 	p.notef("These providers need only a key: %s.\nFor any other, give a name of your own.\n", strings.Join(presets, ", "))
 	for add.CreateOnly = true; ; p.notef("%s is set up already.\n", add.Name) {
-		if add.Name, err = p.ask("Provider to add (Enter for none):"); err != nil || add.Name == "" {
+		add.Name, err = p.ask("Provider to add (Enter for none):")
+		if err != nil || add.Name == "" {
 			return add, err
 		}
 		if !slices.ContainsFunc(existing, func(row api.Provider) bool { return row.Name == add.Name }) {
@@ -60,11 +61,11 @@ func (p *program) askProvider(ctx context.Context) (add api.NewProvider, err err
 	}
 	preset, isPreset := provider.FindPreset(add.Name)
 	if !isPreset {
-		adapter, err := p.ask(fmt.Sprintf("Its protocol, one of %v (Enter for openai-chat):", api.Protocols()))
+		adapter, err := p.ask(fmt.Sprintf("Its protocol, one of %v (Enter for openai-chat):", provider.Protocols()))
 		if err != nil {
 			return add, err
 		}
-		add.Provider.Adapter = api.Protocol(cmp.Or(adapter, "openai-chat"))
+		add.Provider.Adapter = provider.Protocol(cmp.Or(adapter, "openai-chat"))
 		add.Provider.APIKey = clearValue // only the user knows whether it needs one
 	}
 	if !isPreset || strings.Contains(preset.BaseURL, "{") {

@@ -14,6 +14,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/config"
+	"opencodex/app/setting"
 	"opencodex/installer"
 	"opencodex/installer/supervisor"
 )
@@ -22,20 +23,20 @@ func (p *program) installCommands() []*cobra.Command {
 	const restarts = "Restart the service in the background; running streams finish"
 	service := group("service", "Start the service and the tray at login",
 		p.installCommand(),
-		command("start", "Start the service in the background", 0, p.alone(p.ensure)),
+		command("start", "Start the service in the background", 0, p.withLaunchLock(p.ensure)),
 		command("stop", "Stop the service and restore Codex, until the next login", 0, p.stop),
-		aliased(command("restart", restarts, 0, p.alone(p.restart)), "repair"),
+		aliased(command("restart", restarts, 0, p.withLaunchLock(p.restart)), "repair"),
 		command("status", "Show whether the service starts at login, and whether it runs", 0, p.loginStatus),
 		aliased(p.removeLoginCommand(), "remove"),
 		p.entryCommand("run", "Run the service, and start it again if it crashes", p.supervise),
 		p.entryCommand("tray", "Run the tray with the recorded environment", p.runTray))
 	return []*cobra.Command{
-		plain(aliased(command("init", "Set up a provider and the login service, by a few questions", 0, p.firstRun), "setup")),
-		plain(service),
-		plain(command("ensure", "Start the service in the background, unless it runs", 0, p.alone(p.ensure))),
-		plain(command("restart", restarts, 0, p.alone(p.restart))),
-		plain(command("gui", "Open the settings window", 0, p.openWindow)),
-		plain(aliased(p.uninstallCommand(), "remove")),
+		exitOneOnError(aliased(command("init", "Set up a provider and the login service, by a few questions", 0, p.firstRun), "setup")),
+		exitOneOnError(service),
+		exitOneOnError(command("ensure", "Start the service in the background, unless it runs", 0, p.withLaunchLock(p.ensure))),
+		exitOneOnError(command("restart", restarts, 0, p.withLaunchLock(p.restart))),
+		exitOneOnError(command("gui", "Open the settings window", 0, p.openWindow)),
+		exitOneOnError(aliased(p.uninstallCommand(), "remove")),
 	}
 }
 
@@ -60,10 +61,10 @@ func (p *program) install(ctx context.Context, storeKeys bool) error {
 		return err
 	}
 	var extra []string
-	if name, ok := config.Variable(settings.Proxy); ok {
+	if name, ok := setting.Variable(settings.Proxy); ok {
 		extra = append(extra, name)
 	}
-	return p.alone(func(ctx context.Context, login *installer.Login) error {
+	return p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
 		undo, err := login.Install(ctx, installer.Capture(string(p.codex), extra...))
 		if err != nil {
 			return err
@@ -91,7 +92,8 @@ func (p *program) startInstalled(ctx context.Context, login *installer.Login, un
 		return err
 	}
 	_, _ = p.halt(ctx) // the cause is known already
-	if err = errors.Join(fmt.Errorf("the login service was not installed: %w", err), undo()); inBackground {
+	err = errors.Join(fmt.Errorf("the login service was not installed: %w", err), undo())
+	if inBackground {
 		_ = p.launch(ctx, login) // likewise
 	}
 	return err
@@ -110,13 +112,18 @@ func (p *program) offerToStoreKeys(ctx context.Context, agreed bool) error {
 		}
 		store := agreed
 		if !store && term.IsTerminal(int(p.stdin.Fd())) {
-			if store, err = p.confirm(fmt.Sprintf("The key of %s is in $%s, which a login service does not get. Store it?", row.Name, row.KeyVariable)); err != nil {
+			if store, err = p.confirm(fmt.Sprintf("The key of %s is in $%s, which a login service does not "+
+				"get. Store it?", row.Name, row.KeyVariable)); err != nil {
 				return err
 			}
 		}
 		if !store {
-			p.notef("warning: the key of %s is in $%s, which a login service does not get; store it with `ocx service install --store-keys`\n", row.Name, row.KeyVariable)
-		} else if _, err := p.client.UpdateProvider(ctx, row.Name, api.ProviderUpdate{APIKey: api.Set(key)}); err != nil {
+			p.notef(
+				"warning: the key of %s is in $%s, which a login service does not get; store it with `ocx service install --store-keys`\n",
+				row.Name,
+				row.KeyVariable,
+			)
+		} else if _, err := p.client.Do(ctx, api.UpdateProvider(row.Name, api.ProviderUpdate{APIKey: api.Set(key)})); err != nil {
 			return err
 		}
 	}
@@ -125,18 +132,24 @@ func (p *program) offerToStoreKeys(ctx context.Context, agreed bool) error {
 
 func (p *program) removeLoginCommand() *cobra.Command {
 	var keepRunning bool
-	cmd := command("uninstall", "Remove the login entries, stop the service and restore Codex", 0, p.alone(func(ctx context.Context, login *installer.Login) error {
-		reply := api.Stopped{Success: true, Message: "opencodex does not start at login."}
-		err := login.Uninstall()
-		if !keepRunning {
-			stopped, stopErr := p.halt(ctx)
-			reply.Message, err = reply.Message+" "+stopped.Message, errors.Join(err, stopErr)
-		}
-		if err != nil {
-			return err
-		}
-		return p.report(reply, func() { p.printf("%s\n", reply.Message) })
-	}))
+	cmd := command(
+		"uninstall",
+		"Remove the login entries, stop the service and restore Codex",
+		0,
+		p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
+			reply := api.Stopped{Success: true, Message: "opencodex does not start at login."}
+			err := login.Uninstall()
+			if !keepRunning {
+				stopped, stopErr := p.halt(ctx)
+				reply.Message = reply.Message + " " + stopped.Message
+				err = errors.Join(err, stopErr)
+			}
+			if err != nil {
+				return err
+			}
+			return p.report(reply, func() { p.printf("%s\n", reply.Message) })
+		}),
+	)
 	cmd.Flags().BoolVar(&keepRunning, "keep-running", false, "leave a running service as it is")
 	return cmd
 }
@@ -161,7 +174,8 @@ func (p *program) newLoginReport(ctx context.Context) (loginReport, error) {
 	}
 	r := loginReport{Status: login.Status(), Supervised: supervisor.Running(p.dir), Log: p.dir.Log()}
 	if service, running := p.dir.Running(); running {
-		r.Running, r.PID = true, service.PID
+		r.Running = true
+		r.PID = service.PID
 	} else {
 		r.Failure = supervisor.Failure(p.dir)
 	}
@@ -237,7 +251,8 @@ func (p *program) openWindow(context.Context, []string) error {
 	}
 	defer log.Close()
 	cmd := exec.Command(desktop, "--window")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "OPENCODEX_HOME="+string(p.dir), "CODEX_HOME="+string(p.codex)), log
+	cmd.Env = append(os.Environ(), "OPENCODEX_HOME="+string(p.dir), "CODEX_HOME="+string(p.codex))
+	cmd.Stderr = log
 	if err := installer.Detach(cmd); err != nil {
 		return err
 	}

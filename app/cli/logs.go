@@ -53,7 +53,8 @@ func (p *program) printLogs(logs api.Logs) {
 	for _, row := range logs.Logs {
 		rows = append(rows, logCells(row))
 	}
-	if p.table(rows); logs.Total > len(logs.Logs) {
+	p.table(rows)
+	if logs.Total > len(logs.Logs) {
 		p.printf("%s of %s requests.\n", commas(len(logs.Logs)), commas(logs.Total))
 	}
 }
@@ -79,8 +80,16 @@ func logCells(row api.LogRow) []string {
 	for _, attempt := range row.Attempts {
 		notes = append(notes, fmt.Sprintf("after %d from %s", attempt.Status, cell(attempt.Model)))
 	}
-	return []string{time.UnixMilli(row.Timestamp).Format(time.DateTime), strconv.Itoa(row.Status), by, fmt.Sprintf("%.1fs", float64(row.DurationMs)/1000),
-		tokens, became(row.ChosenEffort(), row.EffectiveEffort), became(row.RequestedModel, row.Model), strings.Join(notes, "; ")}
+	return []string{
+		time.UnixMilli(row.Timestamp).Format(time.DateTime),
+		strconv.Itoa(row.Status),
+		by,
+		fmt.Sprintf("%.1fs", float64(row.DurationMs)/1000),
+		tokens,
+		became(row.ChosenEffort, row.EffectiveEffort),
+		became(row.RequestedModel, row.Model),
+		strings.Join(notes, "; "),
+	}
 }
 
 // logFollower prints the latest rows of the log, and then each new one once.
@@ -103,7 +112,8 @@ func (f *logFollower) refresh(ctx context.Context) error {
 			f.query.After = row.Sequence
 		}
 		more = f.begun && logs.Total > len(logs.Logs)
-		f.begun, f.query.Limit = true, maxLogRows
+		f.begun = true
+		f.query.Limit = maxLogRows
 	}
 	return nil
 }
@@ -121,7 +131,8 @@ func (f *logFollower) next(ctx context.Context) (api.Logs, error) {
 		return logs, err
 	}
 	// A log that was started afresh numbers its rows from 1 again.
-	q.After, q.Limit = 0, 1
+	q.After = 0
+	q.Limit = 1
 	newest, err := f.client.Logs(ctx, q)
 	if len(newest.Logs) == 1 && newest.Logs[0].Sequence < f.query.After {
 		f.query.After = 0

@@ -20,21 +20,30 @@ func (p *program) modelsCommand() *cobra.Command {
 	}
 	wrapped := func(models []api.Model) any { return listing{models, "`ocx sync` asks the providers again."} }
 	bare := func(models []api.Model) any { return models }
-	return group("models", "List models, show or hide them, and cap their context",
-		plain(p.listModels("list", "List every model", false, wrapped)),
+	return group(
+		"models",
+		"List models, show or hide them, and cap their context",
+		exitOneOnError(p.listModels("list", "List every model", false, wrapped)),
 		p.listModels("live", "List every model, as GET /api/models does", false, bare),
-		plain(p.listModels("list-custom", "List the models that were added by hand", true, bare)),
+		exitOneOnError(p.listModels("list-custom", "List the models that were added by hand", true, bare)),
 		p.visibilityCommand("enable", "Show a model in Codex's picker", true),
 		p.visibilityCommand("disable", "Hide a model from Codex's picker", false),
-		completing(command("provider <name> <on|off>", "Show or hide all of a provider's models", 2, func(ctx context.Context, args []string) error {
-			on, err := parseSwitch(args[1])
-			if err != nil {
-				return err
-			}
-			return p.setVisibility(ctx, "The models of "+args[0]+" are", api.Visibility{Scope: "provider", Provider: args[0], Enabled: api.Set(on)})
-		}), p.providerNames(), words("on", "off")),
+		completing(
+			command("provider <name> <on|off>", "Show or hide all of a provider's models", 2, func(ctx context.Context, args []string) error {
+				on, err := parseSwitch(args[1])
+				if err != nil {
+					return err
+				}
+				return p.setVisibility(ctx, "The models of "+args[0]+" are", api.Visibility{Scope: "provider", Provider: args[0], Enabled: api.Set(on)})
+			}),
+			p.providerNames(),
+			words("on", "off"),
+		),
 		completing(command("default <slug|->", "Set the model that Codex starts with", 1, p.setDefaultModel), p.slugs()),
-		plain(p.addModelCommand()), plain(p.removeModelCommand()), p.contextCommand())
+		exitOneOnError(p.addModelCommand()),
+		exitOneOnError(p.removeModelCommand()),
+		p.contextCommand(),
+	)
 }
 
 func (p *program) listModels(use, short string, onlyCustom bool, asJSON func([]api.Model) any) *cobra.Command {
@@ -59,7 +68,8 @@ func (p *program) listModels(use, short string, onlyCustom bool, asJSON func([]a
 func (p *program) printModels(models []api.Model) {
 	rows := [][]string{{"MODEL", "SHOWN", "SURFACE", "CONTEXT", "EFFORTS"}}
 	for _, m := range models {
-		shown, window := onOff(!m.Disabled), fmt.Sprint(m.ContextWindow)
+		shown := onOff(!m.Disabled)
+		window := fmt.Sprint(m.ContextWindow)
 		if m.Default {
 			shown = "default"
 		}
@@ -79,17 +89,23 @@ func (p *program) visibilityCommand(verb, short string, on bool) *cobra.Command 
 		}
 		provider, id, prefixed := strings.Cut(args[0], "/")
 		if !prefixed {
-			provider, id = api.NativeProvider, args[0]
+			provider = api.NativeProvider
+			id = args[0]
 		}
 		if i := slices.IndexFunc(models, func(m api.Model) bool { return m.Slug == args[0] }); i >= 0 {
-			provider, id = models[i].Provider, models[i].ID
+			provider = models[i].Provider
+			id = models[i].ID
 		}
-		return p.setVisibility(ctx, args[0]+" is", api.Visibility{Scope: "models", Provider: provider, Enabled: api.Set(on), Targets: []api.VisibilityTarget{{ID: id}}})
+		return p.setVisibility(
+			ctx,
+			args[0]+" is",
+			api.Visibility{Scope: "models", Provider: provider, Enabled: api.Set(on), Targets: []api.VisibilityTarget{{ID: id}}},
+		)
 	}), p.slugs())
 }
 
 func (p *program) setVisibility(ctx context.Context, subject string, v api.Visibility) error {
-	reply, err := p.client.SetVisibility(ctx, v)
+	reply, err := api.Send[api.VisibilityResult](ctx, p.client, api.SetVisibility(v))
 	if err != nil {
 		return err
 	}
@@ -100,18 +116,19 @@ func (p *program) setVisibility(ctx context.Context, subject string, v api.Visib
 
 func (p *program) setDefaultModel(ctx context.Context, args []string) error {
 	model, _ := parseField(args[0], parseText[string]) // it cannot fail
-	reply, err := p.client.UpdateCodex(ctx, api.CodexUpdate{DefaultModel: model})
+	reply, err := api.Send[api.Changed[api.CodexStatus]](ctx, p.client, api.UpdateCodex(api.CodexUpdate{DefaultModel: model}))
 	if err != nil {
 		return err
 	}
-	return p.changed(reply, reply.Outcome, func() { p.printf("New Codex threads start with %s.\n", orNone(reply.DefaultModel)) })
+	return p.changed(reply, reply.Outcome, func() { p.printf("New Codex threads start with %s.\n", orNone(reply.Value.DefaultModel)) })
 }
 
 func (p *program) addModelCommand() *cobra.Command {
 	var model api.CustomModel
 	cmd := command("add <provider> <id>", "Add a model that its provider does not list", 2, func(ctx context.Context, args []string) error {
-		model.Provider, model.ModelID = args[0], args[1]
-		reply, err := p.client.AddModel(ctx, model)
+		model.Provider = args[0]
+		model.ModelID = args[1]
+		reply, err := api.Send[api.Outcome](ctx, p.client, api.AddModel(model))
 		if err != nil {
 			return err
 		}
@@ -124,7 +141,7 @@ func (p *program) addModelCommand() *cobra.Command {
 
 func (p *program) removeModelCommand() *cobra.Command {
 	cmd := command("remove <slug>", "Remove a model that was added by hand", 1, func(ctx context.Context, args []string) error {
-		reply, err := p.client.RemoveModel(ctx, args[0])
+		reply, err := api.Send[api.Outcome](ctx, p.client, api.RemoveModel(args[0]))
 		if err != nil {
 			return err
 		}
@@ -143,11 +160,11 @@ func (p *program) contextCommand() *cobra.Command {
 				return err
 			}
 			update.Value = api.Field[float64]{Present: tokens.Present, Null: tokens.Null, Value: float64(tokens.Value)}
-			reply, err := p.client.UpdateContextCaps(ctx, update)
+			reply, err := api.Send[api.Changed[api.ContextCaps]](ctx, p.client, api.UpdateContextCaps(update))
 			if err != nil {
 				return err
 			}
-			return p.changed(reply, reply.Outcome, func() { p.printContextCaps(reply.ContextCaps) })
+			return p.changed(reply, reply.Outcome, func() { p.printContextCaps(reply.Value) })
 		})
 	}
 	value := change("value <tokens|->", "Set the cap, for every provider that has it on", 1, func(args []string) (err error) {
@@ -166,7 +183,7 @@ func (p *program) contextCommand() *cobra.Command {
 		return err
 	})
 	return group("context", "Cap the context window that Codex is told of routed models",
-		showing(p, "Show the cap and who has it", (*api.Client).ContextCaps, p.printContextCaps),
+		showing(p, "Show the cap and who has it", api.GetContextCaps, p.printContextCaps),
 		value, completing(one, p.providerNames(), words("on", "off")), completing(all, words("on", "off")))
 }
 

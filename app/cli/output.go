@@ -65,7 +65,7 @@ func (p *program) changed(reply any, outcome api.Outcome, inWords func()) error 
 	return p.report(reply, func() {
 		inWords()
 		for _, warning := range outcome.Warnings {
-			if !slices.ContainsFunc(outcome.Problems, func(problem api.Problem) bool { return problem.Message == warning }) {
+			if !slices.ContainsFunc(outcome.Problems, func(problem api.Problem) bool { return problem.Sentence() == warning }) {
 				p.printf("%s\n", warning)
 			}
 		}

@@ -18,27 +18,46 @@ import (
 
 func (p *program) providerCommand() *cobra.Command {
 	named := func(use, short string, run func(ctx context.Context, name string) error) *cobra.Command {
-		return completing(command(use+" <name>", short, 1, func(ctx context.Context, args []string) error { return run(ctx, args[0]) }), p.providerNames())
+		return completing(
+			command(use+" <name>", short, 1, func(ctx context.Context, args []string) error { return run(ctx, args[0]) }),
+			p.providerNames(),
+		)
 	}
-	presets := showing(p, "List the services that need only a name and a key", (*api.Client).Presets, func(list api.Presets) {
-		rows := [][]string{{"ID", "NAME", "ADAPTER", "BASE URL", "USUAL KEY VARIABLE"}}
-		for _, preset := range list.Presets {
-			rows = append(rows, []string{preset.ID, preset.Name, string(preset.Adapter), preset.BaseURL, preset.KeyVariable})
-		}
-		p.table(rows)
-	})
-	presets.Use = "presets"
+	presets := command("presets", "List the services that need only a name and a key", 0, p.listPresets)
 	remove := named("remove", "Remove a provider and its key", p.removeProvider)
 	remove.Flags().Bool("sync", false, "accepted; Codex is always brought up to date")
-	return group("provider", "Add, test, edit and remove providers",
-		plain(command("list", "List the providers", 0, p.listProviders)), plain(named("show", "Show one provider", p.showProvider)),
-		plain(p.addProviderCommand()), named("key", "Set a provider's key, asked for without echo or read from standard input", p.setKey),
-		p.editProviderCommand(), named("test", "Read a provider's model list with its key", p.testProvider), plain(remove),
-		plain(named("set-default", "Choose who gets the model names that nothing else claims", func(ctx context.Context, name string) error {
-			reply, err := p.client.UpdateProvider(ctx, name, api.ProviderUpdate{SetDefault: true})
-			return p.providerChanged("set-default", reply, err, name+" is the default provider.")
-		})),
-		p.selectedCommand(), presets)
+	return group(
+		"provider",
+		"Add, test, edit and remove providers",
+		exitOneOnError(
+			command("list", "List the providers", 0, p.listProviders),
+		),
+		exitOneOnError(named("show", "Show one provider", p.showProvider)),
+		exitOneOnError(
+			p.addProviderCommand(),
+		),
+		named("key", "Set a provider's key, asked for without echo or read from standard input", p.setKey),
+		p.editProviderCommand(),
+		named("test", "Read a provider's model list with its key", p.testProvider),
+		exitOneOnError(remove),
+		exitOneOnError(
+			named("set-default", "Choose who gets the model names that nothing else claims", func(ctx context.Context, name string) error {
+				reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(name, api.ProviderUpdate{SetDefault: true}))
+				return p.providerChanged("set-default", reply, err, name+" is the default provider.")
+			}),
+		),
+		p.selectedCommand(),
+		presets,
+	)
+}
+
+func (p *program) listPresets(context.Context, []string) error {
+	list := api.KnownPresets()
+	rows := [][]string{{"ID", "NAME", "ADAPTER", "BASE URL", "USUAL KEY VARIABLE"}}
+	for _, preset := range list.Presets {
+		rows = append(rows, []string{preset.ID, preset.Name, string(preset.Adapter), preset.BaseURL, preset.KeyVariable})
+	}
+	return p.report(list, func() { p.table(rows) })
 }
 
 func (p *program) providerChanged(action string, reply api.ProviderResult, err error, words string) error {
@@ -58,7 +77,10 @@ func (p *program) findProvider(ctx context.Context, name string) (api.Provider, 
 	if i := slices.IndexFunc(providers, func(p api.Provider) bool { return p.Name == name }); i >= 0 {
 		return providers[i], nil
 	}
-	return api.Provider{}, cmp.Or[error](err, &api.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("there is no provider %q; see `ocx provider list`", name)})
+	return api.Provider{}, cmp.Or[error](
+		err,
+		&api.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("there is no provider %q; see `ocx provider list`", name)},
+	)
 }
 
 func (p *program) listProviders(ctx context.Context, _ []string) error {
@@ -81,7 +103,10 @@ func (p *program) listProviders(ctx context.Context, _ []string) error {
 			source = "registry"
 		}
 		reply.Configured = append(reply.Configured, listed{row, source})
-		rows = append(rows, []string{row.Name, string(row.Adapter), fmt.Sprint(row.ModelCount), describeKey(row), describeState(row), row.BaseURL})
+		rows = append(
+			rows,
+			[]string{row.Name, string(row.Adapter), fmt.Sprint(row.ModelCount), describeKey(row), describeState(row), row.BaseURL},
+		)
 	}
 	return p.report(reply, func() { p.table(rows) })
 }
@@ -130,12 +155,18 @@ func (p *program) addProviderCommand() *cobra.Command {
 	var add api.NewProvider
 	var force bool
 	c := &add.Provider
-	cmd := command("add <name>", "Add a preset by its name, or any service by --adapter and --base-url", 1, func(ctx context.Context, args []string) (err error) {
-		add.Name, add.CreateOnly = args[0], !force
-		return p.addProvider(ctx, add)
-	})
+	cmd := command(
+		"add <name>",
+		"Add a preset by its name, or any service by --adapter and --base-url",
+		1,
+		func(ctx context.Context, args []string) (err error) {
+			add.Name = args[0]
+			add.CreateOnly = !force
+			return p.addProvider(ctx, add)
+		},
+	)
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&c.Adapter), "adapter", "", fmt.Sprintf("one of %v", api.Protocols()))
+	flags.StringVar((*string)(&c.Adapter), "adapter", "", fmt.Sprintf("one of %v", provider.Protocols()))
 	flags.StringVar(&c.BaseURL, "base-url", "", "the service's address")
 	flags.StringVar(&c.APIKey, "api-key", "", "'${VARIABLE}', or - for standard input; a key given here shows in the process list")
 	flags.StringVar(&c.APIKeyTransport, "api-key-transport", "", "for anthropic: x-api-key or bearer")
@@ -159,15 +190,23 @@ func (p *program) addProvider(ctx context.Context, add api.NewProvider) (err err
 			return err
 		}
 	}
-	reply, err := p.client.AddProvider(ctx, add)
+	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.AddProvider(add))
 	if err != nil {
 		return err
 	}
 	row, err := p.findProvider(ctx, add.Name)
 	if !row.HasAPIKey && !row.NeedsKey && !c.KeyOptional {
-		reply.Warnings = append(reply.Warnings, fmt.Sprintf("No key was read, as a local service seldom needs one. If it does, run `ocx provider key %s`.", add.Name))
+		reply.Warnings = append(
+			reply.Warnings,
+			fmt.Sprintf("No key was read, as a local service seldom needs one. If it does, run `ocx provider key %s`.", add.Name),
+		)
 	}
-	return p.providerChanged("added", reply, err, fmt.Sprintf("Added %s, with %d models (key: %s). See `ocx models --provider %[1]s`.", add.Name, row.ModelCount, describeKey(row)))
+	return p.providerChanged(
+		"added",
+		reply,
+		err,
+		fmt.Sprintf("Added %s, with %d models (key: %s). See `ocx models --provider %[1]s`.", add.Name, row.ModelCount, describeKey(row)),
+	)
 }
 
 func (p *program) setKey(ctx context.Context, name string) error {
@@ -178,7 +217,7 @@ func (p *program) setKey(ctx context.Context, name string) error {
 	if err != nil || key == "" {
 		return cmp.Or(err, errors.New("no key was given, so nothing was changed"))
 	}
-	reply, err := p.client.UpdateProvider(ctx, name, api.ProviderUpdate{APIKey: api.Set(key)})
+	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(name, api.ProviderUpdate{APIKey: api.Set(key)}))
 	return p.providerChanged("updated", reply, err, "Saved the key of "+name+".")
 }
 
@@ -186,23 +225,31 @@ func (p *program) editProviderCommand() *cobra.Command {
 	var u api.ProviderUpdate
 	var enabled api.Field[bool]
 	var headers, key string
-	cmd := command("edit <name>", "Change some of a provider's settings; - clears one", 1, func(ctx context.Context, args []string) (err error) {
-		if u.Disabled = enabled; enabled.Present {
-			u.Disabled.Value = !enabled.Value
-		}
-		if headers != "" && json.Unmarshal([]byte(headers), &u.Headers) != nil {
-			return usagef(`--headers must be a JSON object of strings, such as {"X-Title":"desk"}`)
-		}
-		if key == clearValue {
-			key, err = p.askKey(args[0], "")
-		}
-		if u.APIKey.Present, u.APIKey.Value = key != "", key; err != nil || u.IsEmpty() {
-			return cmp.Or(err, usagef("give at least one setting to change"))
-		}
-		reply, err := p.client.UpdateProvider(ctx, args[0], u)
-		return p.providerChanged("updated", reply, err, "Changed "+args[0]+".")
-	})
-	textFlag(cmd, &u.Adapter, "adapter", fmt.Sprintf("one of %v", api.Protocols()), adapters())
+	cmd := command(
+		"edit <name>",
+		"Change some of a provider's settings; - clears one",
+		1,
+		func(ctx context.Context, args []string) (err error) {
+			u.Disabled = enabled
+			if enabled.Present {
+				u.Disabled.Value = !enabled.Value
+			}
+			if headers != "" && json.Unmarshal([]byte(headers), &u.Headers) != nil {
+				return usagef(`--headers must be a JSON object of strings, such as {"X-Title":"desk"}`)
+			}
+			if key == clearValue {
+				key, err = p.askKey(args[0], "")
+			}
+			u.APIKey.Present = key != ""
+			u.APIKey.Value = key
+			if err != nil || u.IsEmpty() {
+				return cmp.Or(err, usagef("give at least one setting to change"))
+			}
+			reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(args[0], u))
+			return p.providerChanged("updated", reply, err, "Changed "+args[0]+".")
+		},
+	)
+	textFlag(cmd, &u.Adapter, "adapter", fmt.Sprintf("one of %v", provider.Protocols()), adapters())
 	textFlag(cmd, &u.BaseURL, "base-url", "the service's address; another origin needs --api-key too", nil)
 	textFlag(cmd, &u.DefaultModel, "default-model", "its first model", nil)
 	textFlag(cmd, &u.AuthMode, "auth-mode", "key or local", words("key", "local"))
@@ -234,10 +281,14 @@ func (p *program) testProvider(ctx context.Context, name string) error {
 }
 
 func (p *program) removeProvider(ctx context.Context, name string) error {
-	if row, err := p.findProvider(ctx, name); err != nil || row.IsDefault && !row.Native {
-		return cmp.Or(err, fmt.Errorf("%s is the default provider; choose another with `ocx provider set-default` first", name))
+	row, err := p.findProvider(ctx, name)
+	if err != nil {
+		return err
 	}
-	reply, err := p.client.RemoveProvider(ctx, name)
+	if row.IsDefault && !row.Native {
+		return fmt.Errorf("%s is the default provider; choose another with `ocx provider set-default` first", name)
+	}
+	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.RemoveProvider(name))
 	return p.providerChanged("removed", reply, err, "Removed "+name+".")
 }
 
@@ -245,21 +296,29 @@ func (p *program) selectedCommand() *cobra.Command {
 	var models []string
 	var all bool
 	inWords := func(selected []string) { p.printf("selected: %s\n", cmp.Or(strings.Join(selected, ", "), "(all)")) }
-	cmd := command("selected <name>", "Show or limit which of a provider's models go in the catalog", 1, func(ctx context.Context, args []string) error {
-		if all || models != nil {
-			reply, err := p.client.Select(ctx, args[0], models)
-			if err != nil {
+	cmd := command(
+		"selected <name>",
+		"Show or limit which of a provider's models go in the catalog",
+		1,
+		func(ctx context.Context, args []string) error {
+			if all || models != nil {
+				reply, err := api.Send[api.SelectionResult](ctx, p.client, api.Select(args[0], models))
+				if err != nil {
+					return err
+				}
+				return p.changed(reply, reply.Outcome, func() { inWords(reply.Selected) })
+			}
+			_, missing := p.findProvider(ctx, args[0])
+			s, err := p.client.Selections(ctx)
+			if err := cmp.Or(err, missing); err != nil {
 				return err
 			}
-			return p.changed(reply, reply.Outcome, func() { inWords(reply.Selected) })
-		}
-		_, missing := p.findProvider(ctx, args[0])
-		s, err := p.client.Selections(ctx)
-		if err := cmp.Or(err, missing); err != nil {
-			return err
-		}
-		return p.report(map[string][]string{"selected": s.Selected[args[0]], "available": s.Available[args[0]]}, func() { inWords(s.Selected[args[0]]) })
-	})
+			return p.report(
+				map[string][]string{"selected": s.Selected[args[0]], "available": s.Available[args[0]]},
+				func() { inWords(s.Selected[args[0]]) },
+			)
+		},
+	)
 	cmd.Flags().StringSliceVar(&models, "set", nil, "the provider's ids of the models, separated by commas")
 	cmd.Flags().BoolVar(&all, "clear", false, "offer all of them again")
 	cmd.MarkFlagsMutuallyExclusive("set", "clear")

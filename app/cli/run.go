@@ -15,15 +15,28 @@ import (
 	"opencodex/app/config"
 	"opencodex/app/daemon"
 	"opencodex/app/diagnose"
+	"opencodex/app/setting"
 	"opencodex/app/state"
+	"opencodex/app/wiring"
 	"opencodex/internal/home"
 )
 
 func (p *program) serviceCommands() []*cobra.Command {
-	repair := command("repair", "Restore Codex if a service that has died left it wired", 0, func(ctx context.Context, _ []string) error { return p.repair(ctx) })
+	repair := command(
+		"repair",
+		"Restore Codex if a service that has died left it wired",
+		0,
+		func(ctx context.Context, _ []string) error { return p.repair(ctx) },
+	)
 	repair.Hidden = true
 	stop := command("stop", "Stop the service and restore Codex", 0, p.stop)
-	return []*cobra.Command{plain(p.startCommand()), plain(stop), plain(p.restoreCommand()), plain(p.syncCommand()), plain(repair)}
+	return []*cobra.Command{
+		exitOneOnError(p.startCommand()),
+		exitOneOnError(stop),
+		exitOneOnError(p.restoreCommand()),
+		exitOneOnError(p.syncCommand()),
+		exitOneOnError(repair),
+	}
 }
 
 func (p *program) startCommand() *cobra.Command {
@@ -32,7 +45,7 @@ func (p *program) startCommand() *cobra.Command {
 	cmd := command("start", "Run the service in the foreground, and wire Codex to it", 0, func(ctx context.Context, _ []string) error {
 		options := p.daemonOptions()
 		if port.Present {
-			if err := config.CheckRange("--port", port.Value, 0, 65535); err != nil {
+			if err := setting.CheckRange("--port", port.Value, 0, 65535); err != nil {
 				return usageError{err}
 			}
 			options.Port = &port.Value
@@ -40,11 +53,12 @@ func (p *program) startCommand() *cobra.Command {
 		options.OnReady = func(runtime home.Runtime, v *state.View) {
 			p.printf("opencodex %s listens on %s.\n", p.version, runtime.URL())
 			if v.Codex.Wired {
-				p.printf("Codex goes through it, in mode %s, until it stops.\n", api.Mode(v.Config.CurrentMode()).Label())
+				p.printf("Codex goes through it, in mode %s, until it stops.\n", v.Config.Mode.Label())
 			}
 			p.problems("", diagnose.All(v))
 		}
-		if ctx, options.Hurry = interruptible(ctx); supervised {
+		ctx, options.Hurry = interruptible(ctx)
+		if supervised {
 			return p.runSupervised(ctx, options)
 		}
 		slog.SetDefault(slog.New(slog.NewTextHandler(p.stderr, nil)))
@@ -60,7 +74,8 @@ func (p *program) startCommand() *cobra.Command {
 // the second closes. It lasts for the life of the process.
 func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
 	ctx, cancel := context.WithCancel(ctx)
-	signals, again := make(chan os.Signal, 2), make(chan struct{})
+	signals := make(chan os.Signal, 2)
+	again := make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
@@ -72,7 +87,8 @@ func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
 		// One interrupt can arrive twice, from the terminal and from a parent.
 		const echo = 300 * time.Millisecond
 		for first := time.Now(); ; {
-			if <-signals; time.Since(first) > echo {
+			<-signals
+			if time.Since(first) > echo {
 				close(again)
 				return
 			}
@@ -92,35 +108,41 @@ func (p *program) repair(ctx context.Context) error {
 	}
 	defer unlock()
 	if !p.client.Running() {
-		_, err = state.Unwire(p.codex, "")
+		_, err = wiring.Unwire(p.codex, "")
 	}
 	return err
 }
 
 func (p *program) restoreCommand() *cobra.Command {
 	route := func(ctx context.Context, on bool, message string) error {
-		reply, err := p.client.UpdateCodex(ctx, api.CodexUpdate{Routing: api.Set(on)})
+		reply, err := api.Send[api.Changed[api.CodexStatus]](ctx, p.client, api.UpdateCodex(api.CodexUpdate{Routing: api.Set(on)}))
 		if err != nil {
 			return err
 		}
 		return p.report(api.Stopped{Success: true, Message: message}, func() {
-			if p.printf("%s\n", message); on {
+			p.printf("%s\n", message)
+			if on {
 				p.problems("", reply.Problems)
 			}
 		})
 	}
-	cmd := command("restore", "Take opencodex out of Codex's config.toml, until `restore back`", 0, func(ctx context.Context, _ []string) error {
-		if _, err := config.Load(p.dir.Config()); err != nil && !p.client.Running() {
-			p.notef("warning: the choice cannot be remembered: %v\n", err)
-			return p.repair(ctx)
-		}
-		return route(ctx, false, "Codex is restored, and stays so until `ocx restore back`.")
-	})
+	cmd := command(
+		"restore",
+		"Take opencodex out of Codex's config.toml, until `restore back`",
+		0,
+		func(ctx context.Context, _ []string) error {
+			if _, err := config.Load(p.dir.Config()); err != nil && !p.client.Running() {
+				p.notef("warning: the choice cannot be remembered: %v\n", err)
+				return p.repair(ctx)
+			}
+			return route(ctx, false, "Codex is restored, and stays so until `ocx restore back`.")
+		},
+	)
 	cmd.AddCommand(command("back", "Route Codex through opencodex again", 0, func(ctx context.Context, _ []string) error {
 		if p.client.Running() {
 			return route(ctx, true, "Codex goes through opencodex again, from its next thread on.")
 		}
-		if _, err := p.client.UpdateCodex(ctx, api.CodexUpdate{Routing: api.Set(true)}); err != nil {
+		if _, err := p.client.Do(ctx, api.UpdateCodex(api.CodexUpdate{Routing: api.Set(true)})); err != nil {
 			return err
 		}
 		return fmt.Errorf("routing is on again, but %w", api.ErrNotRunning)
@@ -131,7 +153,7 @@ func (p *program) restoreCommand() *cobra.Command {
 func (p *program) syncCommand() *cobra.Command {
 	var restart bool
 	cmd := command("sync", "Ask the providers for their models, and bring Codex up to date", 0, func(ctx context.Context, _ []string) error {
-		reply, err := p.client.Sync(ctx)
+		reply, err := api.Send[api.Synced](ctx, p.client, api.Sync())
 		if err != nil {
 			return err
 		}

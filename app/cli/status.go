@@ -11,14 +11,15 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/diagnose"
+	"opencodex/app/messages"
 	"opencodex/internal/home"
 )
 
 func (p *program) statusCommands() []*cobra.Command {
 	return []*cobra.Command{
-		plain(command("status", "Show the service, Codex's wiring, and what needs attention", 0, p.status)),
-		plain(command("doctor", "Check everything, and say how to mend what is wrong", 0, p.doctor)),
-		plain(command("health", "Exit 0 if the service answers", 0, p.health)),
+		exitOneOnError(command("status", "Show the service, Codex's wiring, and what needs attention", 0, p.status)),
+		exitOneOnError(command("doctor", "Check everything, and say how to mend what is wrong", 0, p.doctor)),
+		exitOneOnError(command("health", "Exit 0 if the service answers", 0, p.health)),
 		p.readyCommand(),
 	}
 }
@@ -56,13 +57,26 @@ type statusReport struct {
 
 func (p *program) newStatusReport(s api.Status) statusReport {
 	r := statusReport{SchemaVersion: 1, Status: s}
-	r.Proxy.Running, r.Proxy.Health.OK, r.Proxy.Health.URL = s.Running, s.Running, home.Runtime{Port: s.Port}.URL()+"/healthz"
-	r.Listen.Port, r.Listen.Hostname, r.Listen.Source, r.Proxy.Health.Message = s.Port, "127.0.0.1", "config", "not running"
+	r.Proxy.Running = s.Running
+	r.Proxy.Health.OK = s.Running
+	r.Proxy.Health.URL = home.Runtime{Port: s.Port}.URL() + "/healthz"
+	r.Listen.Port = s.Port
+	r.Listen.Hostname = "127.0.0.1"
+	r.Listen.Source = "config"
+	r.Proxy.Health.Message = "not running"
 	if s.Running {
-		r.Proxy.PID, r.Listen.Source, r.Proxy.Health.Message = &s.PID, "runtime", "ok"
+		r.Proxy.PID = &s.PID
+		r.Listen.Source = "runtime"
+		r.Proxy.Health.Message = "ok"
 	}
-	r.Paths.Config, r.Paths.Runtime, r.Config.Source, r.Service.Summary = p.dir.Config(), p.dir.RuntimeFile(), "file", p.loginSummary()
-	if i := slices.IndexFunc(s.Problems, func(p api.Problem) bool { return p.Code == api.ConfigBroken && p.Severity == api.Failure }); i >= 0 {
+	r.Paths.Config = p.dir.Config()
+	r.Paths.Runtime = p.dir.RuntimeFile()
+	r.Config.Source = "file"
+	r.Service.Summary = p.loginSummary()
+	if i := slices.IndexFunc(s.Problems, func(p api.Problem) bool {
+		return p.Code == messages.ConfigBroken.Code() &&
+			p.Severity == api.Failure
+	}); i >= 0 {
 		r.Config.Error = api.Nullable(s.Problems[i].Message)
 	}
 	return r
@@ -75,7 +89,8 @@ func (p *program) status(ctx context.Context, _ []string) error {
 	}
 	report := p.newStatusReport(s)
 	return p.report(report, func() {
-		service, wiring := "not running", "not routed through opencodex"
+		service := "not running"
+		wiring := "not routed through opencodex"
 		if s.Running {
 			service = fmt.Sprintf("running on port %d (pid %d, version %s)", s.Port, s.PID, s.Version)
 		}
@@ -144,8 +159,11 @@ func (p *program) probe(ctx context.Context, ask func(*api.Client, context.Conte
 
 func (p *program) health(ctx context.Context, _ []string) error {
 	l := p.probe(ctx, (*api.Client).Health)
-	ok, words := l.Status == "ok", l.Status
-	if l.OK, l.Status = &ok, ""; !ok {
+	ok := l.Status == "ok"
+	words := l.Status
+	l.OK = &ok
+	l.Status = ""
+	if !ok {
 		_ = p.repair(ctx) // `ocx status` says why not
 	}
 	return failUnless(ok, p.report(l, func() { p.printf("%s\n", words) }))
@@ -170,17 +188,18 @@ func (p *program) readyCommand() *cobra.Command {
 	var wait bool
 	var timeout api.Field[int]
 	cmd := command("ready", "Exit 0 if the service answers and has wired Codex", 0, func(ctx context.Context, _ []string) error {
-		var patience time.Duration
+		var limit time.Duration
 		switch {
 		case timeout.Present && (!wait || timeout.Value < 1 || timeout.Value > 300):
 			return usagef("--timeout must be from 1 to 300 seconds, and goes with --wait")
 		case wait:
-			patience = time.Duration(cmp.Or(timeout.Value, 45)) * time.Second
+			limit = time.Duration(cmp.Or(timeout.Value, 45)) * time.Second
 		}
-		waiting, cancel := context.WithTimeout(ctx, patience)
+		waiting, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		l := p.awaitReady(waiting)
-		if l.Ready = new(l.Status == "ready"); l.PID == nil {
+		l.Ready = new(l.Status == "ready")
+		if l.PID == nil {
 			_ = p.repair(ctx) // `ocx status` says why not
 		}
 		return failUnless(*l.Ready, p.report(l, func() { p.printf("%s\n", l.Status) }))

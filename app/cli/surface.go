@@ -8,59 +8,45 @@ import (
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
+	"opencodex/proxy/catalog"
 )
 
 func (p *program) surfaceCommand() *cobra.Command {
-	change := func(use, short string, n int, fill func(update *api.SurfaceUpdate, args []string) error) *cobra.Command {
-		return command(use, short, n, func(ctx context.Context, args []string) error {
-			var update api.SurfaceUpdate
-			if err := fill(&update, args); err != nil {
-				return err
-			}
-			reply, err := p.client.UpdateSurface(ctx, update)
-			if err != nil {
-				return err
-			}
-			return p.changed(reply, reply.Outcome, func() { p.printSurface(reply.Surface) })
-		})
-	}
 	flag := func(on bool) *cobra.Command {
-		return change(onOff(on), "Turn Codex's own multi_agent_v2 flag "+onOff(on), 0, func(u *api.SurfaceUpdate, _ []string) error {
-			u.Enabled = api.Set(on)
-			return nil
+		return command(onOff(on), "Turn Codex's own multi_agent_v2 flag "+onOff(on), 0, func(ctx context.Context, _ []string) error {
+			return change(ctx, p, api.SurfaceRoute.Put(api.Patch{api.FlagField: on}), p.printSurface)
 		})
 	}
-	return plain(group("v2", "Show or choose the sub-agent surface: v1, base or v2",
-		command("status", "Show the mode and Codex's flag", 0, func(ctx context.Context, _ []string) error {
-			surface, err := p.client.Surface(ctx)
+	set := func(use, short, field string, kind setting.Kind) *cobra.Command {
+		return command(use, short, 1, func(ctx context.Context, args []string) error {
+			value, err := parseSetting(setting.Row{Kind: kind}, args[0])
 			if err != nil {
 				return err
 			}
-			return p.report(surface, func() {
-				if p.printSurface(surface); len(surface.OverriddenPins) > 0 {
-					p.printf("warning: the flag overrides the v1 pin of %s; `ocx v2 off` turns it off\n", strings.Join(surface.OverriddenPins, ", "))
-				}
-			})
-		}),
-		completing(change("mode <v1|default|v2>", "Set the mode for new threads; default is also called base", 1, func(u *api.SurfaceUpdate, args []string) error {
-			u.Mode = api.Set(api.Mode(args[0]))
-			return nil
-		}), words("v1", "default", "base", "v2")),
-		flag(true), flag(false),
-		change("threads <n|->", "Limit the children that a thread runs at once; the root is not counted", 1, func(u *api.SurfaceUpdate, args []string) (err error) {
-			u.ThreadLimit, err = parseField(args[0], parseNumber)
-			return err
-		}),
-		completing(change("keep-native-v1 <on|off>", "In mode v2, keep native parents on v1 so that they can delegate anywhere", 1, func(u *api.SurfaceUpdate, args []string) (err error) {
-			u.KeepNativeOnV1, err = parseField(args[0], parseSwitch)
-			return err
-		}), words("on", "off")),
-	))
+			return change(ctx, p, api.SurfaceRoute.Put(api.Patch{field: value}), p.printSurface)
+		})
+	}
+	status := showing(p, "Show the mode and Codex's flag", api.SurfaceRoute.Get, func(surface api.Surface) {
+		p.printSurface(surface)
+		if pins := surface.OverriddenPins; len(pins) > 0 {
+			p.printf("warning: the flag overrides the v1 pin of %s; `ocx v2 off` turns it off\n", strings.Join(pins, ", "))
+		}
+	})
+	mode := set("mode <v1|default|v2>", "Set the mode for new threads; default is also called base", "multiAgentMode", setting.Choice)
+	threads := set("threads <n|->", "Limit the children that a thread runs at once; the root is not counted",
+		api.ThreadLimitField, setting.Number)
+	keepNative := set("keep-native-v1 <on|off>", "In mode v2, keep native parents on v1 so that they can delegate anywhere",
+		"keepNativeChatGptOnV1", setting.Switch)
+	return exitOneOnError(group("v2", "Show or choose the sub-agent surface: v1, base or v2",
+		status, completing(mode, words("v1", "default", "base", "v2")), flag(true), flag(false), threads,
+		completing(keepNative, words("on", "off"))))
 }
 
 func (p *program) printSurface(s api.Surface) {
-	mode, threads := string(s.Mode), "(Codex's default)"
-	if s.Mode == api.Base {
+	mode := string(s.Mode)
+	threads := "(Codex's default)"
+	if s.Mode == catalog.Base {
 		mode += " (base: each model's own surface)"
 	}
 	if s.ThreadLimit != nil {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
 )
 
 // briefTrees is how many trees are shown without --all.
@@ -20,16 +21,21 @@ const briefTrees = 10
 
 func (p *program) treeCommand() *cobra.Command {
 	var watch, all bool
-	cmd := command("tree", "Show the recent agent trees: who runs on what, and the tokens spent", 0, func(ctx context.Context, _ []string) error {
-		if watch {
-			return p.watchTrees(ctx, all)
-		}
-		agents, err := p.client.Agents(ctx)
-		if err != nil {
-			return err
-		}
-		return p.report(agents, func() { p.printTrees(agents.Trees, all) })
-	})
+	cmd := command(
+		"tree",
+		"Show the recent agent trees: who runs on what, and the tokens spent",
+		0,
+		func(ctx context.Context, _ []string) error {
+			if watch {
+				return p.watchTrees(ctx, all)
+			}
+			agents, err := p.client.Agents(ctx)
+			if err != nil {
+				return err
+			}
+			return p.report(agents, func() { p.printTrees(agents.Trees, all) })
+		},
+	)
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep it up to date; with --json, print a line for each change")
 	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("show more than the latest %d trees", briefTrees))
 	return cmd
@@ -120,7 +126,7 @@ func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
 		notes = append(notes, cell(string(a.Error)))
 	}
 	rows = append(rows, []string{branch + cell(name), string(a.State), became(a.Model, a.ServedModel), became(a.RequestedEffort, a.SentEffort),
-		commas(a.Requests), commas(a.InputTokens + a.OutputTokens), commas(a.TotalTokens), strings.Join(notes, "; ")})
+		commas(a.Requests), commas(a.Total()), commas(a.TotalTokens), strings.Join(notes, "; ")})
 	for i, child := range a.Children {
 		if i < len(a.Children)-1 {
 			rows = agentRows(rows, child, indent+"├─ ", indent+"│  ")
@@ -132,15 +138,20 @@ func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
 }
 
 func (p *program) continueCommand() *cobra.Command {
-	cmd := command("continue <id>", "Lift the limits from one tree, named by the id of its root", 1, func(ctx context.Context, args []string) error {
-		reply, err := p.client.ContinueTree(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		return p.report(reply, func() {
-			p.printf("The tree %s has no limits now. Ask Codex to start the refused work again.\n", cell(args[0]))
-		})
-	})
+	cmd := command(
+		"continue <id>",
+		"Lift the limits from one tree, named by the id of its root",
+		1,
+		func(ctx context.Context, args []string) error {
+			reply, err := api.Send[api.Acknowledged](ctx, p.client, api.ContinueTree(args[0]))
+			if err != nil {
+				return err
+			}
+			return p.report(reply, func() {
+				p.printf("The tree %s has no limits now. Ask Codex to start the refused work again.\n", cell(args[0]))
+			})
+		},
+	)
 	return completing(cmd, p.rootIDs(func(root api.Agent) bool { return !root.LimitsLifted }))
 }
 
@@ -152,28 +163,17 @@ func (p *program) rootIDs(wanted func(api.Agent) bool) cobra.CompletionFunc {
 }
 
 func (p *program) limitsCommand() *cobra.Command {
-	var update api.TreeLimitsUpdate
-	apply := func(ctx context.Context, _ []string) error {
-		if update == (api.TreeLimitsUpdate{}) {
-			return usagef("give --max-agents, --max-tokens or both")
-		}
-		reply, err := p.client.UpdateTreeLimits(ctx, update)
-		if err != nil {
-			return err
-		}
-		return p.changed(reply, reply.Outcome, func() { p.printLimits(reply.TreeLimits) })
-	}
-	set := command("set", "Change a limit; - clears it", 0, apply)
-	numberFlag(set, &update.MaxAgents, "max-agents", "how many sub-agents of one tree may run at once")
-	numberFlag(set, &update.MaxTokens, "max-tokens", "how many tokens a tree may spend before its sub-agents are refused")
-	return group("limits", "Limits on each agent tree", showing(p, "Show the limits", (*api.Client).TreeLimits, p.printLimits), set,
+	return group("limits", "Limits on each agent tree",
+		showing(p, "Show the limits", api.TreeLimitsRoute.Get, p.printLimits),
+		setCommand(p, "Change a limit; - clears it", api.TreeLimitsRoute, p.printLimits,
+			settingFlag{"max-agents", "maxAgents", "how many sub-agents of one tree may run at once"},
+			settingFlag{"max-tokens", "maxTokens", "how many tokens a tree may spend before its sub-agents are refused"}),
 		command("clear", "Remove both limits", 0, func(ctx context.Context, _ []string) error {
-			update = api.TreeLimitsUpdate{MaxAgents: api.Clear[int](), MaxTokens: api.Clear[int]()}
-			return apply(ctx, nil)
+			return change(ctx, p, api.TreeLimitsRoute.Put(api.Patch{"maxAgents": nil, "maxTokens": nil}), p.printLimits)
 		}))
 }
 
-func (p *program) printLimits(limits api.TreeLimits) {
+func (p *program) printLimits(limits setting.TreeLimits) {
 	limit := func(n int) string {
 		if n == 0 {
 			return "no limit"

@@ -20,24 +20,29 @@ import (
 
 func (p *program) uninstallCommand() *cobra.Command {
 	var purge bool
-	cmd := command("uninstall", "Restore Codex and remove the login service; settings and keys stay", 0, func(ctx context.Context, _ []string) error {
-		err := p.alone(func(ctx context.Context, login *installer.Login) error {
-			removeErr := login.Uninstall()
-			_, err := p.halt(ctx)
-			return errors.Join(removeErr, err)
-		})(ctx, nil)
-		if err != nil {
-			return err
-		}
-		left := fmt.Sprintf("Your settings and keys are kept in %s; `ocx uninstall --purge` deletes them.", p.dir)
-		if purge {
-			if left, err = p.purge(); err != nil {
+	cmd := command(
+		"uninstall",
+		"Restore Codex and remove the login service; settings and keys stay",
+		0,
+		func(ctx context.Context, _ []string) error {
+			err := p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
+				removeErr := login.Uninstall()
+				_, err := p.halt(ctx)
+				return errors.Join(removeErr, err)
+			})(ctx, nil)
+			if err != nil {
 				return err
 			}
-		}
-		reply := api.Stopped{Success: true, Message: "Codex is restored, and opencodex neither runs nor starts at login. " + left}
-		return p.report(reply, func() { p.printf("%s\n", reply.Message) })
-	})
+			left := fmt.Sprintf("Your settings and keys are kept in %s; `ocx uninstall --purge` deletes them.", p.dir)
+			if purge {
+				if left, err = p.purge(); err != nil {
+					return err
+				}
+			}
+			reply := api.Stopped{Success: true, Message: "Codex is restored, and opencodex neither runs nor starts at login. " + left}
+			return p.report(reply, func() { p.printf("%s\n", reply.Message) })
+		},
+	)
 	cmd.Flags().BoolVar(&purge, "purge", false, "also delete the settings, the keys and the activity log")
 	return cmd
 }

@@ -33,10 +33,11 @@ func (p *program) printUsage(usage api.Usage) {
 		return [][]string{{name, "REQUESTS", "INPUT", "CACHED", "OUTPUT", "PARENTS", "CHILDREN", "TOTAL"}}
 	}
 	row := func(name string, t api.Totals) []string {
-		return []string{name, commas(t.Requests), commas(t.InputTokens), commas(t.CachedInputTokens), commas(t.OutputTokens),
+		return []string{name, commas(t.Requests), commas(t.Input), commas(t.CachedInput), commas(t.Output),
 			commas(t.ParentTokens), commas(t.ChildTokens), commas(t.TotalTokens)}
 	}
-	days, models := heading("DAY"), heading("MODEL")
+	days := heading("DAY")
+	models := heading("MODEL")
 	for _, day := range usage.Days {
 		if day.Requests > 0 {
 			days = append(days, row(day.Date, day.Totals))

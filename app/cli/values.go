@@ -36,7 +36,8 @@ func parseText[T ~string](text string) (T, error) { return T(text), nil }
 func parseList(text string) ([]string, error) {
 	list := []string{}
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			list = append(list, item)
 		}
 	}

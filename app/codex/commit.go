@@ -76,7 +76,8 @@ func (d *draft) steps() ([]step, error) {
 		return nil, err
 	}
 	var steps []step
-	written, editsConfig := d.journalData, !bytes.Equal(config, d.config)
+	written := d.journalData
+	editsConfig := !bytes.Equal(config, d.config)
 	if editsConfig {
 		if err := d.checkWritable(); err != nil {
 			return nil, err

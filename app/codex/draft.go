@@ -129,7 +129,8 @@ func (d *draft) baseURL() string {
 
 // set gives a key a value of ours.
 func (d *draft) set(key tomledit.Key, value tomledit.Value) {
-	prior, table := d.doc.Get(key), key[:len(key)-1]
+	prior := d.doc.Get(key)
+	table := key[:len(key)-1]
 	hadHeader := d.doc.HasHeader(table)
 	d.doc.Set(key, value)
 	if !hadHeader && d.doc.HasHeader(table) {
@@ -151,7 +152,8 @@ func (d *draft) note(key tomledit.Key) (note string, prior tomledit.Value) {
 		return noteAdded, ""
 	}
 	if rest, ok := strings.CutPrefix(comment, noteChanged); ok {
-		if prior = tomledit.Leading(rest); prior != "" {
+		prior = tomledit.Leading(rest)
+		if prior != "" {
 			return noteChanged + string(prior), prior
 		}
 	}
@@ -193,7 +195,8 @@ func (d *draft) undoAll() {
 			d.doc.DeleteHeader(table)
 		}
 	}
-	d.journal.Headers, d.journal.SuppressV2 = nil, false
+	d.journal.Headers = nil
+	d.journal.SuppressV2 = false
 	if d.doc.Get(keyModel) != "" {
 		d.journal.Parked = tomledit.Line{} // the user has chosen another
 	}

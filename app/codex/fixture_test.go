@@ -141,8 +141,12 @@ func plainWiring() Wiring {
 // fullWiring sets every key that we can, for a user without an account.
 func fullWiring() Wiring {
 	w := plainWiring()
-	w.OwnProvider, w.WebSockets, w.SuppressV2Flag, w.Serves = true, true, true, isRouted
-	w.DefaultModel, w.SubagentModel, w.SubagentEffort = "acme/large", "acme/small", "low"
+	w.OwnProvider = true
+	w.WebSockets = true
+	w.SuppressV2Flag = true
+	w.DefaultModel = "acme/large"
+	w.SubagentModel = "acme/small"
+	w.SubagentEffort = "low"
 	return w
 }
 

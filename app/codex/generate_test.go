@@ -64,7 +64,9 @@ var providerForms = []string{
 
 // drawText returns a name that would break out of a careless writer's quotes.
 func drawText(t *rapid.T, label string) string {
-	parts := rapid.SampledFrom([]string{"a", `"`, "'''", `\`, "\n", "\r", "\x00", "\x1b", "\x7f", "#", "]", "\n[x]\ny=1", "é😀", "\u2028", noteAdded})
+	parts := rapid.SampledFrom(
+		[]string{"a", `"`, "'''", `\`, "\n", "\r", "\x00", "\x1b", "\x7f", "#", "]", "\n[x]\ny=1", "é😀", "\u2028", noteAdded},
+	)
 	return strings.Join(rapid.SliceOfN(parts, 1, 4).Draw(t, label), "")
 }
 
@@ -81,10 +83,9 @@ func drawWiring(t *rapid.T) Wiring {
 		w.DefaultModel = "stand/" + drawText(t, "model")
 	}
 	if rapid.Bool().Draw(t, "sub-agent defaults") {
-		w.SubagentModel, w.SubagentEffort = drawText(t, "sub-agent"), oneOf(t, "effort", "", "low")
+		w.SubagentModel = drawText(t, "sub-agent")
+		w.SubagentEffort = oneOf(t, "effort", "", "low")
 	}
-	gone := oneOf(t, "not served", "", "gpt-5.5", "acme/large")
-	w.Serves = func(slug string) bool { return slug != gone }
 	return w
 }
 

@@ -42,7 +42,8 @@ func (h Home) file(name string) string { return filepath.Join(string(h), name) }
 
 // resolve makes a path from config.toml absolute, as Codex does.
 func (h Home) resolve(path string) string {
-	if path = expandTilde(path); path == "" || filepath.IsAbs(path) {
+	path = expandTilde(path)
+	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return h.file(path)

@@ -40,7 +40,10 @@ func Find(codexPath string) (Install, error) {
 	if path := firstProgram(usualPlaces()); path != "" {
 		return installAt(path)
 	}
-	return Install{}, fmt.Errorf("%w on PATH or in its usual places; install it with `npm install -g @openai/codex`, or set codexPath", ErrNotFound)
+	return Install{}, fmt.Errorf(
+		"%w on PATH or in its usual places; install it with `npm install -g @openai/codex`, or set codexPath",
+		ErrNotFound,
+	)
 }
 
 func installAt(path string) (Install, error) {
@@ -48,7 +51,8 @@ func installAt(path string) (Install, error) {
 	if err != nil {
 		return Install{}, err
 	}
-	install, hash := Install{Path: path}, sha256.New()
+	install := Install{Path: path}
+	hash := sha256.New()
 	for _, file := range install.files() {
 		if info, err := os.Stat(file); err == nil {
 			_, _ = fmt.Fprintln(hash, file, info.Size(), info.ModTime().UnixNano()) // a hash takes every write

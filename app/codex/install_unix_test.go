@@ -41,11 +41,13 @@ func npmInstall(t *testing.T, prefix string) (launcher, native string) {
 }
 
 func TestFindPrefersTheSettingThenPathThenUsualPlaces(t *testing.T) {
-	userHome, bin := t.TempDir(), t.TempDir()
+	userHome := t.TempDir()
+	bin := t.TempDir()
 	t.Setenv("HOME", userHome)
 	t.Setenv("PATH", bin)
 	for _, path := range []string{filepath.Join(userHome, ".local/bin/codex"), filepath.Join(bin, "codex")} {
-		if program(t, path, ""); find(t, "").Path != path {
+		program(t, path, "")
+		if find(t, "").Path != path {
 			t.Errorf("got %+v, want %s", find(t, ""), path)
 		}
 	}
@@ -79,7 +81,8 @@ func TestAnUpdateChangesTheIdentity(t *testing.T) {
 		if find(t, path) != before || !slices.Contains(before.WatchDirs(), filepath.Dir(native)) {
 			t.Errorf("%+v watches %v", before, before.WatchDirs())
 		}
-		if program(t, native, "# "+path); find(t, path).Identity == before.Identity {
+		program(t, native, "# "+path)
+		if find(t, path).Identity == before.Identity {
 			t.Errorf("an update behind %s went unnoticed", path)
 		}
 	}

@@ -17,7 +17,8 @@ type place struct{ dir, pattern string }
 func usualPlaces() []place {
 	userHome, _ := os.UserHomeDir() // without one, the system's places remain
 	if runtime.GOOS == "windows" {
-		roaming, local := os.Getenv("APPDATA"), os.Getenv("LOCALAPPDATA")
+		roaming := os.Getenv("APPDATA")
+		local := os.Getenv("LOCALAPPDATA")
 		return []place{
 			{roaming, "npm/codex.cmd"},
 			{local, "Programs/OpenAI/Codex/bin/codex.exe"},
@@ -82,7 +83,8 @@ func firstProgram(places []place) string {
 				continue
 			}
 			if info, err := os.Lstat(path); err == nil && (best == "" || info.ModTime().After(newest)) {
-				best, newest = path, info.ModTime()
+				best = path
+				newest = info.ModTime()
 			}
 		}
 		if best != "" {

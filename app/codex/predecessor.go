@@ -79,7 +79,8 @@ func (h Home) findPredecessor(doc *tomledit.Document, ours journal) predecessor 
 	}
 	// Beside an address of the user's, it sets only the catalog.
 	onlyCatalog := len(ours.Changes) == 0 && h.isOurCatalog(doc.Get(keyCatalog).Text(), false)
-	if p.wired = p.baseURL != ""; alive && (p.wired || onlyCatalog) {
+	p.wired = p.baseURL != ""
+	if alive && (p.wired || onlyCatalog) {
 		p.pid = p.journal.PID
 	}
 	return p

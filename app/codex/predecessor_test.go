@@ -23,7 +23,8 @@ const (
 func wiredByPredecessor(t *testing.T, pid int, withProvider bool) Home {
 	t.Helper()
 	h := homeWith(t, "")
-	routing, provider := oldRoutingMarker+"\nopenai_base_url = \""+oldURL+"\"\n", ""
+	routing := oldRoutingMarker + "\nopenai_base_url = \"" + oldURL + "\"\n"
+	provider := ""
 	if withProvider {
 		routing = "model_provider = \"opencodex\"\n"
 		provider = oldRoutingMarker + "\n[model_providers.opencodex]\nname = \"Proxy\"\nbase_url = \"" + oldURL + "\"\nenv_key = \"" +
@@ -80,7 +81,8 @@ func TestAPredecessorsRoutedModelAndEditedProfileAreKept(t *testing.T) {
 	rewrite(t, h, "model_catalog_json", "model = 'acme/large'\nmodel_catalog_json")
 	put(t, h.file(oldProfileName), "edited = true")
 	restore(t, h)
-	if expectConfig(t, h, oldOwn); read(t, h).Model != "acme/large" || !exists(h.file(oldProfileName)) {
+	expectConfig(t, h, oldOwn)
+	if read(t, h).Model != "acme/large" || !exists(h.file(oldProfileName)) {
 		t.Error("something of the user's is lost")
 	}
 }
@@ -98,7 +100,8 @@ func TestALivePredecessorIsNotFought(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	if expectConfig(t, h, config); exists(h.JournalPath()) || !holds(h.CatalogPath(), []byte("theirs")) {
+	expectConfig(t, h, config)
+	if exists(h.JournalPath()) || !holds(h.CatalogPath(), []byte("theirs")) {
 		t.Error("its files changed")
 	}
 

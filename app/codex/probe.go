@@ -97,7 +97,8 @@ func newScratch(catalog []byte) (Home, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot make a scratch home for Codex: %w", err)
 	}
-	scratch, config := Home(dir), scratchConfig
+	scratch := Home(dir)
+	config := scratchConfig
 	if catalog != nil {
 		config += fmt.Sprintf("%s = %s\n", keyCatalog, tomledit.String(scratch.CatalogPath()))
 		err = os.WriteFile(scratch.CatalogPath(), catalog, 0o600)
@@ -127,9 +128,12 @@ func (i Install) run(ctx context.Context, h Home, args ...string) (stdout, stder
 	// A launcher that we cannot see through usually has its node beside it.
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(i.Path)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	var out, errs bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &errs, time.Second
+	cmd.Stdout = &out
+	cmd.Stderr = &errs
+	cmd.WaitDelay = time.Second
 	hideConsole(cmd)
-	if err = cmd.Run(); err != nil && ctx.Err() != nil {
+	err = cmd.Run()
+	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
 	return out.Bytes(), errs.Bytes(), err

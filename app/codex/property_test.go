@@ -43,7 +43,10 @@ func (s *story) otherKeys(t *rapid.T) map[string]any {
 
 func (s *story) check(t *rapid.T) {
 	got := read(t, s.home)
-	if got.Wired, got.BaseURL, got.ModelParked = false, "", false; got != s.own {
+	got.Wired = false
+	got.BaseURL = ""
+	got.ModelParked = false
+	if got != s.own {
 		t.Fatalf("the user's settings are %+v, want %+v, in\n%s", got, s.own, configOf(t, s.home))
 	}
 	if others := s.otherKeys(t); !reflect.DeepEqual(others, s.others) {
@@ -58,7 +61,8 @@ func (s *story) check(t *rapid.T) {
 
 func (s *story) wire(t *rapid.T) {
 	w := drawWiring(t)
-	if wire(t, s.home, w); wire(t, s.home, w) {
+	wire(t, s.home, w)
+	if wire(t, s.home, w) {
 		t.Fatalf("the second Wire changed something")
 	}
 	address := keyBaseURL
@@ -68,12 +72,10 @@ func (s *story) wire(t *rapid.T) {
 	}
 	expectValue(t, s.home, address.String(), w.BaseURL)
 	switch model := s.own.Model; {
-	case model != "" && w.Serves(model):
+	case isRouted(model), model != "" && w.DefaultModel == "":
 		expectValue(t, s.home, "model", model)
 	case w.DefaultModel != "":
 		expectValue(t, s.home, "model", w.DefaultModel)
-	case isRouted(model):
-		expectValue(t, s.home, "model", nil)
 	}
 	if w.SubagentModel != "" && s.own.SubagentModel == "" {
 		expectValue(t, s.home, keySubagentModel.String(), w.SubagentModel)
@@ -148,13 +150,15 @@ func (s *story) addServer(t *rapid.T) {
 func TestRestoreGivesTheSameBytes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := newStory(t)
-		original, existed := configOf(t, s.home), exists(s.home.ConfigPath())
+		original := configOf(t, s.home)
+		existed := exists(s.home.ConfigPath())
 		for range rapid.IntRange(1, 6).Draw(t, "changes") {
 			rapid.SampledFrom([]func(*rapid.T){s.wire, s.crash, s.restore}).Draw(t, "change")(t)
 			s.check(t)
 		}
 		s.restore(t)
-		if expectOnlyConfig(t, s.home, original); exists(s.home.ConfigPath()) != existed {
+		expectOnlyConfig(t, s.home, original)
+		if exists(s.home.ConfigPath()) != existed {
 			t.Fatalf("config.toml was there: %v", existed)
 		}
 	})

@@ -51,7 +51,9 @@ func TestRealCodexAnswers(t *testing.T) {
 
 func TestRealCodexTellsItsLogin(t *testing.T) {
 	eachCodex(t, func(t *testing.T, install Install, _ string) {
-		for auth, want := range map[string]Login{"": NoLogin, `{"OPENAI_API_KEY":"sk-made-up-0123456789"}`: APIKey, `{"auth_mode":"chatgpt"}`: ChatGPT} {
+		for auth, want := range map[string]Login{
+			"": NoLogin, `{"OPENAI_API_KEY":"sk-made-up-0123456789"}`: APIKey, `{"auth_mode":"chatgpt"}`: ChatGPT,
+		} {
 			h := homeWith(t, scratchConfig) // the same words as for a keyring, without touching one
 			if auth != "" {
 				put(t, h.AuthPath(), auth)
@@ -76,7 +78,8 @@ func TestRealCodexLoadsWhatWeWrite(t *testing.T) {
 			}
 		}
 		for seed := range 16 {
-			h, w := homeWith(t, rapid.Custom(drawConfig).Example(seed)), rapid.Custom(drawWiring).Example(seed)
+			h := homeWith(t, rapid.Custom(drawConfig).Example(seed))
+			w := rapid.Custom(drawWiring).Example(seed)
 			put(t, h.file("mine.json"), testCatalog)
 			wire(t, h, w)
 			must(t, h.Edit(rapid.Custom(drawEdit).Example(seed)))

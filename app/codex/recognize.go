@@ -44,7 +44,9 @@ func (d *draft) recognize() []change {
 // where the value could tell, because it stays when somebody changes the value.
 func (d *draft) looksOurs(key tomledit.Key) bool {
 	note, _ := d.note(key)
-	noted, lost, text := note != "", len(d.loaded.Changes) == 0, d.text(key)
+	noted := note != ""
+	lost := len(d.loaded.Changes) == 0
+	text := d.text(key)
 	switch {
 	case slices.Equal(key, keyBaseURL), slices.Equal(key, keyProviderURL):
 		port, local := localPort(text)
@@ -76,7 +78,8 @@ func localPort(address string) (port string, ok bool) {
 // isOurCatalog tells our catalog, or the path that it had before the home moved,
 // from a copy that the user keeps elsewhere.
 func (h Home) isOurCatalog(path string, noted bool) bool {
-	if path = h.resolve(path); filepath.Base(path) != catalogName {
+	path = h.resolve(path)
+	if filepath.Base(path) != catalogName {
 		return false
 	}
 	if _, err := os.Stat(path); noted || err != nil {

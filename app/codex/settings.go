@@ -55,7 +55,8 @@ func (h Home) Read() (Settings, error) {
 	s.ForeignRouting = d.foreignRouting()
 	s.Model = d.text(keyModel)
 	if parked := d.journal.Parked.Value().Text(); parked != "" && s.ForeignRouting == "" {
-		s.Model, s.ModelParked = parked, true
+		s.Model = parked
+		s.ModelParked = true
 	}
 	s.CatalogPath = h.resolve(d.text(keyCatalog))
 	s.V2Flag = d.doc.Get(flagKey(d.doc)) == tomledit.True
@@ -64,7 +65,8 @@ func (h Home) Read() (Settings, error) {
 	if slots := d.doc.Get(keyV2Slots).Int(); slots > 0 {
 		s.ThreadLimit = slots - 1
 	}
-	s.SubagentModel, s.SubagentEffort = d.text(keySubagentModel), d.text(keySubagentEffort)
+	s.SubagentModel = d.text(keySubagentModel)
+	s.SubagentEffort = d.text(keySubagentEffort)
 	return s, nil
 }
 
@@ -76,9 +78,13 @@ func (d *draft) checkTypes() error {
 		fits func(tomledit.Value) bool
 		keys []tomledit.Key
 	}{
-		{"text in quotes", tomledit.Value.IsString, []tomledit.Key{keyModel, keyBaseURL, keyProvider, keyCatalog, keySubagentModel, keySubagentEffort}},
+		{"text in quotes", tomledit.Value.IsString, []tomledit.Key{
+			keyModel, keyBaseURL, keyProvider, keyCatalog, keySubagentModel, keySubagentEffort,
+		}},
 		{"true or false, without quotes", tomledit.Value.IsBool, []tomledit.Key{flagKey(d.doc), keyAgentsEnabled}},
-		{"a number from 1 up, without quotes", func(v tomledit.Value) bool { return v.Int() > 0 }, []tomledit.Key{keyThreads, keyThreadsAlias, keyV2Slots}},
+		{"a number from 1 up, without quotes", func(v tomledit.Value) bool { return v.Int() > 0 }, []tomledit.Key{
+			keyThreads, keyThreadsAlias, keyV2Slots,
+		}},
 	} {
 		for _, key := range kind.keys {
 			if value := d.doc.Get(key); value != "" && !kind.fits(value) {
@@ -153,7 +159,8 @@ func (d *draft) editFlag(on bool) {
 	if on != (d.doc.Get(key) == tomledit.True) {
 		d.doc.Set(key, tomledit.Bool(on))
 	}
-	if d.journal.SuppressV2 = d.journal.SuppressV2 || suppressed; d.baseURL() != "" {
+	d.journal.SuppressV2 = d.journal.SuppressV2 || suppressed
+	if d.baseURL() != "" {
 		d.suppressFlag()
 	}
 }

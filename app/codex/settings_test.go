@@ -42,12 +42,14 @@ func TestAWrongTypeIsReportedButStrandsNobody(t *testing.T) {
 }
 
 func TestTheUsersCatalogPath(t *testing.T) {
-	h, userHome := homeWith(t, ""), t.TempDir()
+	h := homeWith(t, "")
+	userHome := t.TempDir()
 	t.Setenv("HOME", userHome)
 	t.Setenv("USERPROFILE", userHome)
 	copied := filepath.Join(userHome, catalogName)
 	put(t, copied, "a copy that the user keeps")
-	for setting, want := range map[string]string{"mine.json": h.file("mine.json"), "~/" + catalogName: copied, copied: copied, catalogName: ""} {
+	for setting, want := range map[string]string{"mine.json": h.file("mine.json"), "~/" +
+		catalogName: copied, copied: copied, catalogName: ""} {
 		put(t, h.ConfigPath(), "model_catalog_json = '"+setting+"'")
 		if got := read(t, h).CatalogPath; got != want {
 			t.Errorf("%s: got %q, want %q", setting, got, want)

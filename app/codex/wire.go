@@ -33,12 +33,10 @@ type Wiring struct {
 	OwnProvider bool
 	// WebSockets lets that provider use them.
 	WebSockets bool
-	// DefaultModel, if set, stands in when the user has no model that we serve.
+	// DefaultModel, if set, stands in unless the user has a routed model of their own.
 	DefaultModel string
 	// Routed reports whether a model works only through us. Nil means those with a slash.
 	Routed func(slug string) bool
-	// Serves reports whether we can serve a model now. Nil means all.
-	Serves func(slug string) bool
 	// SuppressV2Flag turns the user's multi_agent_v2 off, as it would beat a v1 pin.
 	SuppressV2Flag bool
 	// SubagentModel and SubagentEffort become Codex's defaults for children,
@@ -88,8 +86,10 @@ func (d *draft) release() error {
 	}
 	d.undoAll()
 	d.planPredecessorCleanup()
-	d.dropCatalog, d.dropEmpty = true, d.journal.CreatedFile
-	d.journal.CreatedFile, d.journal.Aliases = false, nil
+	d.dropCatalog = true
+	d.dropEmpty = d.journal.CreatedFile
+	d.journal.CreatedFile = false
+	d.journal.Aliases = nil
 	return nil
 }
 
@@ -117,7 +117,8 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 	}
 	if w.Catalog != nil {
 		d.set(keyCatalog, tomledit.String(d.home.CatalogPath()))
-		d.catalog, d.dropCatalog = w.Catalog, false
+		d.catalog = w.Catalog
+		d.dropCatalog = false
 	}
 	d.journal.SuppressV2 = w.SuppressV2Flag
 	d.suppressFlag()
@@ -131,17 +132,11 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 }
 
 func (d *draft) wireModel(w Wiring) {
-	unserved := func(model string) bool { return w.Serves != nil && !w.Serves(model) }
-	if parked := d.journal.Parked; parked.Text != "" && !unserved(parked.Value().Text()) {
+	if parked := d.journal.Parked; parked.Text != "" {
 		d.doc.Paste(parked)
 		d.journal.Parked = tomledit.Line{}
 	}
-	model := d.text(keyModel)
-	// An alias that has just been deleted is no longer routed, and no more native than before.
-	if model != "" && unserved(model) && (w.Routed(model) || slices.Contains(d.loaded.Aliases, model)) {
-		d.park()
-	}
-	if w.DefaultModel != "" && (model == "" || unserved(model)) {
+	if model := d.text(keyModel); w.DefaultModel != "" && (model == "" || !w.Routed(model)) {
 		d.set(keyModel, tomledit.String(w.DefaultModel))
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,17 +16,20 @@ import (
 	"golang.org/x/text/transform"
 
 	"opencodex/internal/atomicfile"
+	"opencodex/proxy/rawjson"
 )
 
 // MaxBytes bounds the file.
 const MaxBytes = 8 << 20
+
+var errTooLarge = fmt.Errorf("the settings would be over the limit of %d MiB", MaxBytes>>20)
 
 // Load reads and validates the file. A missing one gives the defaults.
 func Load(path string) (*Config, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return new(Config), nil
+		return Defaults(), nil
 	case err == nil && (info.Size() > MaxBytes || !info.Mode().IsRegular()):
 		return nil, fmt.Errorf("%s must be a file of at most %d MiB", path, MaxBytes>>20)
 	}
@@ -43,7 +47,7 @@ func Load(path string) (*Config, error) {
 
 // Parse reads and validates the text of the file, as any editor saves it.
 func Parse(data []byte) (*Config, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := asUTF8(data)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +55,35 @@ func Parse(data []byte) (*Config, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("line 1: the file is empty, and must hold at least {}")
 	}
-	c := new(Config)
+	document, err := parseWithComments(text)
+	if err != nil {
+		return nil, err
+	}
+	document.Standardize() // comments become spaces, so the lines stay where they are
+	text = document.Pack()
+	c, offset, err := decode(text)
+	if err != nil && offset >= 0 {
+		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:min(offset, len(text))], []byte("\n")), err)
+	}
+	return c, err
+}
+
+func asUTF8(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+// decode reads and validates plain JSON. Offset is where an error lies, or -1.
+func decode(text []byte) (c *Config, offset int, err error) {
+	c = new(Config)
 	if err := json.Unmarshal(text, c); err != nil {
 		offset, cause := Explain(err)
-		return nil, fmt.Errorf("line %d: %s", 1+bytes.Count(text[:min(offset, len(text))], []byte("\n")), cause)
+		return nil, offset, errors.New(cause)
 	}
-	return c, c.Validate()
+	if err := c.Complete(rawjson.Value(bytes.TrimSpace(text)).Object()); err != nil {
+		return nil, -1, err
+	}
+	return c, -1, c.Validate()
 }
 
 // Explain puts a JSON error in a user's words, and says where it is. It never
@@ -105,28 +132,32 @@ func describe(t reflect.Type) string {
 	}
 }
 
-// Encode returns the text of the file.
-func (c *Config) Encode() ([]byte, error) {
-	data, err := json.Marshal(c, json.Deterministic(true), jsontext.WithIndent("  "))
+// fields returns the keys that a file with these settings must hold.
+func (c *Config) fields() (rawjson.Object, error) {
+	data, err := json.Marshal(c, json.Deterministic(true))
 	if err == nil && len(data) >= MaxBytes {
-		err = fmt.Errorf("the settings would be over the limit of %d MiB", MaxBytes>>20)
+		err = errTooLarge
 	}
-	return append(data, '\n'), err
+	return c.WithoutDefaults(rawjson.Value(data).Object()), err
 }
 
 // Clone returns a copy that shares nothing with c, which must be valid.
 func (c *Config) Clone() (*Config, error) {
-	data, err := c.Encode()
-	if err != nil {
-		return nil, err
-	}
-	return Parse(data)
+	clone := *c
+	return &clone, clone.Apply(new(Patch))
 }
 
-// Replace saves c in place of old. It fails with atomicfile.ErrChanged if the
-// file has been edited since old was loaded or saved.
+// Equal reports whether two sets of settings are the same.
+func (c *Config) Equal(other *Config) (bool, error) {
+	own, err := c.fields()
+	others, otherErr := other.fields()
+	return bytes.Equal(own.Value(), others.Value()), cmp.Or(err, otherErr)
+}
+
+// Replace saves c in place of old, and changes in the file only what differs. It
+// fails with atomicfile.ErrChanged if the file has been edited since old was loaded or saved.
 func (c *Config) Replace(path string, old *Config) error {
-	data, err := c.Encode()
+	data, err := c.textAfter(old)
 	if err == nil {
 		err = makePrivate(path)
 	}
@@ -138,6 +169,23 @@ func (c *Config) Replace(path string, old *Config) error {
 	}
 	c.stored = data
 	return nil
+}
+
+func (c *Config) textAfter(old *Config) ([]byte, error) {
+	text, textErr := asUTF8(old.stored)
+	before, oldErr := old.fields()
+	after, err := c.fields()
+	if err := cmp.Or(textErr, oldErr, err); err != nil {
+		return nil, err
+	}
+	if len(text) == 0 {
+		text = []byte("{}")
+	}
+	data, err := edited(text, before, after)
+	if len(data) > MaxBytes {
+		return nil, errTooLarge
+	}
+	return data, err
 }
 
 // makePrivate prepares the file to hold keys, unless the user has made it

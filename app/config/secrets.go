@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/zalando/go-keyring"
+
+	"opencodex/app/setting"
 )
 
 const (
@@ -18,19 +20,6 @@ const (
 	// A locked keychain asks its user first.
 	keychainPatience = 20 * time.Second
 )
-
-// Variable returns the name in a value that is wholly ${NAME} or $NAME.
-func Variable(value string) (name string, ok bool) {
-	name, ok = strings.CutPrefix(value, "$")
-	if strings.HasPrefix(name, "{") && strings.HasSuffix(name, "}") {
-		name = name[1 : len(name)-1]
-	}
-	odd := func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }
-	if !ok || name == "" || strings.ContainsFunc(name, odd) {
-		return "", false
-	}
-	return name, true
-}
 
 func keychainAccount(value string) (string, bool) {
 	account, ok := strings.CutPrefix(value, keychainPrefix)
@@ -43,7 +32,7 @@ func KeySource(value string) string {
 	if _, ok := keychainAccount(value); ok {
 		return "keychain"
 	}
-	if _, ok := Variable(value); ok {
+	if _, ok := setting.Variable(value); ok {
 		return "environment"
 	}
 	if value != "" {
@@ -61,7 +50,7 @@ type Secrets struct {
 
 // Resolve returns the secret. It may wait for the keychain, once for each key.
 func (s *Secrets) Resolve(value string) (string, error) {
-	if name, ok := Variable(value); ok {
+	if name, ok := setting.Variable(value); ok {
 		if secret := strings.TrimSpace(os.Getenv(name)); secret != "" {
 			return secret, nil
 		}

@@ -11,7 +11,8 @@ import (
 func TestAKeyLivesInTheKeychainUntilItIsForgotten(t *testing.T) {
 	keyring.MockInit()
 	var s Secrets
-	old, next := s.Keep("p", "sk-old"), s.Keep("p", "sk-new")
+	old := s.Keep("p", "sk-old")
+	next := s.Keep("p", "sk-new")
 	if KeySource(old) != "keychain" || strings.Contains(old, "sk-old") || must(s.Resolve(old)) != "sk-old" {
 		t.Fatalf("it is stored as %q", old)
 	}
@@ -26,7 +27,8 @@ func TestAKeyLivesInTheKeychainUntilItIsForgotten(t *testing.T) {
 func TestALockedKeychainLosesNoKey(t *testing.T) {
 	keyring.MockInit()
 	var s Secrets
-	known, unread := s.Keep("a", "sk-a"), s.Keep("b", "sk-b")
+	known := s.Keep("a", "sk-a")
+	unread := s.Keep("b", "sk-b")
 	must(s.Resolve(known))
 
 	keyring.MockInitWithError(errors.New("locked"))
@@ -49,7 +51,8 @@ func TestVariables(t *testing.T) {
 	t.Setenv("OCX_TEST_KEY", " sk-env\r\n")
 	var s Secrets
 	for value, want := range map[string]string{
-		"${OCX_TEST_KEY}": "sk-env", "$OCX_TEST_KEY": "sk-env", " sk-plain\n": "sk-plain", "$2a$10$x": "$2a$10$x", "a$OCX_TEST_KEY": "a$OCX_TEST_KEY", "$": "$", "": "",
+		"${OCX_TEST_KEY}": "sk-env", "$OCX_TEST_KEY": "sk-env", " sk-plain\n": "sk-plain", "$2a$10$x": "$2a$10$x",
+		"a$OCX_TEST_KEY": "a$OCX_TEST_KEY", "$": "$", "": "",
 	} {
 		if got, err := s.Resolve(value); got != want || err != nil {
 			t.Errorf("%q gives %q, %v", value, got, err)

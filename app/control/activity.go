@@ -37,8 +37,9 @@ func (a *API) logs(r *http.Request) (api.Logs, error) {
 	}
 	logs, err := a.Activity.Logs(r.Context(), query)
 	for i, row := range logs.Logs {
-		if sent := effort.Level(row.EffectiveEffort); sent.OnLadder() && effort.Level(row.RequestedEffort).Above(sent) {
-			logs.Logs[i].RequestedEffort += api.Lowered + row.EffectiveEffort
+		logs.Logs[i].RequestedEffort = row.ChosenEffort
+		if sent := effort.Level(row.EffectiveEffort); sent.OnLadder() && effort.Level(row.ChosenEffort).Above(sent) {
+			logs.Logs[i].RequestedEffort += "->" + row.EffectiveEffort
 		}
 	}
 	return logs, err

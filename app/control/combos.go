@@ -20,11 +20,15 @@ import (
 
 func comboOf(id string, c combo.Config) api.Combo {
 	listed := api.Combo{
-		ID: id, Model: c.Slug(id), Strategy: cmp.Or(c.Strategy, combo.Failover), StickyLimit: max(1, c.StickyLimit), ImageInput: cmp.Or(c.ImageInput, "auto"),
-		DefaultEffort: api.Nullable(c.DefaultEffort), Alias: api.Nullable(c.Alias), NativeAlias: c.NativeAlias, DisplayName: api.Nullable(c.DisplayName),
+		ID: id, Model: c.Slug(id), Strategy: cmp.Or(c.Strategy, combo.Failover),
+		StickyLimit: max(1, c.StickyLimit), ImageInput: cmp.Or(c.ImageInput, "auto"),
+		DefaultEffort: api.Nullable(
+			c.DefaultEffort,
+		), Alias: api.Nullable(c.Alias), NativeAlias: c.NativeAlias, DisplayName: api.Nullable(c.DisplayName),
 	}
 	for _, target := range c.Targets {
-		target.Weight, target.Unknown = max(1, target.Weight), nil
+		target.Weight = max(1, target.Weight)
+		target.Unknown = nil
 		listed.Targets = append(listed.Targets, target)
 	}
 	return listed
@@ -72,7 +76,8 @@ func (b *comboBody) UnmarshalJSON(data []byte) error {
 func (a *API) setCombo(_ *http.Request, in comboBody) (api.ComboResult, error) {
 	var notes []string
 	v, out, err := a.update(nil, func(change *state.Change) (err error) {
-		c, oldID := change.Config, cmp.Or(in.RenameFrom, in.ID)
+		c := change.Config
+		oldID := cmp.Or(in.RenameFrom, in.ID)
 		old, existed := c.Combos[oldID]
 		if _, taken := c.Combos[in.ID]; in.RenameFrom != "" && !existed {
 			return noSuchCombo(in.RenameFrom)
@@ -91,7 +96,8 @@ func (a *API) setCombo(_ *http.Request, in comboBody) (api.ComboResult, error) {
 		if slug := in.Combo.Slug(in.ID); existed && slug != old.Slug(oldID) {
 			c.RenameModel(old.Slug(oldID), slug)
 			if change.Before.Codex.Settings.Model == old.Slug(oldID) {
-				change.Codex.Model, change.Codex.ModelRouted = &slug, !in.Combo.NativeAlias
+				change.Codex.Model = &slug
+				change.Codex.ModelRouted = !in.Combo.NativeAlias
 			}
 		}
 		return c.CheckCombo(in.ID)

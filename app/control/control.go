@@ -3,27 +3,20 @@
 package control
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"opencodex/app/activity"
 	"opencodex/app/api"
-	"opencodex/app/config"
 	"opencodex/app/diagnose"
+	"opencodex/app/setting"
 	"opencodex/app/state"
 	"opencodex/internal/home"
-	"opencodex/proxy"
+	"opencodex/proxy/front"
 	"opencodex/proxy/rawjson"
 )
-
-// maxBodyBytes bounds the body of a call.
-const maxBodyBytes = 2 << 20
 
 // API serves /api. Its fields must not change once it is in use.
 type API struct {
@@ -40,54 +33,55 @@ type API struct {
 
 func (a *API) routes() map[string]http.HandlerFunc {
 	return map[string]http.HandlerFunc{
-		"GET /api/status":   reads(a.status),
-		"GET /api/doctor":   reads(a.doctor),
+		"GET /api/state":    handle(a.state),
+		"GET /api/settings": handleView(a, settingsOf),
+		"PUT /api/settings": handle(a.updateSettings),
+		"GET /api/status":   handle(a.status),
+		"GET /api/doctor":   handle(a.doctor),
 		"GET /api/events":   a.serveEvents,
-		"POST /api/sync":    reads(a.sync),
-		"POST /api/stop":    reads(a.stop),
-		"PUT /api/codex":    takes(a.updateCodex),
-		"GET /api/settings": a.shows(func(v *state.View) any { return settingsOf(v) }),
-		"PUT /api/settings": takes(a.updateSettings),
+		"POST /api/sync":    handle(a.sync),
+		"POST /api/stop":    handle(a.stop),
+		"PUT /api/codex":    handleJSON(a.updateCodex),
 
-		"GET /api/v2":                      a.shows(func(v *state.View) any { return surfaceOf(v) }),
-		"PUT /api/v2":                      takes(a.updateSurface),
-		"GET /api/injection-model":         a.shows(func(v *state.View) any { return delegationChoices(v) }),
-		"PUT /api/injection-model":         takes(a.updateDelegation),
-		"POST /api/guidance-preview":       takes(a.preview),
-		"GET /api/subagent-models":         a.shows(func(v *state.View) any { return rosterOf(v) }),
-		"PUT /api/subagent-models":         takes(a.setRoster),
-		"GET /api/subagent-model-fallback": a.shows(func(v *state.View) any { return fallbackChoices(v) }),
-		"PUT /api/subagent-model-fallback": takes(a.updateFallback),
-		"GET /api/effort-caps":             a.shows(func(v *state.View) any { return effortCapsOf(v) }),
-		"PUT /api/effort-caps":             takes(a.updateEffortCaps),
-		"GET /api/subagent-tree-limits":    a.shows(func(v *state.View) any { return TreeLimits(v) }),
-		"PUT /api/subagent-tree-limits":    takes(a.updateTreeLimits),
-		"GET /api/delegation-check":        reads(a.check),
+		"GET /api/v2":                      handleView(a, surfaceOf),
+		"PUT /api/v2":                      handle(a.updateSurface),
+		"GET /api/injection-model":         handleView(a, delegationChoices),
+		"PUT /api/injection-model":         handleSettings(a, api.DelegationRoute, delegationChoices, delegationOf),
+		"POST /api/guidance-preview":       handleJSON(a.preview),
+		"GET /api/subagent-models":         handleView(a, rosterOf),
+		"PUT /api/subagent-models":         handleSettings(a, api.RosterRoute, rosterOf, rosterResult),
+		"GET /api/subagent-model-fallback": handleView(a, fallbackChoices),
+		"PUT /api/subagent-model-fallback": handleSettings(a, api.FallbackRoute, fallbackChoices, fallbackOf),
+		"GET /api/effort-caps":             handleView(a, effortCapsOf),
+		"PUT /api/effort-caps":             handleSettings(a, api.EffortCapsRoute, effortCapsOf, effortCapsOf),
+		"GET /api/subagent-tree-limits":    handleView(a, treeLimitsOf),
+		"PUT /api/subagent-tree-limits":    handleSettings(a, api.TreeLimitsRoute, treeLimitsOf, treeLimitsOf),
+		"GET /api/delegation-check":        handle(a.check),
 
-		"GET /api/models":                a.shows(a.models),
-		"PUT /api/model-visibility":      takes(a.setVisibility),
-		"PUT /api/disabled-models":       takes(a.setDisabled),
-		"POST /api/custom-models":        takes(a.addModel),
-		"DELETE /api/custom-models":      reads(a.removeModel),
-		"GET /api/provider-context-caps": a.shows(func(v *state.View) any { return contextCapsOf(v) }),
-		"PUT /api/provider-context-caps": takes(a.updateContextCaps),
-		"GET /api/combos":                a.shows(func(v *state.View) any { return combosOf(v) }),
-		"PUT /api/combos":                takes(a.setCombo),
-		"DELETE /api/combos":             reads(a.removeCombo),
+		"GET /api/models":                handleView(a, a.models),
+		"PUT /api/model-visibility":      handleJSON(a.setVisibility),
+		"PUT /api/disabled-models":       handleJSON(a.setDisabled),
+		"POST /api/custom-models":        handleJSON(a.addModel),
+		"DELETE /api/custom-models":      handle(a.removeModel),
+		"GET /api/provider-context-caps": handleView(a, contextCapsOf),
+		"PUT /api/provider-context-caps": handle(a.updateContextCaps),
+		"GET /api/combos":                handleView(a, combosOf),
+		"PUT /api/combos":                handleJSON(a.setCombo),
+		"DELETE /api/combos":             handle(a.removeCombo),
 
-		"GET /api/providers":        a.shows(func(v *state.View) any { return providersOf(v) }),
-		"POST /api/providers":       takes(a.addProvider),
-		"PATCH /api/providers":      takes(a.updateProvider),
-		"DELETE /api/providers":     reads(a.removeProvider),
-		"POST /api/providers/test":  reads(a.testProvider),
-		"GET /api/provider-presets": reads(presets),
-		"GET /api/selected-models":  a.shows(func(v *state.View) any { return selectionsOf(v) }),
-		"PUT /api/selected-models":  takes(a.selectModels),
+		"GET /api/providers":        handleView(a, providersOf),
+		"POST /api/providers":       handleJSON(a.addProvider),
+		"PATCH /api/providers":      handleJSON(a.updateProvider),
+		"DELETE /api/providers":     handle(a.removeProvider),
+		"POST /api/providers/test":  handle(a.testProvider),
+		"GET /api/provider-presets": handle(presets),
+		"GET /api/selected-models":  handleView(a, selectionsOf),
+		"PUT /api/selected-models":  handleJSON(a.selectModels),
 
-		"GET /api/agents":           reads(a.agents),
-		"POST /api/agents/continue": reads(a.continueTree),
-		"GET /api/logs":             reads(a.logs),
-		"GET /api/usage":            reads(a.usage),
+		"GET /api/agents":           handle(a.agents),
+		"POST /api/agents/continue": handle(a.continueTree),
+		"GET /api/logs":             handle(a.logs),
+		"GET /api/usage":            handle(a.usage),
 	}
 }
 
@@ -107,23 +101,32 @@ func (a *API) Handler() http.Handler {
 			serve(w, r)
 			return
 		}
-		proxy.WriteError(w, http.StatusNotFound, "not_found", "opencodex has no such call; see docs/api.md")
+		front.WriteError(w, http.StatusNotFound, "not_found", "opencodex has no such call; see docs/api.md")
 	})
 }
 
-// shows serves a part of the view. With no service, a broken file must not be
-// shown as if it held the defaults.
-func (a *API) shows(part func(*state.View) any) http.HandlerFunc {
-	return reads(func(*http.Request) (any, error) {
-		v := a.Store.View()
-		if v.ConfigErr != nil && !v.Live {
-			return nil, v.ConfigErr
+// view returns the state. With no service, a broken file must not be shown as if it held the defaults.
+func (a *API) view() (*state.View, error) {
+	v := a.Store.View()
+	if v.ConfigErr != nil && !v.Live {
+		return nil, v.ConfigErr
+	}
+	return v, nil
+}
+
+// handleView serves a part of the view.
+func handleView[Out any](a *API, part func(*state.View) Out) http.HandlerFunc {
+	return handle(func(*http.Request) (out Out, err error) {
+		v, err := a.view()
+		if err != nil {
+			return out, err
 		}
 		return part(v), nil
 	})
 }
 
-func reads[Out any](serve func(*http.Request) (Out, error)) http.HandlerFunc {
+// handle serves what a function returns, as JSON.
+func handle[Out any](serve func(*http.Request) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		out, err := serve(r)
 		if err != nil {
@@ -135,47 +138,19 @@ func reads[Out any](serve func(*http.Request) (Out, error)) http.HandlerFunc {
 	}
 }
 
-func takes[In, Out any](serve func(*http.Request, In) (Out, error)) http.HandlerFunc {
-	return reads(func(r *http.Request) (out Out, err error) {
+// handleJSON is handle for a call whose body is an In.
+func handleJSON[In, Out any](serve func(*http.Request, In) (Out, error)) http.HandlerFunc {
+	return handle(func(r *http.Request) (out Out, err error) {
+		fields, err := readFields(r)
+		if err != nil {
+			return out, err
+		}
 		var in In
-		if err := decode(r, &in); err != nil {
+		if err := decodeFields(fields, &in); err != nil {
 			return out, err
 		}
 		return serve(r, in)
 	})
-}
-
-func decode(r *http.Request, in any) error {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d MiB", maxBodyBytes>>20)
-	if r.ContentLength > maxBodyBytes {
-		return tooLarge
-	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes+1))
-	if len(body) > maxBodyBytes {
-		return tooLarge
-	}
-	var fields rawjson.Object
-	if err == nil {
-		err = rawjson.Decode(bytes.TrimPrefix(body, []byte("\ufeff")), &fields)
-	}
-	if err != nil {
-		return refuse(http.StatusBadRequest, "the body must be one JSON object")
-	}
-	// An answer may be edited and sent back.
-	fields = slices.DeleteFunc(fields, func(m rawjson.Member) bool {
-		return slices.Contains([]string{"ok", "success", "warnings", "problems", "catalogRefresh", "efforts", "available", "codexDefaults", "overriddenPins", "cap", "caps"}, m.Name)
-	})
-	if len(fields) == 0 {
-		return refuse(http.StatusBadRequest, "the body names no field to change; see docs/api.md")
-	}
-	if err := json.Unmarshal(fields.Value(), in, json.RejectUnknownMembers(true)); err != nil {
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
-			return refusal
-		}
-		_, cause := config.Explain(err)
-		return refuse(http.StatusBadRequest, "%s", cause)
-	}
-	return nil
 }
 
 func refuse(status int, format string, args ...any) *api.Error {
@@ -185,6 +160,9 @@ func refuse(status int, format string, args ...any) *api.Error {
 func asRefusal(err error) *api.Error {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return refusal
+	}
+	if entry, ok := errors.AsType[*setting.EntryError](err); ok {
+		return &api.Error{Status: http.StatusBadRequest, Message: entry.Error(), Index: &entry.Index, Value: &entry.Value}
 	}
 	_, invalid := errors.AsType[state.Invalid](err)
 	_, blocked := errors.AsType[state.FileError](err)
@@ -218,13 +196,16 @@ func (a *API) update(related func(*state.View) []api.Problem, edit func(*state.C
 
 func outcome(before, after *state.View, related func(*state.View) []api.Problem) api.Outcome {
 	out := api.Outcome{OK: true, Success: true, Warnings: []string{}, CatalogRefresh: refreshOf(after)}
-	old, always := diagnose.All(before), diagnose.Wiring(after)
+	old := diagnose.All(before)
+	always := diagnose.Wiring(after)
 	if related != nil {
 		always = append(always, related(after)...)
 	}
 	for _, p := range diagnose.All(after) {
-		if same := func(q api.Problem) bool { return q.Message == p.Message }; !slices.ContainsFunc(old, same) || slices.ContainsFunc(always, same) {
-			out.Problems, out.Warnings = append(out.Problems, p), append(out.Warnings, p.Message)
+		if same := func(q api.Problem) bool { return q.Message == p.Message }; !slices.ContainsFunc(old, same) ||
+			slices.ContainsFunc(always, same) {
+			out.Problems = append(out.Problems, p)
+			out.Warnings = append(out.Warnings, p.Sentence())
 		}
 	}
 	return out

@@ -3,17 +3,13 @@ package control
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"opencodex/app/api"
-	"opencodex/app/config"
 	"opencodex/app/diagnose"
+	"opencodex/app/setting"
 	"opencodex/app/state"
-	"opencodex/proxy/catalog"
-	"opencodex/proxy/effort"
 	"opencodex/proxy/subagent"
 )
 
@@ -24,7 +20,7 @@ const (
 
 func surfaceOf(v *state.View) api.Surface {
 	s := api.Surface{
-		Mode: api.Mode(v.Config.CurrentMode()), KeepNativeOnV1: v.Config.KeepNativeOnV1, OverriddenPins: diagnose.OverriddenPins(v),
+		Mode: v.Config.Mode, KeepNativeOnV1: v.Config.KeepNativeOnV1, OverriddenPins: diagnose.OverriddenPins(v),
 		Enabled: diagnose.Flag(v) || v.Codex.Settings.V2Flag && !v.Codex.Wired,
 	}
 	if limit := v.Codex.Settings.ThreadLimit; limit > 0 {
@@ -33,98 +29,100 @@ func surfaceOf(v *state.View) api.Surface {
 	return s
 }
 
-func (a *API) updateSurface(r *http.Request, in api.SurfaceUpdate) (api.SurfaceResult, error) {
-	v, out, err := a.update(diagnose.Delegation, func(change *state.Change) (err error) {
-		c := change.Config
-		if in.Mode.Present {
-			if c.Mode, err = config.ParseMode(string(in.Mode.Value)); c.Mode == catalog.Base {
-				c.Mode = ""
-			}
-		}
-		in.KeepNativeOnV1.Apply(&c.KeepNativeOnV1)
-		if in.Enabled.Present {
-			change.Codex.V2Flag = &in.Enabled.Value
-		}
-		if in.Enabled.Value && c.NeedsV1() {
-			err = cmp.Or(err, errors.New("enabled must be false while the mode is v1 or keepNativeChatGptOnV1 holds: the flag would override their v1 pins"))
-		}
-		if in.ThreadLimit.Present {
-			change.Codex.ThreadLimit = &in.ThreadLimit.Value
-		}
-		if in.ThreadLimit.Present && !in.ThreadLimit.Null {
-			err = cmp.Or(err, config.CheckRange("maxConcurrentThreadsPerSession", in.ThreadLimit.Value, 1, maxThreadLimit))
-		}
-		return cmp.Or(err, notNull("enabled", in.Enabled, trueOrFalse), notNull("keepNativeChatGptOnV1", in.KeepNativeOnV1, trueOrFalse))
-	})
+// updateSurface changes our settings and two of Codex's own together.
+func (a *API) updateSurface(r *http.Request) (changed api.Changed[api.Surface], err error) {
+	fields, err := readFields(r)
 	if err != nil {
-		return api.SurfaceResult{}, err
+		return changed, err
 	}
-	out.Warnings = slices.Insert(out.Warnings, 0, newThreadsNote)
-	if !v.Codex.ListsModels {
-		for _, stale := range staleServers(r, v) {
-			out.Problems, out.Warnings = append(out.Problems, stale), append(out.Warnings, stale.Message)
-		}
+	var own codexSurface
+	if err := decodeFields(fields.Only(api.FlagField, api.ThreadLimitField), &own); err != nil {
+		return changed, err
 	}
-	return api.SurfaceResult{Outcome: out, Surface: surfaceOf(v)}, nil
+	ours := fields.With(api.FlagField, nil).With(api.ThreadLimitField, nil)
+	patch, err := patchOf(ours, api.SurfaceRoute.Keys, surfaceOf(a.Store.View()))
+	if err != nil {
+		return changed, err
+	}
+	v, outcome, err := a.applyPatch(r, patch, func(change *state.Change) error { return own.apply(change, len(fields) > 1) })
+	if err != nil {
+		return changed, err
+	}
+	return api.Changed[api.Surface]{Outcome: outcome, Value: surfaceOf(v)}, nil
+}
+
+// codexSurface is the part of PUT /api/v2 that goes to config.toml.
+type codexSurface struct {
+	Flag        api.Field[bool] `json:"enabled"`
+	ThreadLimit api.Field[int]  `json:"maxConcurrentThreadsPerSession"`
+}
+
+// apply ignores a value that GET gives too, if it may be an echo of that. In mode v1 GET says
+// that the flag is off, and writing that down would turn the user's own off for good.
+func (in codexSurface) apply(change *state.Change, mayEcho bool) error {
+	if err := notNull(api.FlagField, in.Flag, trueOrFalse); err != nil {
+		return err
+	}
+	if in.Flag.Value && change.Config.NeedsV1() {
+		return errors.New("enabled must be false while the mode is v1 or keepNativeChatGptOnV1 holds: the flag would override their v1 pins")
+	}
+	if in.Flag.Present && (!mayEcho || in.Flag.Value != surfaceOf(change.Before).Enabled) {
+		change.Codex.V2Flag = &in.Flag.Value
+	}
+	if in.ThreadLimit.Present && (!mayEcho || in.ThreadLimit.Value != change.Before.Codex.Settings.ThreadLimit) {
+		change.Codex.ThreadLimit = &in.ThreadLimit.Value
+	}
+	if in.ThreadLimit.Present && !in.ThreadLimit.Null {
+		return setting.CheckRange(api.ThreadLimitField, in.ThreadLimit.Value, 1, maxThreadLimit)
+	}
+	return nil
+}
+
+// addSurfaceNotes says when a change of surface reaches Codex.
+func addSurfaceNotes(r *http.Request, v *state.View, outcome *api.Outcome) {
+	outcome.Warnings = slices.Insert(outcome.Warnings, 0, newThreadsNote)
+	if v.Codex.ListsModels {
+		return
+	}
+	for _, stale := range staleServers(r, v) {
+		outcome.Problems = append(outcome.Problems, stale)
+		outcome.Warnings = append(outcome.Warnings, stale.Sentence())
+	}
 }
 
 func delegationOf(v *state.View) api.Delegation {
 	c := v.Config
-	d := api.Delegation{
-		Model: api.Nullable(c.InjectionModel), Effort: api.Nullable(c.InjectionEffort), Prompt: api.Nullable(c.InjectionPrompt),
-		Guidance: config.On(c.Guidance), SyncDefaults: c.SyncDefaults && c.InjectionModel != "",
+	return api.Delegation{
+		Model:        api.Nullable(c.DelegationModel),
+		Effort:       api.Nullable(c.DelegationEffort),
+		Prompt:       api.Nullable(c.Prompt),
+		Guidance:     c.Guidance,
+		SyncDefaults: c.SyncDefaults && c.DelegationModel != "",
+		Defaults:     codexDefaults(v),
 	}
-	if own := v.Codex.Settings; v.OwnAgentDefaults() {
-		d.Defaults = api.AgentDefaults{Model: api.Nullable(own.SubagentModel), Effort: api.Nullable(own.SubagentEffort), Owner: "user"}
-	} else if v.Codex.Wired && v.Codex.SubagentModel != "" {
-		d.Defaults = api.AgentDefaults{Model: api.Nullable(v.Codex.SubagentModel), Effort: api.Nullable(v.Codex.SubagentEffort), Owner: "opencodex"}
+}
+
+func codexDefaults(v *state.View) api.AgentDefaults {
+	switch own := v.Codex.Settings; {
+	case v.OwnAgentDefaults():
+		return api.AgentDefaults{Model: api.Nullable(own.SubagentModel), Effort: api.Nullable(own.SubagentEffort), Owner: "user"}
+	case v.Codex.Wired && v.Codex.SubagentModel != "":
+		return api.AgentDefaults{Model: api.Nullable(v.Codex.SubagentModel), Effort: api.Nullable(v.Codex.SubagentEffort), Owner: "opencodex"}
 	}
-	return d
+	return api.AgentDefaults{}
 }
 
 func delegationChoices(v *state.View) api.DelegationChoices {
-	choices := api.DelegationChoices{Delegation: delegationOf(v), Efforts: names(effort.Ladder())}
+	return api.DelegationChoices{Delegation: delegationOf(v), Efforts: setting.Efforts(), Available: modelChoices(v)}
+}
+
+func modelChoices(v *state.View) (choices []api.ModelChoice) {
 	for _, row := range v.Catalog().Rows {
 		if v.Catalog().Listed(row) {
-			choices.Available = append(choices.Available, api.ModelChoice{Provider: row.Provider, Model: row.ID, Slug: row.Slug})
+			choices = append(choices, api.ModelChoice{Provider: row.Provider, Model: row.ID, Slug: row.Slug})
 		}
 	}
 	return choices
-}
-
-func (a *API) updateDelegation(_ *http.Request, in api.DelegationUpdate) (api.DelegationResult, error) {
-	v, out, err := a.update(diagnose.Delegation, func(change *state.Change) error {
-		c := change.Config
-		err := cmp.Or(config.CheckEffort("effort", effort.Level(in.Effort.Value)),
-			notNull("multiAgentGuidanceEnabled", in.Guidance, trueOrFalse), notNull("syncCodexSubagentDefaults", in.SyncDefaults, trueOrFalse))
-		if in.Model.Value != "" {
-			in.Model.Value = strings.TrimSpace(in.Model.Value)
-			err = cmp.Or(err, config.CheckModel("model", in.Model.Value))
-		}
-		if in.Prompt.Value != "" && strings.TrimSpace(in.Prompt.Value) == "" {
-			err = cmp.Or(err, errors.New("prompt must hold some text, or be null for the built-in guidance"))
-		}
-		in.Model.Apply(&c.InjectionModel)
-		in.Effort.Apply((*string)(&c.InjectionEffort))
-		in.Prompt.Apply(&c.InjectionPrompt)
-		in.SyncDefaults.Apply(&c.SyncDefaults)
-		if in.Guidance.Present {
-			c.Guidance = config.Switch(in.Guidance.Value)
-		}
-		if c.InjectionModel == "" {
-			if c.InjectionEffort, c.SyncDefaults = "", false; in.SyncDefaults.Value {
-				err = cmp.Or(err, errors.New("syncCodexSubagentDefaults needs a model; set model too"))
-			}
-		}
-		return err
-	})
-	if err != nil {
-		return api.DelegationResult{}, err
-	}
-	if in.Effort.Value != "" && v.Config.InjectionModel == "" {
-		out.Warnings = append(out.Warnings, "The effort was not kept: it belongs to the delegation model, and there is none.")
-	}
-	return api.DelegationResult{Outcome: out, Delegation: delegationOf(v)}, nil
 }
 
 func (a *API) preview(_ *http.Request, in api.PreviewRequest) (api.Preview, error) {
@@ -154,97 +152,28 @@ func rosterOf(v *state.View) api.Roster {
 	return api.Roster{Chosen: v.Config.Roster, Available: available(v, v.Config.Roster), Excluded: diagnose.Excluded(v)}
 }
 
-// modelList trims the names, and refuses a bad or a repeated one.
-func modelList(list api.Field[[]string]) ([]string, error) {
-	if !list.Present || list.Null {
-		return nil, errors.New("models must be a list of model names")
-	}
-	slugs, seen := make([]string, len(list.Value)), map[string]bool{}
-	for i, name := range list.Value {
-		slugs[i] = strings.TrimSpace(name)
-		err := config.CheckModel(fmt.Sprintf("models[%d]", i), slugs[i])
-		if seen[slugs[i]] {
-			err = fmt.Errorf("models names %q twice", name)
-		}
-		if seen[slugs[i]] = true; err != nil {
-			return nil, &api.Error{Status: http.StatusBadRequest, Message: err.Error(), Index: &i, Value: &name}
-		}
-	}
-	return slugs, nil
-}
+func rosterResult(v *state.View) api.RosterResult { return api.RosterResult{Applied: v.Config.Roster} }
 
-func (a *API) setRoster(_ *http.Request, in api.ModelList) (api.RosterResult, error) {
-	v, out, err := a.update(diagnose.Delegation, func(change *state.Change) (err error) {
-		if change.Config.Roster, err = modelList(in.Models); len(in.Models.Value) > api.MaxRoster {
-			return fmt.Errorf("models must name at most %d models, not %d", api.MaxRoster, len(in.Models.Value))
-		}
-		return err
-	})
-	if err != nil {
-		return api.RosterResult{}, err
-	}
-	return api.RosterResult{Outcome: out, Applied: v.Config.Roster}, nil
+func fallbackOf(v *state.View) api.Fallback {
+	return api.Fallback{Models: v.Config.Fallback, PollMs: v.Config.FallbackPollMs}
 }
 
 func fallbackChoices(v *state.View) api.Fallback {
-	return api.Fallback{Models: v.Config.Fallback, PollMs: v.Config.PollMs(), Available: available(v, v.Config.Fallback)}
-}
-
-func (a *API) updateFallback(_ *http.Request, in api.FallbackUpdate) (api.FallbackResult, error) {
-	v, out, err := a.update(nil, func(change *state.Change) (err error) {
-		if in.Models.Present {
-			change.Config.Fallback, err = modelList(in.Models)
-		}
-		if in.PollMs.Apply(&change.Config.FallbackPollMs); in.PollMs.Present && !in.PollMs.Null {
-			err = cmp.Or(err, config.CheckPollMs("pollMs", in.PollMs.Value))
-		}
-		return err
-	})
-	if err != nil {
-		return api.FallbackResult{}, err
-	}
-	return api.FallbackResult{Outcome: out, Fallback: api.Fallback{Models: v.Config.Fallback, PollMs: v.Config.PollMs()}}, nil
+	fallback := fallbackOf(v)
+	fallback.Available = available(v, fallback.Models)
+	return fallback
 }
 
 func effortCapsOf(v *state.View) api.EffortCaps {
-	return api.EffortCaps{Parent: api.Nullable(v.Config.EffortCap), Child: api.Nullable(v.Config.ChildEffortCap), Efforts: names(effort.Ladder())}
+	return api.EffortCaps{Parent: api.Nullable(v.Config.EffortCap), Child: api.Nullable(v.Config.ChildEffortCap), Efforts: setting.Efforts()}
 }
 
-func (a *API) updateEffortCaps(_ *http.Request, in api.EffortCapsUpdate) (api.EffortCapsResult, error) {
-	v, out, err := a.update(nil, func(change *state.Change) error {
-		in.Parent.Apply((*string)(&change.Config.EffortCap))
-		in.Child.Apply((*string)(&change.Config.ChildEffortCap))
-		return nil
-	})
-	if err != nil {
-		return api.EffortCapsResult{}, err
-	}
-	if v.Config.CurrentMode() == catalog.V1 && in.Parent.Value+in.Child.Value != "" {
-		out.Warnings = append(out.Warnings, "Effort caps have no effect while the mode is v1.")
-	}
-	return api.EffortCapsResult{Outcome: out, EffortCaps: effortCapsOf(v)}, nil
-}
-
-// TreeLimits returns the limits on each agent tree.
-func TreeLimits(v *state.View) api.TreeLimits {
-	return api.TreeLimits{MaxAgents: v.Config.TreeLimits.MaxAgents, MaxTokens: v.Config.TreeLimits.MaxTokens}
-}
-
-func (a *API) updateTreeLimits(_ *http.Request, in api.TreeLimitsUpdate) (api.TreeLimitsResult, error) {
-	v, out, err := a.update(nil, func(change *state.Change) error {
-		in.MaxAgents.Apply(&change.Config.TreeLimits.MaxAgents)
-		in.MaxTokens.Apply(&change.Config.TreeLimits.MaxTokens)
-		return nil
-	})
-	if err != nil {
-		return api.TreeLimitsResult{}, err
-	}
-	return api.TreeLimitsResult{Outcome: out, TreeLimits: TreeLimits(v)}, nil
-}
+func treeLimitsOf(v *state.View) setting.TreeLimits { return v.Config.TreeLimits }
 
 func (a *API) check(r *http.Request) (api.Verdict, error) {
-	parent, child := r.URL.Query().Get("parent"), r.URL.Query().Get("child")
-	if err := cmp.Or(config.CheckModel("parent", cmp.Or(parent, "-")), config.CheckModel("child", cmp.Or(child, "-"))); err != nil {
+	parent := r.URL.Query().Get("parent")
+	child := r.URL.Query().Get("child")
+	if err := cmp.Or(setting.CheckModel("parent", cmp.Or(parent, "-")), setting.CheckModel("child", cmp.Or(child, "-"))); err != nil {
 		return api.Verdict{}, refuse(http.StatusBadRequest, "%v", err)
 	}
 	return diagnose.Check(a.Store.View(), parent, child), nil

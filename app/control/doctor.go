@@ -9,13 +9,15 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/diagnose"
+	"opencodex/app/messages"
 	"opencodex/app/state"
 )
 
 func (a *API) doctor(r *http.Request) (api.Doctor, error) {
 	v, _ := a.Store.Sync(r.Context())
 	c := &v.Codex
-	service, wiring := "not running", "Codex does not go through opencodex"
+	service := "not running"
+	wiring := "Codex does not go through opencodex"
 	if v.Live {
 		service = fmt.Sprintf("opencodex %s on port %d", a.Version, a.Port)
 	}
@@ -28,10 +30,14 @@ func (a *API) doctor(r *http.Request) (api.Doctor, error) {
 		{Name: "codex", Detail: c.Version + " " + c.Install.Path, Problems: diagnose.Install(v)},
 		{Name: "login", Detail: string(c.Login), Problems: loginProblems(v)},
 		{Name: "wiring", Detail: wiring, Problems: diagnose.Wiring(v)},
-		{Name: "catalog", Detail: fmt.Sprintf("%d models", len(v.Catalog().Ranked())), Problems: catalogProblems(r, v)},
+		{
+			Name:     "catalog",
+			Detail:   fmt.Sprintf("%d models", len(v.Catalog().Ranked())),
+			Problems: slices.Concat(catalogProblems(r, v), diagnose.DefaultModel(v)),
+		},
 		{Name: "app-server", Problems: staleServers(r, v)},
 		{Name: "proxy-variables", Problems: diagnose.ProxyVariables(c.Home)},
-		{Name: "delegation", Detail: cmp.Or(v.Config.InjectionModel, "no delegation model"), Problems: diagnose.Delegation(v)},
+		{Name: "delegation", Detail: cmp.Or(v.Config.DelegationModel, "no delegation model"), Problems: diagnose.Delegation(v)},
 	}
 	for _, p := range v.Snapshot.Providers {
 		if p.Usable() {
@@ -42,13 +48,10 @@ func (a *API) doctor(r *http.Request) (api.Doctor, error) {
 }
 
 func loginProblems(v *state.View) []api.Problem {
-	if v.Codex.Login != codex.NoLogin || v.Snapshot.HelperModel != "" {
+	if v.Codex.Login != codex.NoLogin || v.Snapshot.DefaultRoutedModel != "" {
 		return nil
 	}
-	return []api.Problem{{
-		Code: api.NoModel, Severity: api.Warning, Fix: &api.Fix{Label: "Add a provider", Command: "ocx init"},
-		Message: "Codex has no login and there is no routed model. Sign in with `codex login`, or add a provider.",
-	}}
+	return []api.Problem{messages.New(api.Warning, messages.NoModel, messages.NewFix(messages.AddProvider, "ocx init"), "")}
 }
 
 // catalogProblems has Codex load the very catalog that it is given.
@@ -57,10 +60,8 @@ func catalogProblems(r *http.Request, v *state.View) []api.Problem {
 		return slices.Clip(problems)
 	}
 	if err := v.Codex.Install.CheckCatalog(r.Context(), v.Catalog().Document().Bytes()); err != nil {
-		return []api.Problem{{
-			Code: api.CatalogRejected, Severity: api.Failure, Subject: v.Codex.Version, Message: err.Error(),
-			Fix: &api.Fix{Label: "Stop routing Codex through opencodex", Command: "ocx restore"},
-		}}
+		fix := messages.NewFix(messages.TurnRoutingOff, "ocx restore")
+		return []api.Problem{messages.New(api.Failure, messages.CatalogRejected, fix, v.Codex.Version, err.Error())}
 	}
 	return nil
 }

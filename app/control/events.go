@@ -38,7 +38,8 @@ func (h *Hub) Close() {
 	for listener := range h.listeners {
 		close(listener)
 	}
-	h.listeners, h.closed = nil, true
+	h.listeners = nil
+	h.closed = true
 }
 
 func (h *Hub) listen() (events chan api.Event, leave func()) {

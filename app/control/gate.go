@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"opencodex/app/api"
-	"opencodex/proxy"
+	"opencodex/proxy/front"
 )
 
 // SecretPrefix begins the base URL that opens /v1 where a connection's owner
@@ -45,24 +45,33 @@ func (g *Gate) ConnContext(ctx context.Context, conn net.Conn) context.Context {
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	bySecret := g.stripSecret(r)
-	isAPI, isProxy := strings.HasPrefix(r.URL.Path, "/api/"), strings.HasPrefix(r.URL.Path, "/v1/")
+	isAPI := strings.HasPrefix(r.URL.Path, "/api/")
+	isProxy := strings.HasPrefix(r.URL.Path, "/v1/")
 	deny := func(apiStatus int, code, message string) {
 		// Otherwise the refusal would wait for the body, and a stranger would keep the connection.
 		w.Header().Set("Connection", "close")
 		if isAPI {
 			writeJSON(w, apiStatus, refuse(apiStatus, "%s", message))
 		} else {
-			proxy.WriteError(w, http.StatusForbidden, code, message) // Codex would take a 401 for a logout
+			front.WriteError(w, http.StatusForbidden, code, message) // Codex would take a 401 for a logout
 		}
 	}
 	byToken := g.stripToken(r)
 	switch {
 	case !isLoopbackName((&url.URL{Host: r.Host}).Hostname()), g.isFromWebPage(r, byToken):
-		deny(http.StatusForbidden, "origin_rejected", "opencodex answers only programs on this machine, at localhost, and no web page; send JSON with Content-Type: application/json")
+		deny(
+			http.StatusForbidden,
+			"origin_rejected",
+			"opencodex answers only programs on this machine, at localhost, and no web page; send JSON with Content-Type: application/json",
+		)
 	case !isAPI && !isProxy:
 		g.Open.ServeHTTP(w, r)
 	case !byToken && !bySecret && (!opensToOwner(r) || !isOwner(r)):
-		deny(http.StatusUnauthorized, "token_required", "this needs the admin token: send the contents of admin-api-token, in opencodex's state directory, as x-opencodex-api-key")
+		deny(
+			http.StatusUnauthorized,
+			"token_required",
+			"this needs the admin token: send the contents of admin-api-token, in opencodex's state directory, as x-opencodex-api-key",
+		)
 	case isAPI:
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("X-Frame-Options", "DENY")
@@ -106,7 +115,8 @@ func (g *Gate) stripSecret(r *http.Request) bool {
 	if !prefixed || !matches(secret, g.Secret) || !strings.HasPrefix(rest, "v1/") {
 		return false
 	}
-	r.URL.Path, r.URL.RawPath = "/"+rest, ""
+	r.URL.Path = "/" + rest
+	r.URL.RawPath = ""
 	return true
 }
 
@@ -118,7 +128,8 @@ func isLoopbackName(host string) bool {
 func (g *Gate) isFromWebPage(r *http.Request, byToken bool) bool {
 	if origins := r.Header.Values("Origin"); len(origins) > 0 {
 		origin, err := url.Parse(origins[0])
-		return err != nil || len(origins) > 1 || origin.Scheme != "http" || !isLoopbackName(origin.Hostname()) || origin.Port() != strconv.Itoa(g.Port)
+		return err != nil || len(origins) > 1 || origin.Scheme != "http" || !isLoopbackName(origin.Hostname()) ||
+			origin.Port() != strconv.Itoa(g.Port)
 	}
 	if site := r.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
 		return true

@@ -78,7 +78,8 @@ func pass(t *testing.T, g *Gate, request, headers string) string {
 		}
 	}
 	w := httptest.NewRecorder()
-	if g.ServeHTTP(w, r); w.Code != http.StatusOK {
+	g.ServeHTTP(w, r)
+	if w.Code != http.StatusOK {
 		return fmt.Sprint(w.Code, w.Body)
 	}
 	return w.Body.String()
@@ -89,7 +90,8 @@ func TestTheSecretOpensOnlyV1(t *testing.T) {
 	if got := pass(t, g, "GET /s/SECRET/api/v2", ""); !strings.HasPrefix(got, "open") {
 		t.Errorf("/api behind the secret: %s", got)
 	}
-	g.Token, g.Secret = "", ""
+	g.Token = ""
+	g.Secret = ""
 	if got := pass(t, g, "GET /s//v1/models", "") + pass(t, g, "GET /v1/models", "Authorization: Bearer "); strings.Contains(got, "proxy") {
 		t.Errorf("an empty secret matches: %s", got)
 	}

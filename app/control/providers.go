@@ -13,6 +13,7 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/config"
 	"opencodex/app/diagnose"
+	"opencodex/app/setting"
 	"opencodex/app/state"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/combo"
@@ -42,18 +43,22 @@ func providersOf(v *state.View) []api.Provider {
 	native := nativeConfig()
 	list := []api.Provider{{
 		Name: catalog.NativeProvider, Adapter: native.Adapter, BaseURL: native.BaseURL, AuthMode: native.AuthMode, Native: true,
-		IsDefault: v.Config.Default() == catalog.NativeProvider, Disabled: v.Config.NativeDisabled(), ModelCount: counts[catalog.NativeProvider],
+		IsDefault: v.Config.DefaultProvider == catalog.NativeProvider,
+		Disabled:  v.Config.NativeDisabled(), ModelCount: counts[catalog.NativeProvider],
 	}}
 	for _, p := range v.Snapshot.Providers {
-		c, listing := &p.Config, v.Lists[p.Name]
+		c := &p.Config
+		listing := v.Lists[p.Name]
 		row := api.Provider{
-			Name: p.Name, Adapter: c.Adapter, BaseURL: withoutSecrets(c.BaseURL), IsDefault: v.Config.Default() == p.Name, Disabled: c.Disabled, Note: c.Note,
-			Unsupported: p.Unsupported, AuthMode: c.AuthMode, HasAPIKey: c.APIKey != "", NeedsKey: p.NeedsKey(), KeySource: config.KeySource(c.APIKey),
+			Name: p.Name, Adapter: c.Adapter, BaseURL: withoutSecrets(c.BaseURL),
+			IsDefault: v.Config.DefaultProvider == p.Name, Disabled: c.Disabled, Note: c.Note,
+			Unsupported: p.Unsupported, AuthMode: c.AuthMode, HasAPIKey: c.APIKey != "",
+			NeedsKey: p.NeedsKey(), KeySource: config.KeySource(c.APIKey),
 			HasHeaders: len(c.Headers) > 0, AllowPrivateNetwork: c.AllowPrivateNetwork, MaxConcurrency: c.MaxConcurrency,
 			LiveModels: p.Discovers(), Models: v.Config.Providers.Find(p.Name).Models, ModelCount: counts[p.Name], DefaultModel: c.DefaultModel,
 			ContextWindow: c.ContextWindow, ModelContextWindows: c.ModelContextWindows,
 		}
-		row.KeyVariable, _ = config.Variable(c.APIKey)
+		row.KeyVariable, _ = setting.Variable(c.APIKey)
 		switch {
 		case !p.Discovers() || !p.Usable():
 		case listing.Err != nil:
@@ -68,12 +73,7 @@ func providersOf(v *state.View) []api.Provider {
 	return list
 }
 
-func presets(*http.Request) (list api.Presets, err error) {
-	for _, p := range provider.Presets() {
-		list.Presets = append(list.Presets, api.Preset{ID: p.ID, Name: p.Name, Adapter: p.Adapter, BaseURL: p.BaseURL, KeyVariable: p.KeyVariable, KeyOptional: p.KeyOptional})
-	}
-	return list, nil
-}
+func presets(*http.Request) (api.Presets, error) { return api.KnownPresets(), nil }
 
 // changeProvider waits for the provider's models, so that they can be chosen at once.
 func (a *API) changeProvider(r *http.Request, name string, edit func(*state.Change) error) (api.ProviderResult, error) {
@@ -82,7 +82,7 @@ func (a *API) changeProvider(r *http.Request, name string, edit func(*state.Chan
 		return api.ProviderResult{}, err
 	}
 	v := a.Store.AwaitModels(r.Context(), name)
-	result := api.ProviderResult{Name: name, DefaultProvider: v.Config.Default()}
+	result := api.ProviderResult{Name: name, DefaultProvider: v.Config.DefaultProvider}
 	result.Outcome = outcome(before, v, func(v *state.View) []api.Problem {
 		if p := v.Snapshot.Provider(name); p != nil {
 			return diagnose.Provider(v, p)
@@ -91,18 +91,21 @@ func (a *API) changeProvider(r *http.Request, name string, edit func(*state.Chan
 	})
 	result.CatalogRefresh.Changed = after.Changed || v.Changed
 	if p := v.Config.Providers.Find(name); p != nil {
-		result.Disabled, result.HasAPIKey = p.Disabled, p.APIKey != ""
+		result.Disabled = p.Disabled
+		result.HasAPIKey = p.APIKey != ""
 	}
 	return result, nil
 }
 
 func (a *API) addProvider(r *http.Request, in api.NewProvider) (result api.ProviderResult, err error) {
 	result, err = a.changeProvider(r, in.Name, func(change *state.Change) error {
-		c, added := change.Config, &config.Provider{Name: in.Name, Config: in.Provider.Completed(in.Name)}
+		c := change.Config
+		added := &config.Provider{Name: in.Name, Config: in.Provider.Completed(in.Name)}
 		added.APIKey = strings.TrimSpace(added.APIKey)
 		if err := checkNewProvider(c, added); err != nil {
 			return err
 		}
+		change.GivenKeys = []string{added.APIKey}
 		if in.SetDefault {
 			c.DefaultProvider = in.Name
 		}
@@ -114,7 +117,7 @@ func (a *API) addProvider(r *http.Request, in api.NewProvider) (result api.Provi
 		}
 		others := c.Providers.Routed()
 		if len(others) > 0 && !slices.ContainsFunc(others, func(p *config.Provider) bool { return c.ContextCaps[p.Name] == 0 }) {
-			c.ContextCaps[in.Name] = c.ContextCap()
+			c.ContextCaps[in.Name] = c.ContextCap
 		}
 		c.Providers = append(c.Providers, added)
 		return nil
@@ -135,7 +138,11 @@ func checkNewProvider(c *config.Config, p *config.Provider) error {
 	case isCombo, slices.Contains([]string{catalog.ComboProvider, "policy", "chatgpt", "openai-multi", "constructor", "prototype"}, p.Name):
 		return fmt.Errorf("name %q is reserved, or is the id of a combo", p.Name)
 	case p.Adapter == "" || p.BaseURL == "":
-		return fmt.Errorf("%q is no preset (see `ocx provider presets`), so it needs a baseUrl and an adapter, one of %v", p.Name, provider.Protocols())
+		return fmt.Errorf(
+			"%q is no preset (see `ocx provider presets`), so it needs a baseUrl and an adapter, one of %v",
+			p.Name,
+			provider.Protocols(),
+		)
 	}
 	return cmp.Or(config.CheckName("name", p.Name), checkProvider(p, p.APIKey))
 }
@@ -162,19 +169,27 @@ func (a *API) updateProvider(r *http.Request, in api.ProviderUpdate) (api.Provid
 		if p == nil {
 			return noSuchProvider(c, name)
 		}
-		if in.Disabled.Apply(&p.Disabled); in.SetDefault {
+		in.Disabled.Apply(&p.Disabled)
+		if in.SetDefault {
 			c.DefaultProvider = name
 		}
-		if p.Disabled && c.Default() == name && (in.SetDefault || in.Disabled.Present) {
-			return &api.Error{Status: http.StatusBadRequest, Code: "default_provider_disabled", Message: "the default provider cannot be disabled; choose another with `ocx provider set-default` first"}
+		if p.Disabled && c.DefaultProvider == name && (in.SetDefault || in.Disabled.Present) {
+			return &api.Error{
+				Status:  http.StatusBadRequest,
+				Code:    "default_provider_disabled",
+				Message: "the default provider cannot be disabled; choose another with `ocx provider set-default` first",
+			}
 		}
+		change.GivenKeys = []string{strings.TrimSpace(in.APIKey.Value)}
 		return editProvider(p, in)
 	})
 }
 
 func editProvider(p *config.Provider, in api.ProviderUpdate) error {
 	before := p.Completed(p.Name)
-	if in.Disabled, in.SetDefault = (api.Field[bool]{}), false; in.IsEmpty() {
+	in.Disabled = (api.Field[bool]{})
+	in.SetDefault = false
+	if in.IsEmpty() {
 		return nil // also one that cannot run may be disabled
 	}
 	if p.Name == catalog.NativeProvider {
@@ -198,16 +213,30 @@ func editProvider(p *config.Provider, in api.ProviderUpdate) error {
 	if in.APIKey.Value != "" && p.AuthMode == "oauth" {
 		p.AuthMode = "key"
 	}
-	p.ModelContextWindows, p.Headers = merged(p.ModelContextWindows, in.ModelContextWindows), merged(p.Headers, in.Headers)
-	if err := checkProvider(p, in.APIKey.Value); err != nil || p.Completed(p.Name).Origin() == before.Origin() {
+	p.ModelContextWindows = merged(p.ModelContextWindows, in.ModelContextWindows)
+	p.Headers = merged(p.Headers, in.Headers)
+	if err := checkProvider(p, in.APIKey.Value); err != nil {
 		return err
 	}
-	if before.APIKey != "" && !in.APIKey.Present {
-		return fmt.Errorf("baseUrl moves the provider away from %s, which its key belongs to; give apiKey again", before.Origin())
+	return checkMove(before, p, in.APIKey.Present, func(header string) bool {
+		_, given := in.Headers[header]
+		return given
+	})
+}
+
+// checkMove keeps a provider's key and headers from following it to another origin, unless they were given again.
+func checkMove(before provider.Config, p *config.Provider, keyGiven bool, headerGiven func(name string) bool) error {
+	origin := before.Origin()
+	if p.Completed(p.Name).Origin() == origin {
+		return nil
+	}
+	if before.APIKey != "" && !keyGiven {
+		return fmt.Errorf("baseUrl moves the provider away from %s, which its key belongs to; give apiKey again", origin)
 	}
 	for header := range before.Headers {
-		if _, restated := in.Headers[header]; !restated {
-			return fmt.Errorf("baseUrl moves the provider away from %s, which its header %s belongs to; give it again in headers, or null to drop it", before.Origin(), header)
+		if _, kept := p.Headers[header]; kept && !headerGiven(header) {
+			return fmt.Errorf("baseUrl moves the provider away from %s, which its header %s belongs to; "+
+				"give it again in headers, or null to drop it", origin, header)
 		}
 	}
 	return nil
@@ -217,7 +246,8 @@ func merged[V any](into map[string]V, patch map[string]*V) map[string]V {
 	result := map[string]V{}
 	maps.Copy(result, into)
 	for key, value := range patch {
-		if delete(result, key); value != nil {
+		delete(result, key)
+		if value != nil {
 			result[key] = *value
 		}
 	}
@@ -229,7 +259,11 @@ func (a *API) removeProvider(r *http.Request) (api.ProviderResult, error) {
 	return a.changeProvider(r, name, func(change *state.Change) error {
 		c := change.Config
 		if name == catalog.NativeProvider {
-			return &api.Error{Status: http.StatusConflict, Code: "last_provider", Message: "openai is the native route, which can be disabled but not removed"}
+			return &api.Error{
+				Status:  http.StatusConflict,
+				Code:    "last_provider",
+				Message: "openai is the native route, which can be disabled but not removed",
+			}
 		} else if c.Providers.Find(name) == nil {
 			return noSuchProvider(c, name)
 		}
@@ -242,8 +276,9 @@ func (a *API) removeProvider(r *http.Request) (api.ProviderResult, error) {
 		}
 		c.Providers = slices.DeleteFunc(c.Providers, func(p *config.Provider) bool { return p.Name == name })
 		c.CustomModels = slices.DeleteFunc(c.CustomModels, func(m config.CustomModel) bool { return m.Provider == name })
-		if delete(c.ContextCaps, name); c.DefaultProvider == name {
-			c.DefaultProvider = ""
+		delete(c.ContextCaps, name)
+		if c.DefaultProvider == name {
+			c.DefaultProvider = catalog.NativeProvider
 			if i := slices.IndexFunc(c.Providers, func(p *config.Provider) bool { return !p.Disabled }); i >= 0 && c.NativeDisabled() {
 				c.DefaultProvider = c.Providers[i].Name
 			}
@@ -253,11 +288,17 @@ func (a *API) removeProvider(r *http.Request) (api.ProviderResult, error) {
 }
 
 func (a *API) testProvider(r *http.Request) (api.ProviderTest, error) {
-	v, name := a.Store.View(), r.URL.Query().Get("name")
+	v := a.Store.View()
+	name := r.URL.Query().Get("name")
 	p := v.Snapshot.Provider(name)
 	switch {
 	case name == catalog.NativeProvider:
-		return api.ProviderTest{OK: true, Applicable: new(false), Reason: "native", Message: "It runs on your Codex login, so there is nothing of ours to test."}, nil
+		return api.ProviderTest{
+			OK:         true,
+			Applicable: new(false),
+			Reason:     "native",
+			Message:    "It runs on your Codex login, so there is nothing of ours to test.",
+		}, nil
 	case p == nil:
 		return api.ProviderTest{}, noSuchProvider(v.Config, name)
 	case p.Unsupported != "":
@@ -266,7 +307,12 @@ func (a *API) testProvider(r *http.Request) (api.ProviderTest, error) {
 		if _, err := p.Key(); err != nil {
 			return api.ProviderTest{Error: err.Error()}, nil // it is the test's finding
 		}
-		return api.ProviderTest{OK: true, Applicable: new(false), Reason: "static_catalog", Message: "Its model list is not read, so nothing was asked."}, nil
+		return api.ProviderTest{
+			OK:         true,
+			Applicable: new(false),
+			Reason:     "static_catalog",
+			Message:    "Its model list is not read, so nothing was asked.",
+		}, nil
 	}
 	started := time.Now()
 	models, err := a.Store.Test(r.Context(), v, p)
@@ -282,7 +328,9 @@ func (a *API) testProvider(r *http.Request) (api.ProviderTest, error) {
 func selectionsOf(v *state.View) api.Selections {
 	s := api.Selections{Selected: map[string][]string{}, Available: map[string][]string{}, LiveModelCounts: map[string]int{}}
 	for _, p := range v.Snapshot.Providers {
-		if s.Available[p.Name], s.LiveModelCounts[p.Name] = p.Known(), p.Discovered(); len(p.Config.SelectedModels) > 0 {
+		s.Available[p.Name] = p.Known()
+		s.LiveModelCounts[p.Name] = p.Discovered()
+		if len(p.Config.SelectedModels) > 0 {
 			s.Selected[p.Name] = v.Config.Providers.Find(p.Name).SelectedModels
 		}
 	}
@@ -293,7 +341,8 @@ func (a *API) selectModels(_ *http.Request, in api.Selection) (api.SelectionResu
 	result := api.SelectionResult{Provider: in.Provider}
 	var notes []string
 	_, out, err := a.update(nil, func(change *state.Change) (err error) {
-		p, running := change.Config.Providers.Routed().Find(in.Provider), change.Before.Snapshot.Provider(in.Provider)
+		p := change.Config.Providers.Routed().Find(in.Provider)
+		running := change.Before.Snapshot.Provider(in.Provider)
 		if p == nil || running == nil {
 			return noSuchProvider(change.Config, in.Provider)
 		}
@@ -307,6 +356,7 @@ func (a *API) selectModels(_ *http.Request, in api.Selection) (api.SelectionResu
 		result.Selected = p.SelectedModels
 		return err
 	})
-	result.Outcome, result.Warnings = out, append(notes, out.Warnings...)
+	result.Outcome = out
+	result.Warnings = append(notes, out.Warnings...)
 	return result, err
 }

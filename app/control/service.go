@@ -12,43 +12,47 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
-	"opencodex/app/config"
 	"opencodex/app/diagnose"
+	"opencodex/app/messages"
+	"opencodex/app/setting"
 	"opencodex/app/state"
+	"opencodex/app/wiring"
 	"opencodex/proxy/provider"
 )
 
-func (a *API) status(r *http.Request) (api.Status, error) {
-	v := a.Store.View()
+func (a *API) status(r *http.Request) (api.Status, error) { return a.statusOf(r, a.Store.View()), nil }
+
+func (a *API) statusOf(r *http.Request, v *state.View) api.Status {
 	s := api.Status{
-		Running: v.Live, Version: a.Version, Port: cmp.Or(a.Port, v.Config.ListenPort()), Home: string(a.Dir), DefaultProvider: v.Config.Default(),
-		Mode: api.Mode(v.Config.CurrentMode()), Codex: codexStatus(v),
+		Running: v.Live, Version: a.Version, Port: cmp.Or(a.Port, v.Config.Port), Home: string(a.Dir), DefaultProvider: v.Config.DefaultProvider,
+		Mode: v.Config.Mode, Codex: codexStatus(v),
 		Providers: len(slices.DeleteFunc(slices.Clone(v.Snapshot.Providers), func(p *provider.Provider) bool { return !p.Usable() })),
 	}
 	stale := staleServers(r, v)
-	s.Codex.RestartNeeded, s.Problems = stale != nil, diagnose.Sorted(slices.Concat(diagnose.All(v), a.serviceProblems(v), stale))
+	s.Codex.RestartNeeded = stale != nil
+	s.Problems = diagnose.Sorted(slices.Concat(diagnose.All(v), a.serviceProblems(v), stale))
 	if v.Live {
-		s.PID, s.RunningAgents = os.Getpid(), a.Activity.RunningAgents()
+		s.PID = os.Getpid()
+		s.RunningAgents = a.Activity.RunningAgents()
 	}
-	return s, nil
+	return s
 }
 
 func codexStatus(v *state.View) api.CodexStatus {
 	c := &v.Codex
 	return api.CodexStatus{
-		Path: c.Install.Path, Version: c.Version, Home: string(c.Home), Login: string(c.Login), Routing: v.Routing(), Wired: c.Wired, DefaultModel: c.DefaultModel,
+		Path: c.Install.Path, Version: c.Version, Home: string(c.Home), Login: string(c.Login),
+		Routing: v.Routing(), Wired: c.Wired, DefaultModel: c.DefaultModel,
 	}
 }
 
 func (a *API) serviceProblems(v *state.View) []api.Problem {
 	if !v.Live {
-		return []api.Problem{{
-			Code: api.ServiceDown, Severity: api.Warning, Message: "opencodex is not running, so Codex goes straight to OpenAI.",
-			Fix: &api.Fix{Label: "Start it now and at every login", Command: "ocx service install"},
-		}}
+		fix := messages.NewFix(messages.StartService, "ocx service install")
+		return []api.Problem{messages.New(api.Warning, messages.ServiceDown, fix, v.Codex.DefaultModel)}
 	}
 	if err := a.Activity.Problem(); err != nil {
-		return []api.Problem{{Code: api.ActivityUnavailable, Severity: api.Warning, Message: err.Error()}}
+		return []api.Problem{messages.New(api.Warning, messages.ActivityUnavailable, nil, "", err.Error())}
 	}
 	return nil
 }
@@ -57,14 +61,12 @@ func (a *API) serviceProblems(v *state.View) []api.Problem {
 // can list models to an agent reads it again for each thread, but not for its
 // picker. An older one never does.
 func staleServers(r *http.Request, v *state.View) []api.Problem {
-	since, problem := v.PickerChanged, api.Problem{
-		Code: api.RestartNeeded, Severity: api.Notice, Fix: &api.Fix{Label: "Restart Codex", Command: "codex app-server daemon restart"},
-		Message: "A running Codex still shows its old list of models. New threads use the new settings; restart Codex to refresh its picker.",
-	}
+	since := v.PickerChanged
+	problem := messages.New(api.Notice, messages.PickerStale, messages.NewFix(messages.RestartCodex, "codex app-server daemon restart"), "")
 	if !v.Codex.ListsModels {
-		since, problem.Severity, problem.Subject = v.CatalogChanged, api.Warning, v.Codex.Version
-		problem.Message = "Codex " + v.Codex.Version + " reads its models only when it starts, so the one that is running has not seen the change. Restart it, or update Codex."
-		problem.Fix.Command = "ocx sync --restart-codex"
+		since = v.CatalogChanged
+		fix := messages.NewFix(messages.RestartCodex, "ocx sync --restart-codex")
+		problem = messages.New(api.Warning, messages.CatalogStale, fix, v.Codex.Version)
 	}
 	if !v.Codex.Wired || v.Codex.Version == "" || len(v.Codex.Home.AppServers(r.Context(), since)) == 0 {
 		return nil
@@ -80,9 +82,15 @@ func (a *API) sync(r *http.Request) (api.Synced, error) {
 	if err := wiringRefusal(v); err != nil {
 		return api.Synced{}, err
 	}
-	result := api.Synced{Outcome: outcome(v, v, diagnose.All), Status: "applied", CatalogPath: v.Codex.Home.CatalogPath(), CatalogWritten: changed}
+	result := api.Synced{
+		Outcome:        outcome(v, v, diagnose.All),
+		Status:         "applied",
+		CatalogPath:    v.Codex.Home.CatalogPath(),
+		CatalogWritten: changed,
+	}
 	_, err := os.Stat(result.CatalogPath)
-	result.CatalogExists, result.CatalogRefresh.Changed = err == nil, changed
+	result.CatalogExists = err == nil
+	result.CatalogRefresh.Changed = changed
 	for _, row := range v.Catalog().Rows {
 		if !row.Native() && row.Visible {
 			result.Added++
@@ -90,9 +98,10 @@ func (a *API) sync(r *http.Request) (api.Synced, error) {
 	}
 	result.Message = fmt.Sprintf("Codex goes through opencodex, with %d routed models.", result.Added)
 	if !v.Codex.Wired {
-		result.Status, result.Message = "skipped", fmt.Sprintf("%d routed models are known. Codex was not wired: %s.", result.Added, result.CatalogRefresh.Reason)
+		result.Status = "skipped"
+		result.Message = fmt.Sprintf("%d routed models are known. Codex was not wired: %s.", result.Added, result.CatalogRefresh.Reason)
 	}
-	if i := slices.IndexFunc(result.Problems, func(p api.Problem) bool { return p.Code == api.UserDefaultsWin }); i >= 0 {
+	if i := slices.IndexFunc(result.Problems, func(p api.Problem) bool { return p.Code == messages.UserDefaultsWin.Code() }); i >= 0 {
 		result.NativeSubagentDefaultsWarning = result.Problems[i].Message
 	}
 	return result, nil
@@ -100,7 +109,7 @@ func (a *API) sync(r *http.Request) (api.Synced, error) {
 
 func wiringRefusal(v *state.View) error {
 	err := v.Codex.WireErr
-	if errors.Is(err, codex.ErrForeign) || errors.Is(err, codex.ErrPredecessor) || errors.Is(err, state.ErrRival) {
+	if errors.Is(err, codex.ErrForeign) || errors.Is(err, codex.ErrPredecessor) || errors.Is(err, wiring.ErrRival) {
 		return refuse(http.StatusConflict, "%v", err)
 	}
 	if problems := diagnose.Catalog(v); problems != nil && v.Live && v.Routing() {
@@ -119,19 +128,19 @@ func (a *API) stop(*http.Request) (api.Stopped, error) {
 	return api.Stopped{Success: true, Message: "opencodex has stopped, and Codex is restored."}, nil
 }
 
-func (a *API) updateCodex(_ *http.Request, in api.CodexUpdate) (api.CodexResult, error) {
+func (a *API) updateCodex(_ *http.Request, in api.CodexUpdate) (api.Changed[api.CodexStatus], error) {
 	v, out, err := a.update(nil, func(change *state.Change) error {
-		if in.Routing.Present {
-			change.Config.Integrations.Codex = config.Switch(in.Routing.Value)
-		}
+		in.Routing.Apply(&change.Config.Integrations.Codex)
 		if slug := in.DefaultModel.Value; slug != "" {
 			row := change.Before.Catalog().Find(slug)
-			if err := config.CheckModel("defaultModel", slug); err != nil {
+			if err := setting.CheckModel("defaultModel", slug); err != nil {
 				return err
 			} else if row == nil || !row.Visible {
-				return fmt.Errorf("defaultModel must be a model that `ocx models` shows as on, not %q.%s", slug, diagnose.Suggestion(change.Before, slug))
+				return fmt.Errorf("defaultModel must be a model that `ocx models` shows "+
+					"as on, not %q.%s", slug, diagnose.Suggestion(change.Before, slug))
 			}
-			change.Codex.Model, change.Codex.ModelRouted = &row.Slug, change.Before.Routed(row.Slug)
+			change.Codex.Model = &row.Slug
+			change.Codex.ModelRouted = change.Before.Routed(row.Slug)
 		} else if in.DefaultModel.Present {
 			change.Codex.Model = new("")
 		}
@@ -141,9 +150,9 @@ func (a *API) updateCodex(_ *http.Request, in api.CodexUpdate) (api.CodexResult,
 		err = wiringRefusal(v)
 	}
 	if err != nil {
-		return api.CodexResult{}, err
+		return api.Changed[api.CodexStatus]{}, err
 	}
-	return api.CodexResult{Outcome: out, CodexStatus: codexStatus(v)}, nil
+	return api.Changed[api.CodexStatus]{Outcome: out, Value: codexStatus(v)}, nil
 }
 
 // withoutSecrets hides the parts of a URL where people put credentials.
@@ -162,33 +171,4 @@ func withoutSecrets(address string) string {
 		u.RawQuery = "xxxxx"
 	}
 	return u.String()
-}
-
-func settingsOf(v *state.View) api.Settings {
-	c := v.Config
-	return api.Settings{Language: c.Language, WebSockets: config.On(c.WebSockets), Proxy: withoutSecrets(c.Proxy), CAFile: c.CAFile, CodexPath: c.CodexPath}
-}
-
-func (a *API) updateSettings(_ *http.Request, in api.SettingsUpdate) (api.SettingsResult, error) {
-	v, out, err := a.update(nil, func(change *state.Change) error {
-		c := change.Config
-		in.Language.Apply(&c.Language)
-		in.CAFile.Apply(&c.CAFile)
-		in.CodexPath.Apply(&c.CodexPath)
-		if in.Proxy.Value != withoutSecrets(c.Proxy) {
-			in.Proxy.Apply(&c.Proxy)
-		}
-		if in.WebSockets.Present {
-			c.WebSockets = config.Switch(in.WebSockets.Value || in.WebSockets.Null)
-		}
-		if in.CodexPath.Value != "" {
-			_, err := codex.Find(c.CodexPath)
-			return err
-		}
-		return nil
-	})
-	if err != nil {
-		return api.SettingsResult{}, err
-	}
-	return api.SettingsResult{Outcome: out, Settings: settingsOf(v)}, nil
 }

@@ -22,7 +22,9 @@ import (
 	"opencodex/app/config"
 	"opencodex/app/control"
 	"opencodex/app/peer"
+	"opencodex/app/setting"
 	"opencodex/app/state"
+	"opencodex/app/wiring"
 	"opencodex/internal/home"
 	"opencodex/proxy"
 )
@@ -93,7 +95,8 @@ func Run(ctx context.Context, options Options) error {
 	defer d.load.stop()
 	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, d.load)
 	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
-	gate.Open, gate.Proxy = http.HandlerFunc(d.serveHealth), d.afterSync(func() http.Handler { return d.proxy })
+	gate.Open = http.HandlerFunc(d.serveHealth)
+	gate.Proxy = d.afterSync(func() http.Handler { return d.proxy })
 	gate.API = d.afterSync(func() http.Handler { return d.api })
 	d.serve(gate)
 
@@ -145,7 +148,8 @@ func (d *daemon) claim(ctx context.Context) (*control.Gate, error) {
 		return nil, err
 	}
 	defer unlockState()
-	if d.unlock, err = d.Dir.LockService(); errors.Is(err, home.ErrRunning) {
+	d.unlock, err = d.Dir.LockService()
+	if errors.Is(err, home.ErrRunning) {
 		running, _ := d.Dir.Running()
 		return nil, fmt.Errorf("%w (pid %d, port %d); stop it with `ocx stop`", err, running.PID, running.Port)
 	} else if err != nil {
@@ -154,7 +158,7 @@ func (d *daemon) claim(ctx context.Context) (*control.Gate, error) {
 	gate, err := d.bind(ctx)
 	if err != nil {
 		d.closeListeners()
-		_, unwireErr := state.Unwire(d.Codex, "")
+		_, unwireErr := wiring.Unwire(d.Codex, "")
 		d.unlock()
 		return nil, errors.Join(err, unwireErr)
 	}
@@ -170,7 +174,7 @@ func (d *daemon) bind(ctx context.Context) (*control.Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	port := settings.ListenPort()
+	port := settings.Port
 	if d.Port != nil {
 		port = *d.Port
 	}
@@ -197,7 +201,7 @@ func (d *daemon) open(gate *control.Gate, nativeURL string) {
 	d.store = state.Open(state.Options{
 		Dir: d.Dir, Codex: d.Codex, Version: d.Version, BaseURL: baseURL, NativeURL: nativeURL, SecretURL: gate.Secret != "",
 		OnChange: func(v *state.View) {
-			d.activity.SetLimits(control.TreeLimits(v))
+			d.activity.SetLimits(v.Config.TreeLimits)
 			d.events.Publish(api.Event{Type: api.StateChanged})
 		},
 	})
@@ -232,7 +236,8 @@ func (d *daemon) release() error {
 	if unlockState, err := d.Dir.LockState(context.Background()); err == nil {
 		defer unlockState()
 	}
-	err := d.store.Close()
+	_ = d.store.Close(nil)
+	_, err := wiring.Unwire(d.Codex, d.runtime.URL())
 	d.closeListeners()
 	d.server.SetKeepAlivesEnabled(false)
 	d.proxy.BeginDrain()
@@ -248,7 +253,7 @@ func (d *daemon) closeListeners() {
 }
 
 func (d *daemon) drain() {
-	ctx, cancel := context.WithTimeout(context.Background(), d.store.View().Config.ShutdownTimeout())
+	ctx, cancel := context.WithTimeout(context.Background(), setting.Milliseconds(d.store.View().Config.ShutdownTimeoutMs))
 	defer cancel()
 	go func() {
 		select {

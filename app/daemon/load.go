@@ -53,7 +53,8 @@ func (l *load) End(r *record.Record) {
 	l.Sink.End(r)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.running--; l.running == 0 {
+	l.running--
+	if l.running == 0 {
 		l.rest.Reset(restAfter)
 	}
 }

@@ -28,7 +28,7 @@ func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	quick := r.URL.Path == "/api/v2" || r.URL.Path == "/api/stop"
 	store := state.Open(state.Options{Dir: o.Dir, Codex: o.Codex, Version: o.Version, Quick: quick})
-	defer store.Close()
+	defer func() { _ = store.Close(nil) }() // with nothing to leave, it cannot fail
 	records := activity.Open(activityPath(o.Dir), nil)
 	defer records.Close()
 	events := new(control.Hub)
@@ -48,4 +48,7 @@ func (r *recorder) Header() http.Header { return r.Response.Header }
 
 func (r *recorder) Write(p []byte) (int, error) { return r.Buffer.Write(p) }
 
-func (r *recorder) WriteHeader(status int) { r.StatusCode, r.Status = status, http.StatusText(status) }
+func (r *recorder) WriteHeader(status int) {
+	r.StatusCode = status
+	r.Status = http.StatusText(status)
+}

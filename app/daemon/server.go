@@ -15,7 +15,7 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/control"
 	"opencodex/app/peer"
-	"opencodex/proxy"
+	"opencodex/proxy/front"
 	"opencodex/proxy/rawjson"
 )
 
@@ -56,7 +56,8 @@ func listen(ctx context.Context, port int) ([]net.Listener, int, error) {
 		case !inUse(err):
 			return []net.Listener{v4}, bound, nil // this machine has no IPv6
 		}
-		if _ = v4.Close(); port != 0 {
+		_ = v4.Close()
+		if port != 0 {
 			return nil, 0, explainBind(port, err)
 		}
 	}
@@ -131,7 +132,11 @@ func (l countingListener) Accept() (net.Conn, error) {
 		if l.open.Add(1) <= maxConnections {
 			return counted, nil
 		}
-		_, _ = fmt.Fprintf(conn, "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n\r\nopencodex is at its limit of %d connections\n", maxConnections)
+		_, _ = fmt.Fprintf(
+			conn,
+			"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n\r\nopencodex is at its limit of %d connections\n",
+			maxConnections,
+		)
 		_ = counted.Close() // either may fail if the caller has left
 	}
 }
@@ -150,13 +155,20 @@ func (c *countedConn) Close() error {
 }
 
 func (d *daemon) serveHealth(w http.ResponseWriter, r *http.Request) {
-	health := api.Health{Status: "ok", Service: "opencodex", Version: d.Version, Uptime: time.Since(d.started).Seconds(), PID: d.runtime.PID, Port: d.runtime.Port}
+	health := api.Health{
+		Status:  "ok",
+		Service: "opencodex",
+		Version: d.Version,
+		Uptime:  time.Since(d.started).Seconds(),
+		PID:     d.runtime.PID,
+		Port:    d.runtime.Port,
+	}
 	switch route := r.Method + " " + r.URL.Path; route {
 	case "GET /healthz", "HEAD /healthz":
 	case "GET /readyz":
 		health.Status = d.readiness()
 	default:
-		proxy.WriteError(w, http.StatusNotFound, "not_found", "opencodex serves /v1, /api, /healthz and /readyz; its window opens with `ocx gui`")
+		front.WriteError(w, http.StatusNotFound, "not_found", "opencodex serves /v1, /api, /healthz and /readyz; its window opens with `ocx gui`")
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

@@ -34,7 +34,8 @@ func (d *daemon) watch(ctx context.Context) {
 	}
 	defer watcher.Close()
 	// These cover what changed before the watch began.
-	edited, installed := time.NewTimer(editSettles), time.NewTimer(0)
+	edited := time.NewTimer(editSettles)
+	installed := time.NewTimer(0)
 	if removed, replaced := d.program.changed(); removed || replaced {
 		installed.Reset(installSettles)
 	} else {
@@ -59,7 +60,8 @@ func (d *daemon) watch(ctx context.Context) {
 			edited.Reset(0)
 		case <-edited.C:
 			v := d.store.Reload()
-			if w = d.follow(watcher, v); v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
+			w = d.follow(watcher, v)
+			if v.Codex.WireErr != nil && v.Codex.SettingsErr == nil && v.Codex.Settings.ForeignRouting == "" {
 				edited.Reset(retryEvery)
 			}
 		}
@@ -69,7 +71,10 @@ func (d *daemon) watch(ctx context.Context) {
 // follow watches directories, because editors replace a file and do not write to it.
 func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View) watched {
 	w := watched{files: map[string]bool{}, programDirs: map[string]bool{}}
-	for _, file := range []string{d.Dir.Config(), d.Codex.ConfigPath(), d.Codex.AuthPath(), d.Codex.CatalogPath(), v.Codex.Settings.CatalogPath, v.Config.CAFile} {
+	for _, file := range []string{
+		d.Dir.Config(), d.Codex.ConfigPath(), d.Codex.AuthPath(), d.Codex.CatalogPath(),
+		v.Codex.Settings.CatalogPath, v.Config.CAFile,
+	} {
 		target, _ := filepath.EvalSymlinks(file) // a missing file has none
 		for _, path := range []string{file, target} {
 			if filepath.IsAbs(path) {

@@ -2,18 +2,14 @@ package diagnose
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"golang.org/x/mod/semver"
 
 	"opencodex/app/api"
-	"opencodex/app/codex"
+	"opencodex/app/messages"
 	"opencodex/app/state"
-	"opencodex/proxy"
 	"opencodex/proxy/catalog"
-	"opencodex/proxy/effort"
 	"opencodex/proxy/subagent"
 )
 
@@ -53,97 +49,129 @@ func Guidance(v *state.View, settings subagent.Settings) string {
 func Excluded(v *state.View) []api.Exclusion {
 	settings := v.Snapshot.Delegation
 	settings.Enabled = true
-	excluded, guidance := []api.Exclusion{}, Guidance(v, settings)
+	guidance := Guidance(v, settings)
+	excluded := []api.Exclusion{}
 	for _, slug := range settings.Roster {
-		if row, why := v.Catalog().Eligible(slug, v.Codex.ListsModels); row == nil {
-			excluded = append(excluded, api.Exclusion{Model: slug, Reason: string(why), Message: why.Explain()})
-		} else if settings.Prompt == "" && !strings.Contains(guidance, `"`+row.Slug+`"`) {
-			excluded = append(excluded, api.Exclusion{Model: slug, Reason: "over_budget", Message: "guidance has no room for it"})
+		row, why := v.Catalog().Eligible(slug, v.Codex.ListsModels)
+		if row != nil && settings.Prompt == "" && !strings.Contains(guidance, `"`+row.Slug+`"`) {
+			why = "over_budget"
+		}
+		if why != "" {
+			words := messages.Wordings()[messages.LeftOut(string(why))]
+			excluded = append(excluded, api.Exclusion{Model: slug, Reason: string(why), Message: words.Detail})
 		}
 	}
 	return excluded
 }
 
-// Suggestion returns a question that names the model closest to slug, or "".
-func Suggestion(v *state.View, slug string) string {
-	best, least := "", max(3, len(slug)/4)+1
+// nearestModel returns the slug that a mistyped one most likely stands for, or "".
+func nearestModel(v *state.View, slug string) (nearest string) {
+	least := max(3, len(slug)/4) + 1
 	for _, row := range v.Catalog().Rows {
 		distance := levenshtein.ComputeDistance(strings.ToLower(slug), strings.ToLower(row.Slug))
 		if strings.EqualFold(row.ID, slug) {
 			distance = 0
 		}
 		if distance < least {
-			best, least = row.Slug, distance
+			nearest = row.Slug
+			least = distance
 		}
 	}
-	if best == "" {
-		return ""
-	}
-	return ` Did you mean "` + best + `"?`
+	return nearest
 }
 
-func (f *findings) unknown(severity api.Severity, v *state.View, role, slug string) {
-	f.add(severity, api.UnknownModel, slug, command("List the models", "ocx models"), "The %s %q is not available.%s", role, slug, Suggestion(v, slug))
+// Suggestion returns a question that names the model closest to slug, or "".
+func Suggestion(v *state.View, slug string) string {
+	if nearest := nearestModel(v, slug); nearest != "" {
+		return ` Did you mean "` + nearest + `"?`
+	}
+	return ""
+}
+
+func listModels() *api.Fix { return messages.NewFix(messages.ListModels, "ocx models") }
+
+func (f *findings) unknownModel(severity api.Severity, v *state.View, slug string) {
+	if nearest := nearestModel(v, slug); nearest != "" {
+		f.add(severity, messages.MistypedModel, listModels(), slug, nearest)
+		return
+	}
+	f.add(severity, messages.UnknownModel, listModels(), slug)
 }
 
 // Delegation returns the problems of the delegation settings.
 func Delegation(v *state.View) []api.Problem {
 	var f findings
-	c, models := v.Config, v.Catalog()
-	if worker := models.Find(c.InjectionModel); worker != nil {
-		f.choice(v, worker)
-	} else if c.InjectionModel != "" {
-		f.unknown(api.Warning, v, "delegation model", c.InjectionModel)
-	}
+	f.checkDelegationModel(v)
 	for _, exclusion := range Excluded(v) {
 		if exclusion.Reason == string(catalog.Missing) {
-			f.unknown(api.Notice, v, "roster's model", exclusion.Model)
-		} else if exclusion.Reason != string(catalog.Incompatible) || !c.NeedsV1() {
-			f.add(api.Notice, api.NotEligible, exclusion.Model, nil, "Guidance leaves out the roster's model %q: %s.", exclusion.Model, exclusion.Message)
+			f.unknownModel(api.Notice, v, exclusion.Model)
+		} else if isNews(v, catalog.Exclusion(exclusion.Reason)) {
+			f.add(api.Notice, messages.LeftOut(exclusion.Reason), nil, exclusion.Model)
 		}
 	}
-	for _, slug := range c.Fallback {
-		if models.Find(slug) == nil {
-			f.unknown(api.Notice, v, "fallback model", slug)
+	for _, slug := range v.Config.Fallback {
+		if v.Catalog().Find(slug) == nil {
+			f.unknownModel(api.Notice, v, slug)
 		}
 	}
-	f.nativeParents(v)
+	f.checkNativeParents(v)
 	if pins := OverriddenPins(v); pins != nil {
 		f.flagOverrides(api.Notice, strings.Join(pins, ", "))
 	}
-	if c.SyncDefaults && v.OwnAgentDefaults() {
+	if v.Config.SyncDefaults && v.OwnAgentDefaults() {
 		f.userDefaults(v)
 	}
 	return f
 }
 
-// choice checks the delegation model itself.
-func (f *findings) choice(v *state.View, worker *catalog.Row) {
-	if parent := v.Catalog().Find(v.Codex.DefaultModel); lacksV2Pin(v, parent, worker) {
+// isNews is false for a model that is no v2 child only because the user chose v1.
+func isNews(v *state.View, why catalog.Exclusion) bool {
+	return why != "" && (why != catalog.Incompatible || !v.Config.NeedsV1())
+}
+
+func (f *findings) checkDelegationModel(v *state.View) {
+	slug := v.Config.DelegationModel
+	if slug == "" {
+		return
+	}
+	worker := v.Catalog().Find(slug)
+	if worker == nil {
+		f.workerMissing(v, slug)
+		return
+	}
+	parent := v.Catalog().Find(v.Codex.DefaultModel)
+	_, why := v.Catalog().Eligible(worker.Slug, v.Codex.ListsModels)
+	if lacksV2Pin(v, parent, worker) {
 		f.unpinned(api.Warning, v, parent, worker)
-	} else if _, why := v.Catalog().Eligible(worker.Slug, v.Codex.ListsModels); why != "" && (why != catalog.Incompatible || !v.Config.NeedsV1()) {
-		f.add(api.Warning, api.NotEligible, worker.Slug, nil, "Guidance does not name the delegation model %q: %s.", worker.Slug, why.Explain())
+	} else if isNews(v, why) {
+		f.add(api.Warning, messages.LeftOut(string(why)), nil, worker.Slug)
 	}
-	f.offLadder(v, worker)
+	f.checkDelegationEffort(v, worker)
 }
 
-func clearEffort() *api.Fix {
-	return putFix("Clear the effort", "ocx agent injection set --effort -", "/api/injection-model", `{"effort":null}`)
+func (f *findings) workerMissing(v *state.View, slug string) {
+	if _, err := v.Snapshot.Resolve(slug); err != nil && v.Codex.SubagentModel != "" {
+		f.add(api.Warning, messages.WorkerGone, listModels(), slug, err.Error())
+		return
+	}
+	f.unknownModel(api.Warning, v, slug)
 }
 
-func (f *findings) offLadder(v *state.View, worker *catalog.Row) {
-	level := v.Config.InjectionEffort
-	if used := worker.SpawnEffort(level); used != level {
-		fix := clearEffort()
-		if used != "" {
-			fix = putFix("Use "+string(used), "ocx agent injection set --effort "+string(used), "/api/injection-model", `{"effort":"`+string(used)+`"}`)
-		}
-		f.add(api.Warning, api.EffortOffLadder, worker.Slug, fix, "%q has no effort %q, so children are asked for %s.", worker.Slug, level, cmp.Or(used, "no effort"))
+func (f *findings) checkDelegationEffort(v *state.View, worker *catalog.Row) {
+	level := v.Config.DelegationEffort
+	switch used := string(worker.SpawnEffort(level)); used {
+	case string(level):
+	case "":
+		f.add(api.Warning, messages.EffortDropped, clearEffort(), worker.Slug, string(level))
+	default:
+		fix := messages.NewFix(messages.UseEffort, "ocx agent injection set --effort "+used, used)
+		call := api.DelegationRoute.Put(api.Patch{"effort": used})
+		f.add(api.Warning, messages.EffortLowered, messages.WithCall(fix, call), worker.Slug, string(level), used)
 	}
 }
 
-// nativeParents warns of a routed worker that some native parent cannot reach.
-func (f *findings) nativeParents(v *state.View) {
+// checkNativeParents warns of a routed worker that some native parent cannot reach.
+func (f *findings) checkNativeParents(v *state.View) {
 	var parent *catalog.Row
 	for _, row := range v.Catalog().Ranked() {
 		if encrypts(v, row) && (parent == nil || row.Slug == v.Codex.DefaultModel) {
@@ -157,10 +185,10 @@ func (f *findings) nativeParents(v *state.View) {
 	if parent.Slug == v.Codex.DefaultModel {
 		severity = api.Warning
 	}
-	for _, slug := range append([]string{v.Config.InjectionModel}, v.Config.Roster...) {
-		route, err := v.Snapshot.Resolve(slug)
-		if slug != "" && (err == nil && !route.ReadsEncrypted() || err != nil && strings.Contains(slug, "/")) {
-			f.unreadable(severity, parent.Slug, slug)
+	for _, slug := range append([]string{v.Config.DelegationModel}, v.Config.Roster...) {
+		candidates, err := v.Snapshot.Resolve(slug)
+		if err == nil && !candidates.HasNative() || err != nil && strings.Contains(slug, "/") {
+			f.add(severity, messages.UnreadableTask, switchToV1(), slug, parent.Slug)
 			return
 		}
 	}
@@ -174,164 +202,26 @@ func encrypts(v *state.View, row *catalog.Row) bool {
 	if row.Provider != catalog.ComboProvider {
 		return row.Native()
 	}
-	route, err := v.Snapshot.Resolve(row.Slug)
-	return err == nil && route.ReadsEncrypted()
+	candidates, _ := v.Snapshot.Resolve(row.Slug) // what cannot be served encrypts nothing
+	return candidates.HasNative()
 }
 
 func switchToV1() *api.Fix {
-	return putFix("Switch to v1", "ocx v2 mode v1", "/api/v2", `{"multiAgentMode":"v1"}`)
+	fix := messages.NewFix(messages.SwitchMode, "ocx v2 mode v1", "v1")
+	return messages.WithCall(fix, api.SurfaceRoute.Put(api.Patch{"multiAgentMode": "v1"}))
 }
 
-func (f *findings) unreadable(severity api.Severity, parent, child string) {
-	f.add(severity, api.UnreadableTask, child, switchToV1(),
-		"A native v2 parent such as %s cannot delegate to %s: OpenAI encrypts the task, and no other provider can read it. Mode v1 can: run `ocx v2 mode v1`.", parent, child)
+func clearEffort() *api.Fix {
+	fix := messages.NewFix(messages.ClearEffort, "ocx agent injection set --effort -")
+	return messages.WithCall(fix, api.DelegationRoute.Put(api.Patch{"effort": nil}))
 }
 
 func (f *findings) flagOverrides(severity api.Severity, models string) {
-	f.add(severity, api.FlagOverridesPin, models, putFix("Turn the flag off", "ocx v2 off", "/api/v2", `{"enabled":false}`),
-		"Codex's multi_agent_v2 flag is on, and overrides the v1 pin of %s.", models)
+	fix := messages.NewFix(messages.TurnFlagOff, "ocx v2 off")
+	f.add(severity, messages.FlagOverridesPin, messages.WithCall(fix, api.SurfaceRoute.Put(api.Patch{api.FlagField: false})), models)
 }
 
 func (f *findings) userDefaults(v *state.View) {
 	own := strings.TrimSpace(v.Codex.Settings.SubagentModel + " " + v.Codex.Settings.SubagentEffort)
-	f.add(api.Warning, api.UserDefaultsWin, own, nil,
-		"Your own [agents] defaults in %s (%s) apply to every spawn that does not name its own, and opencodex leaves them alone. Remove them to use the delegation model.",
-		v.Codex.Home.ConfigPath(), own)
-}
-
-// Check says whether parent could hand work to child in a new thread. It asks
-// the request path's own functions.
-func Check(v *state.View, parent, child string) api.Verdict {
-	own := v.Codex.Settings
-	parent = cmp.Or(parent, v.Codex.DefaultModel)
-	child = cmp.Or(child, v.Config.InjectionModel, own.SubagentModel, parent)
-	verdict := api.Verdict{Parent: parent, Child: child, Surface: NoSurface}
-	f := findings(slices.Concat(Install(v), Catalog(v), Wiring(v)))
-	for i := range f {
-		f[i].Severity = api.Failure
-	}
-	parentRow, childRow := v.Catalog().Find(parent), v.Catalog().Find(child)
-	if parentRow == nil {
-		f.unknown(api.Failure, v, "parent", parent)
-	} else {
-		verdict.Parent, verdict.Surface = parentRow.Slug, Surface(v, parentRow)
-		offer := subagent.Offer{Surface: subagent.Surface(verdict.Surface), ListsModels: v.Codex.ListsModels}
-		verdict.Guidance = subagent.Guidance(v.Snapshot.Delegation, v.Catalog(), offer, parentRow.DefaultEffort)
-	}
-	if childRow == nil {
-		f.unknown(api.Failure, v, "child", child)
-	}
-	if parentRow != nil && childRow != nil {
-		verdict.Child = childRow.Slug
-		f.pair(v, parentRow, childRow, verdict.Surface)
-	}
-	verdict.Problems = append([]api.Problem{}, Sorted(f)...)
-	verdict.OK = !slices.ContainsFunc(f, func(p api.Problem) bool { return p.Severity == api.Failure })
-	return verdict
-}
-
-func (f *findings) pair(v *state.View, parent, child *catalog.Row, surface string) {
-	if surface == NoSurface {
-		f.add(api.Failure, api.NoSurface, parent.Slug, nil, "%s gets no agent tools: its row or `[agents] enabled = false` turns them off.", parent.Slug)
-		return
-	}
-	if Flag(v) && parent.Surface == string(subagent.V1) {
-		f.flagOverrides(api.Warning, parent.Slug)
-	}
-	route, _ := v.Snapshot.Resolve(child.Slug) // a row always resolves, unless the native route is off
-	if encrypts(v, parent) && !route.ReadsEncrypted() && route.Destinations != nil {
-		if slices.ContainsFunc(v.Snapshot.ChildRoutes(child.Slug, route), proxy.Route.ReadsEncrypted) {
-			f.add(api.Warning, api.UnreadableTask, child.Slug, switchToV1(),
-				"%s cannot read the task that OpenAI encrypts for %s, so the child runs on its native fallback instead.", child.Slug, parent.Slug)
-		} else {
-			f.unreadable(api.Failure, parent.Slug, child.Slug)
-		}
-	}
-	f.eligibility(v, parent, child)
-	f.steering(v, child, surface)
-	if f.keys(v, parent); child != parent {
-		f.keys(v, child)
-	}
-}
-
-func (f *findings) eligibility(v *state.View, parent, child *catalog.Row) {
-	surface := Surface(v, parent)
-	_, why := v.Catalog().Eligible(child.Slug, v.Codex.ListsModels)
-	var fix *api.Fix
-	if why == catalog.Hidden {
-		fix = command("Show it", "ocx models enable "+child.Slug)
-	}
-	switch {
-	case child.Disabled && !child.Native(), child.Surface == "disabled" && surface != string(subagent.V1):
-		f.add(api.Failure, api.NotEligible, child.Slug, fix, "Codex will not spawn %s: %s.", child.Slug, why.Explain())
-	case lacksV2Pin(v, parent, child):
-		f.unpinned(api.Failure, v, parent, child)
-	case why != "" && surface == string(subagent.V2):
-		f.add(api.Warning, api.NotEligible, child.Slug, fix, "Guidance does not name %s: %s.", child.Slug, why.Explain())
-	}
-}
-
-// lacksV2Pin reports whether the child is out of the parent's reach in a Codex
-// before 0.147, whose v2 parents can name only models that are pinned to v2.
-func lacksV2Pin(v *state.View, parent, child *catalog.Row) bool {
-	version := "v" + v.Codex.Version
-	return !v.Codex.ListsModels && semver.IsValid(version) && semver.Compare(version, "v0.147.0") < 0 &&
-		parent != nil && parent != child && Surface(v, parent) == string(subagent.V2) && child.Surface != string(subagent.V2)
-}
-
-func (f *findings) unpinned(severity api.Severity, v *state.View, parent, child *catalog.Row) {
-	f.add(severity, api.NotEligible, child.Slug, command("Update Codex", "npm install -g @openai/codex"),
-		"In Codex %s, a v2 parent such as %s can spawn only models that are pinned to v2, and %s is not. Update Codex, or set the mode to v1 or v2.",
-		v.Codex.Version, parent.Slug, child.Slug)
-}
-
-// steering checks what would make a parent pick the child, and at which effort.
-func (f *findings) steering(v *state.View, child *catalog.Row, surface string) {
-	own := v.Codex.Settings
-	if level := effort.Level(own.SubagentEffort); level != "" && !slices.Contains(child.Efforts, level) {
-		f.add(api.Failure, api.EffortOffLadder, child.Slug, nil,
-			"Your own default_subagent_reasoning_effort, %q, is not an effort of %s, so a spawn that names no effort fails. Change it in %s.", level, child.Slug, v.Codex.Home.ConfigPath())
-	}
-	if level := v.Codex.SubagentEffort; level != "" && !slices.Contains(child.Efforts, level) {
-		f.add(api.Failure, api.EffortOffLadder, child.Slug, clearEffort(),
-			"The delegation effort, %q, is also Codex's default for every child. It is not an effort of %s, so a spawn that names no effort fails.", level, child.Slug)
-	}
-	if v.OwnAgentDefaults() && (v.Config.SyncDefaults || v.Catalog().Find(own.SubagentModel) != child) {
-		f.userDefaults(v)
-	}
-	if v.Catalog().Find(v.Config.InjectionModel) != child {
-		return
-	}
-	f.offLadder(v, child)
-	if !v.Config.SyncDefaults && !v.OwnAgentDefaults() && (surface != string(subagent.V2) || !v.Snapshot.Delegation.Enabled) {
-		fix := putFix("Use as native Codex defaults", "ocx agent injection set --sync-defaults on", "/api/injection-model", `{"syncCodexSubagentDefaults":true}`)
-		f.add(api.Warning, api.NotSteered, child.Slug, fix, "Nothing tells this parent to use %s, so its children inherit its own model unless you name one.", child.Slug)
-	}
-}
-
-// keys fails a combo only if none of its targets has its key.
-func (f *findings) keys(v *state.View, row *catalog.Row) {
-	route, err := v.Snapshot.Resolve(row.Slug)
-	if err != nil {
-		f.add(api.Failure, api.UnknownModel, row.Slug, nil, "%s cannot be served: %v.", row.Slug, strings.TrimRight(err.Error(), "."))
-	}
-	var missing findings
-	usable := false
-	for _, d := range route.Destinations {
-		switch {
-		case d.ID == "":
-		case d.Native() && v.Codex.Login == codex.NoLogin:
-			missing.add(api.Failure, api.MissingKey, "openai", command("Sign in", "codex login"), "Native models such as %s need an OpenAI login, and Codex has none.", d.ID)
-		case d.Native() || !missing.missingKey(api.Failure, d.Provider):
-			usable = true
-		}
-	}
-	for _, problem := range missing {
-		if usable {
-			problem.Severity = api.Warning
-		}
-		if !slices.ContainsFunc(*f, func(p api.Problem) bool { return p.Code == problem.Code && p.Subject == problem.Subject }) {
-			*f = append(*f, problem)
-		}
-	}
+	f.add(api.Warning, messages.UserDefaultsWin, nil, own, v.Codex.Home.ConfigPath())
 }

@@ -10,7 +10,8 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
-	"opencodex/proxy/sysproxy"
+	"opencodex/app/messages"
+	"opencodex/proxy/upstream/sysproxy"
 )
 
 // ProxyVariables returns a problem if a Codex started with this process's
@@ -20,15 +21,16 @@ func ProxyVariables(codexHome codex.Home) []api.Problem {
 	dotEnv := filepath.Join(string(codexHome), ".env")
 	own, _ := os.ReadFile(dotEnv) // most people have none
 	exempt := strings.FieldsFunc(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), func(r rune) bool { return r == ',' || r == ' ' })
-	if strings.Contains(string(own), "127.0.0.1") || slices.ContainsFunc(exempt, func(host string) bool { return host == "*" || host == "127.0.0.1" || host == "127.0.0.0/8" }) {
+	if strings.Contains(string(own), "127.0.0.1") ||
+		slices.ContainsFunc(exempt, func(host string) bool { return host == "*" || host == "127.0.0.1" || host == "127.0.0.0/8" }) {
 		return nil
 	}
 	var f findings
 	const system = "The system's proxy" // whose list of exceptions Codex ignores on Windows
 	for _, name := range []string{"HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", system} {
 		if os.Getenv(name) != "" || name == system && runtime.GOOS == "windows" && sysproxy.Read().URL != nil {
-			f.add(api.Warning, api.ProxyCatchesLocal, name, command("Exempt loopback", `echo NO_PROXY=127.0.0.1,localhost >> "`+dotEnv+`"`),
-				"%s is set and NO_PROXY does not name 127.0.0.1, so Codex would send its requests for opencodex to that proxy.", name)
+			fix := messages.NewFix(messages.ExemptLoopback, `echo NO_PROXY=127.0.0.1,localhost >> "`+dotEnv+`"`)
+			f.add(api.Warning, messages.ProxyCatchesLocal, fix, name)
 			break
 		}
 	}

@@ -1,20 +1,21 @@
-// Package diagnose turns the state into findings with remedies: the problems
-// that status shows, and the delegation check.
+// Package diagnose turns the state into problems with remedies: those that status
+// shows (status.go, delegation.go), and the delegation check (check.go).
 package diagnose
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
-	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/config"
+	"opencodex/app/messages"
 	"opencodex/app/state"
+	"opencodex/app/wiring"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
 )
@@ -24,14 +25,8 @@ const smallWindow = 16_000
 
 type findings []api.Problem
 
-func (f *findings) add(severity api.Severity, code api.Code, subject string, fix *api.Fix, format string, args ...any) {
-	*f = append(*f, api.Problem{Code: code, Severity: severity, Subject: subject, Message: fmt.Sprintf(format, args...), Fix: fix})
-}
-
-func command(label, line string) *api.Fix { return &api.Fix{Label: label, Command: line} }
-
-func putFix(label, line, path, body string) *api.Fix {
-	return &api.Fix{Label: label, Command: line, Method: http.MethodPut, Path: path, Body: []byte(body)}
+func (f *findings) add(severity api.Severity, id messages.ID, fix *api.Fix, subject string, args ...string) {
+	*f = append(*f, messages.New(severity, id, fix, subject, args...))
 }
 
 // Sorted orders problems with the worst first.
@@ -45,7 +40,7 @@ func Sorted(problems []api.Problem) []api.Problem {
 
 // All returns every problem of the state.
 func All(v *state.View) []api.Problem {
-	problems := slices.Concat(Settings(v), Install(v), Catalog(v), Wiring(v), Delegation(v))
+	problems := slices.Concat(Settings(v), Install(v), Catalog(v), Wiring(v), DefaultModel(v), Delegation(v))
 	for _, p := range v.Snapshot.Providers {
 		problems = append(problems, Provider(v, p)...)
 	}
@@ -57,24 +52,27 @@ func Settings(v *state.View) []api.Problem {
 	var f findings
 	for _, err := range []error{v.ConfigErr, v.NetworkErr} {
 		if err != nil {
-			f.add(api.Failure, api.ConfigBroken, "config.json", nil, "%v", err)
+			f.add(api.Failure, messages.ConfigBroken, nil, "config.json", err.Error())
 		}
 	}
 	if !slices.Contains([]string{"", "localhost", "127.0.0.1", "::1"}, v.Config.Hostname) {
-		f.add(api.Notice, api.ConfigBroken, "config.json", nil, "hostname is %q, but opencodex listens only on loopback. Remove the setting.", v.Config.Hostname)
+		f.add(api.Notice, messages.HostnameIgnored, nil, "config.json", v.Config.Hostname)
 	}
 	var names, reasons []string
 	for _, p := range v.Snapshot.Providers {
 		if p.Unsupported != "" && !p.Config.Disabled {
-			names, reasons = append(names, p.Name), append(reasons, p.Name+" ("+p.Unsupported+")")
+			names = append(names, p.Name)
+			reasons = append(reasons, p.Name+" ("+p.Unsupported+")")
 		}
 	}
 	if names != nil {
-		f.add(api.Warning, api.ProviderUnsupported, strings.Join(names, ", "), nil,
-			"These providers are kept but cannot be used: %s. Edit, disable or remove them.", strings.Join(reasons, "; "))
+		f.add(api.Warning, messages.ProviderUnsupported, nil, strings.Join(names, ", "), strings.Join(reasons, "; "))
 	}
 	for _, id := range slices.Sorted(maps.Keys(v.OmittedCombos)) {
-		f.add(api.Warning, api.ComboOmitted, id, nil, "The combo %q is left out of the catalog: %v.", id, v.OmittedCombos[id])
+		f.add(api.Warning, messages.ComboOmitted, nil, id, v.OmittedCombos[id].Error())
+	}
+	if helper := v.Config.HelperModel; helper != "" && v.Catalog().Find(helper) == nil {
+		f.unknownModel(api.Warning, v, helper)
 	}
 	return f
 }
@@ -82,21 +80,22 @@ func Settings(v *state.View) []api.Problem {
 // Install returns the problems of the Codex program.
 func Install(v *state.View) []api.Problem {
 	var f findings
-	if err := v.Codex.InstallErr; errors.Is(err, codex.ErrNotFound) {
-		f.add(api.Failure, api.CodexNotFound, "", command("Install Codex", "npm install -g @openai/codex"),
-			"%v. Until then no catalog is written, and the mode has no effect.", err)
-	} else if err != nil && !errors.Is(err, state.ErrNotAsked) {
-		f.add(api.Failure, api.WiringFailed, "", nil, "%v.", err)
+	switch err := v.Codex.InstallErr; {
+	case errors.Is(err, codex.ErrNotFound):
+		f.add(api.Failure, messages.CodexNotFound, messages.NewFix(messages.InstallCodex, installCodex), "", err.Error())
+	case err != nil && !errors.Is(err, wiring.ErrNotAsked):
+		f.add(api.Failure, messages.WiringFailed, nil, "", err.Error())
 	}
 	return f
 }
+
+const installCodex = "npm install -g @openai/codex"
 
 // Catalog returns Codex's objection to our catalog, if it has one.
 func Catalog(v *state.View) []api.Problem {
 	var f findings
 	if v.Codex.Rejection != "" {
-		f.add(api.Failure, api.CatalogRejected, v.Codex.Version, nil,
-			"Codex %s refuses our model catalog (%s), so it has been left unwired. Update opencodex.", v.Codex.Version, v.Codex.Rejection)
+		f.add(api.Failure, messages.CatalogRejected, nil, v.Codex.Version, v.Codex.Rejection)
 	}
 	return f
 }
@@ -106,17 +105,26 @@ func Wiring(v *state.View) []api.Problem {
 	var f findings
 	switch c := &v.Codex; {
 	case c.SettingsErr != nil:
-		f.add(api.Failure, api.CodexConfigBroken, c.Home.ConfigPath(), nil, "%v", c.SettingsErr)
+		f.add(api.Failure, messages.CodexConfigBroken, nil, c.Home.ConfigPath(), c.SettingsErr.Error())
 	case c.Settings.Predecessor != 0:
-		f.add(api.Failure, api.PredecessorRunning, "", nil, "The TypeScript opencodex is still running (pid %d) and has Codex wired. "+
-			"Stop it with its own `ocx service uninstall` and `ocx stop`; this one then takes over.", c.Settings.Predecessor)
+		f.add(api.Failure, messages.PredecessorRunning, nil, "", strconv.Itoa(c.Settings.Predecessor))
 	case !v.Routing():
-		f.add(api.Warning, api.RoutingOff, "", putFix("Route Codex through opencodex", "ocx restore back", "/api/codex", `{"routing":true}`),
-			"Codex is not routed through opencodex, so these settings have no effect.")
+		fix := messages.NewFix(messages.TurnRoutingOn, "ocx restore back")
+		f.add(api.Warning, messages.RoutingOff, messages.WithCall(fix, api.UpdateCodex(api.CodexUpdate{Routing: api.Set(true)})), "")
 	case c.Settings.ForeignRouting != "":
-		f.add(api.Failure, api.ForeignRouting, c.Home.ConfigPath(), nil, "%s", c.Settings.ForeignRouting)
+		f.add(api.Failure, messages.ForeignRouting, nil, c.Home.ConfigPath(), c.Settings.ForeignRouting)
 	case c.WireErr != nil:
-		f.add(api.Failure, api.WiringFailed, "", command("Try again", "ocx sync"), "%v", c.WireErr)
+		f.add(api.Failure, messages.WiringFailed, messages.NewFix(messages.TryAgain, "ocx sync"), "", c.WireErr.Error())
+	}
+	return f
+}
+
+// DefaultModel reports a default model whose threads would be refused.
+func DefaultModel(v *state.View) []api.Problem {
+	var f findings
+	model := v.Codex.DefaultModel
+	if _, err := v.Snapshot.Resolve(model); err != nil && v.Routed(model) && v.Codex.Settings.ForeignRouting == "" {
+		f.add(api.Failure, messages.DefaultModelGone, listModels(), model, err.Error())
 	}
 	return f
 }
@@ -127,34 +135,37 @@ func Provider(v *state.View, p *provider.Provider) []api.Problem {
 	if !p.Usable() {
 		return nil
 	}
-	if f.missingKey(api.Warning, p) {
+	if err := keyFailure(p); err != nil {
+		f.missingKey(api.Warning, p, err)
 		return f
 	}
-	if err := v.Lists[p.Name].Err; err != nil {
-		// Many services have no list, and work well with the models that the user named.
-		if fault, ok := errors.AsType[*llm.Error](err); len(p.Offered()) == 0 || ok && fault.Fault != llm.NotFound {
-			f.add(api.Warning, api.ProviderFailed, p.Name, command("Test it", "ocx provider test "+p.Name),
-				"The models of %q cannot be read: %v. Check its URL and key, or name its models with `ocx models add`.", p.Name, strings.TrimRight(err.Error(), ". "))
-		}
+	// Many services have no list, and work well with the models that the user named.
+	if err := v.Lists[p.Name].Err; err != nil && (len(p.Offered()) == 0 || !isMissingList(err)) {
+		fix := messages.NewFix(messages.TestProvider, "ocx provider test "+p.Name)
+		f.add(api.Warning, messages.ProviderFailed, fix, p.Name, err.Error())
 	}
-	if p.Preset().LoadedPath != "" {
-		for _, m := range v.Lists[p.Name].Models {
-			if m.ContextWindow > 0 && m.ContextWindow < smallWindow {
-				f.add(api.Warning, api.WindowTooSmall, p.Name+"/"+m.ID, nil, "%s/%s is loaded with a context of %d tokens, which Codex's prompt does not fit in. "+
-					"Start the server with OLLAMA_CONTEXT_LENGTH=32768 or more.", p.Name, m.ID, m.ContextWindow)
-			}
+	for _, m := range v.Lists[p.Name].Models {
+		if p.Preset().LoadedPath != "" && m.ContextWindow > 0 && m.ContextWindow < smallWindow {
+			f.add(api.Warning, messages.WindowTooSmall, nil, p.Name+"/"+m.ID, strconv.Itoa(m.ContextWindow))
 		}
 	}
 	return f
 }
 
-func (f *findings) missingKey(severity api.Severity, p *provider.Provider) bool {
+func isMissingList(err error) bool {
+	fault, classified := errors.AsType[*llm.Error](err)
+	return !classified || fault.Fault == llm.NotFound
+}
+
+// keyFailure says why a provider has no key, as far as that can be told without the keychain.
+func keyFailure(p *provider.Provider) error {
 	if config.KeySource(p.Config.APIKey) == "keychain" {
-		return false
+		return nil
 	}
 	_, err := p.Key()
-	if err != nil {
-		f.add(severity, api.MissingKey, p.Name, command("Set its key", "ocx provider key "+p.Name), "The provider %q cannot be used: %v.", p.Name, err)
-	}
-	return err != nil
+	return err
+}
+
+func (f *findings) missingKey(severity api.Severity, p *provider.Provider, cause error) {
+	f.add(severity, messages.MissingKey, messages.NewFix(messages.SetKey, "ocx provider key "+p.Name), p.Name, cause.Error())
 }

@@ -39,7 +39,8 @@ func pcbListOwner(list []byte, local, remote netip.AddrPort) (uid uint32, err er
 	}
 	matched := false
 	for list = list[xinpgenSize:]; len(list) > xinpgenSize; {
-		size, kind := int(order.Uint32(list)), order.Uint32(list[4:])
+		size := int(order.Uint32(list))
+		kind := order.Uint32(list[4:])
 		if size < 8 || size > len(list) || kind == kindInpcb && size < inpcbMinSize || kind == kindSocket && size < socketMinSize {
 			return 0, errPCBList
 		}

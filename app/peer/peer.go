@@ -15,7 +15,8 @@ var errNoOwner = errors.New("no process holds the other end")
 // connection, belongs to the user of this process. If the owner cannot be
 // found, as when that end is already closed, it returns false and an error.
 func SameUser(conn net.Conn) (bool, error) {
-	client, server := loopback(conn.RemoteAddr()), loopback(conn.LocalAddr())
+	client := loopback(conn.RemoteAddr())
+	server := loopback(conn.LocalAddr())
 	if !client.IsValid() || !server.IsValid() || client.Addr().Is4() != server.Addr().Is4() {
 		return false, fmt.Errorf("the connection from %v is not TCP over loopback", conn.RemoteAddr())
 	}

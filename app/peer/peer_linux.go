@@ -74,7 +74,8 @@ func findSocket(local, remote netip.AddrPort) (socket diagAnswer, err error) {
 	if sender, ok := from.(*unix.SockaddrNetlink); !ok || sender.Pid != 0 || n < unix.SizeofNlMsghdr+4 {
 		return socket, errors.New("the answer is not from sock_diag")
 	}
-	kind, body := binary.NativeEndian.Uint16(reply[4:]), reply[unix.SizeofNlMsghdr:n]
+	kind := binary.NativeEndian.Uint16(reply[4:])
+	body := reply[unix.SizeofNlMsghdr:n]
 	if kind != unix.SOCK_DIAG_BY_FAMILY {
 		return socket, os.NewSyscallError("sock_diag", unix.Errno(-binary.NativeEndian.Uint32(body)))
 	}

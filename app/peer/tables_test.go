@@ -47,13 +47,22 @@ func pack(parts ...any) (packed []byte) {
 func port(end netip.AddrPort) [2]byte { return [2]byte{byte(end.Port() >> 8), byte(end.Port())} }
 
 func pcb(local, remote netip.AddrPort, socket xsocket) []byte {
-	in := xinpcb{Len: 104, Kind: 0x10, ForeignPort: port(remote), LocalPort: port(local), Version: 2, Foreign: remote.Addr().As16(), Local: local.Addr().As16()}
+	in := xinpcb{
+		Len:         104,
+		Kind:        0x10,
+		ForeignPort: port(remote),
+		LocalPort:   port(local),
+		Version:     2,
+		Foreign:     remote.Addr().As16(),
+		Local:       local.Addr().As16(),
+	}
 	if local.Addr().Is4() {
 		in.Version = 1
 		clear(in.Foreign[:12])
 		clear(in.Local[:12])
 	}
-	socket.Len, socket.Kind = 104, 1
+	socket.Len = 104
+	socket.Kind = 1
 	// The last record, an xtcpcb_n, has 204 bytes and so is padded.
 	return pack(in, socket, [8]uint32{32, 2}, [8]uint32{32, 4}, [34]uint32{136, 8}, [52]uint32{204, 0x20})
 }
@@ -71,7 +80,8 @@ func TestPCBList(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", "::1"} {
 		client, server, other := ends(host)
 		others := slices.Concat(pcb(server, client, xsocket{Handle: 1, UID: 501}), pcb(other, server, xsocket{Handle: 2, UID: 503}))
-		if uid, err := pcbListOwner(pcbList(others, pcb(client, server, xsocket{Handle: 3, State: 2, UID: 502})), client, server); uid != 502 || err != nil {
+		if uid, err := pcbListOwner(pcbList(others, pcb(client, server, xsocket{Handle: 3, State: 2, UID: 502})), client, server); uid != 502 ||
+			err != nil {
 			t.Errorf("%s: got %d, %v", host, uid, err)
 		}
 		for name, list := range map[string][]byte{
@@ -99,7 +109,12 @@ func TestTCPTable(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", "::1", "::ffff:127.0.0.1"} {
 		client, server, other := ends(host)
 		layout := tcpTableFor(client.Addr().Is6())
-		rows := slices.Concat(tcpRow(server, client, 5, 10), tcpRow(other, server, 5, 11), tcpRow(client, server, 11, 0), tcpRow(client, server, 5, 12))
+		rows := slices.Concat(
+			tcpRow(server, client, 5, 10),
+			tcpRow(other, server, 5, 11),
+			tcpRow(client, server, 11, 0),
+			tcpRow(client, server, 5, 12),
+		)
 		client, server, _ = ends(client.Addr().Unmap().String())
 		if pid, found := layout.owner(pack(uint32(4), rows), client, server); pid != 12 || !found {
 			t.Errorf("%s: got %d, %v", host, pid, found)
@@ -113,7 +128,11 @@ func TestTCPTable(t *testing.T) {
 func TestACutOrDamagedTableNeverNamesAnotherOwner(t *testing.T) {
 	client, server, other := ends("127.0.0.1")
 	rapid.Check(t, func(t *rapid.T) {
-		list := pcbList(pcb(other, server, xsocket{Handle: 1, UID: 501}), pcb(client, server, xsocket{Handle: 2, UID: 502}), pcb(server, client, xsocket{Handle: 3, UID: 501}))
+		list := pcbList(
+			pcb(other, server, xsocket{Handle: 1, UID: 501}),
+			pcb(client, server, xsocket{Handle: 2, UID: 502}),
+			pcb(server, client, xsocket{Handle: 3, UID: 501}),
+		)
 		lengthAt := rapid.SampledFrom([]int{0, 24, 128, 232, 640, 744}).Draw(t, "record")
 		if rapid.Bool().Draw(t, "damaged") {
 			binary.LittleEndian.PutUint32(list[lengthAt:], rapid.OneOf(rapid.Uint32Range(0, 120), rapid.Uint32Min(4096)).Draw(t, "length"))
@@ -122,7 +141,8 @@ func TestACutOrDamagedTableNeverNamesAnotherOwner(t *testing.T) {
 			t.Errorf("the list names %d", uid)
 		}
 		table := pack(rapid.Uint32().Draw(t, "count"), tcpRow(other, server, 5, 11), tcpRow(client, server, 5, 12))
-		if pid, found := tcpTableFor(false).owner(table[:rapid.IntRange(0, len(table)).Draw(t, "table cut")], client, server); found && pid != 12 {
+		if pid, found := tcpTableFor(false).owner(table[:rapid.IntRange(0, len(table)).Draw(t, "table cut")], client, server); found &&
+			pid != 12 {
 			t.Errorf("the table names %d", pid)
 		}
 	})

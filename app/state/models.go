@@ -9,6 +9,7 @@ import (
 
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/provider"
+	"opencodex/proxy/route"
 )
 
 // routedModels returns the providers' models and then the combos, except that
@@ -24,24 +25,38 @@ func (v *View) routedModels() []catalog.Routed {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(v.Config.Combos)) {
-		if err := v.Config.CheckCombo(id); err != nil {
-			v.OmittedCombos[id] = err
+		model, err := v.describeCombo(id)
+		if err != nil {
+			v.omitCombo(id, err)
 			continue
 		}
 		v.Snapshot.Combos[id] = v.Config.Combos[id]
-		if model, err := v.describeCombo(id); err != nil {
-			v.OmittedCombos[id] = err
-		} else {
-			models = append(models, model)
-		}
+		models = append(models, model)
 	}
 	if order := v.Config.ModelPickerOrder; len(order) > 0 {
 		place := func(m catalog.Routed) uint {
-			return uint(slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID })) // absent sorts last
+			return uint(
+				slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID }),
+			) // absent sorts last
 		}
 		slices.SortStableFunc(models, func(a, b catalog.Routed) int { return cmp.Compare(place(a), place(b)) })
 	}
 	return models
+}
+
+// omitCombo leaves a combo out, and keeps its name from falling to anyone else.
+func (v *View) omitCombo(id string, cause error) {
+	config := v.Config.Combos[id]
+	v.OmittedCombos[id] = cause
+	v.Snapshot.BrokenCombos[catalog.ComboProvider+"/"+id] = cause
+	// An alias that was never confirmed as a native model's has never taken its place.
+	if config.Alias != "" && (config.NativeAlias || !route.IsNativeName(config.Alias) && !v.isNative(config.Alias)) {
+		v.Snapshot.BrokenCombos[config.Alias] = cause
+	}
+}
+
+func (v *View) isNative(slug string) bool {
+	return slices.ContainsFunc(v.Codex.Natives, func(r catalog.Row) bool { return r.Slug == slug })
 }
 
 func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
@@ -60,6 +75,9 @@ func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
 
 // describeCombo promises what all of the targets that can be used can do.
 func (v *View) describeCombo(id string) (catalog.Routed, error) {
+	if err := v.Config.CheckCombo(id); err != nil {
+		return catalog.Routed{}, err
+	}
 	config := v.Config.Combos[id]
 	var members []catalog.Routed
 	for _, target := range config.Targets {
@@ -73,16 +91,19 @@ func (v *View) describeCombo(id string) (catalog.Routed, error) {
 		return catalog.Routed{}, errors.New("the provider of every target is disabled or unsupported")
 	}
 	model := catalog.Combine(members)
-	model.ID, model.Alias, model.DisplayName, model.DefaultEffort = id, config.Alias, config.DisplayName, config.DefaultEffort
+	model.ID = id
+	model.Alias = config.Alias
+	model.DisplayName = config.DisplayName
+	model.DefaultEffort = config.DefaultEffort
 	model.Images = model.Images && config.ImageInput != "disabled"
-	if config.Alias != "" && !config.NativeAlias && slices.ContainsFunc(v.natives, func(r catalog.Row) bool { return r.Slug == config.Alias }) {
+	if config.Alias != "" && !config.NativeAlias && v.isNative(config.Alias) {
 		return model, fmt.Errorf("its alias %q is a native model; confirm that with nativeAlias", config.Alias)
 	}
 	return model, nil
 }
 
 func (v *View) describeNative(id string) catalog.Routed {
-	for _, row := range v.natives {
+	for _, row := range v.Codex.Natives {
 		if row.Slug == id {
 			return catalog.Routed{Window: row.Window, Efforts: row.RealEfforts, Images: row.Images}
 		}

@@ -1,18 +1,21 @@
 // Package state holds the settings and what follows from them. Every change, from
 // whichever interface, ends in Store.Update: validate, save, sync.
+//
+// A sync builds an immutable View from three sources: config.json, the providers'
+// lists (the package discovery) and Codex (the package wiring). It then makes Codex's
+// files agree with that View, and publishes it.
 package state
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 
 	"opencodex/app/codex"
 	"opencodex/app/config"
+	"opencodex/app/discovery"
+	"opencodex/app/wiring"
 	"opencodex/internal/home"
 	"opencodex/proxy"
 )
@@ -21,7 +24,7 @@ import (
 var ErrClosed = errors.New("opencodex is stopping; try again")
 
 // Files returns the names of what a Store keeps in the state directory besides the settings.
-func Files() []string { return []string{probeFile, backendFile, listsFile, standInFile} }
+func Files() []string { return append(wiring.Files(), discovery.File) }
 
 // Options say where a Store lives and what it may do.
 type Options struct {
@@ -43,9 +46,11 @@ type Options struct {
 // Store is the one writer of the settings and of Codex's wiring. Its owner holds
 // the service lock or the state lock. It is safe for concurrent use.
 type Store struct {
-	options Options
-	secrets config.Secrets
-	view    atomic.Pointer[View]
+	options   Options
+	secrets   config.Secrets
+	lists     *discovery.Lists
+	inspector *wiring.Inspector
+	view      atomic.Pointer[View]
 
 	// Work in the background runs under ctx and is counted in workers.
 	ctx     context.Context
@@ -54,23 +59,27 @@ type Store struct {
 	// nextLoginCheck spares the request path the lock. It is in Unix seconds.
 	nextLoginCheck atomic.Int64
 
-	mu     sync.Mutex // guards the rest, and makes writers take turns
+	// updating makes updates take turns. It is taken before mu, and held while the keychain is asked.
+	updating sync.Mutex
+
+	// mu guards the rest, and the files. Neither Codex nor the keychain is waited for under it.
+	mu     sync.Mutex
 	closed bool
 	// config is the last good one, and configErr what is wrong with the file.
 	config    *config.Config
 	configErr error
 	network   networkCache
-	installed installed
-	lists     modelLists
-	standIn   standInMemory
+	memory    wiring.Memory
+	// asking has a channel for each list that is being asked for, which its answer closes.
+	asking map[string]chan struct{}
 }
 
 // Open reads the settings and syncs. A broken file shows in the View.
 func Open(options Options) *Store {
-	s := &Store{options: options, config: new(config.Config)}
+	s := &Store{options: options, config: config.Defaults(), memory: wiring.Recall(options.Dir), asking: map[string]chan struct{}{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.lists.load(options.Dir)
-	s.standIn.load(options.Dir)
+	s.lists = discovery.Open(options.Dir, s.onListAnswered)
+	s.inspector = &wiring.Inspector{Dir: options.Dir, Codex: options.Codex, Version: options.Version, Quick: options.Quick}
 	s.Reload()
 	return s
 }
@@ -83,154 +92,71 @@ func (s *Store) Snapshot() *proxy.Snapshot { return s.View().Snapshot }
 
 // Reload syncs with whatever has changed on disk.
 func (s *Store) Reload() *View {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.closed {
-		s.loadConfig()
-		s.sync()
-	}
-	return s.View()
+	_, _ = s.loadConfig() // the view shows a failure
+	return s.refresh(false)
 }
 
 // Sync is Reload that also asks Codex for its login and the providers for their models.
 func (s *Store) Sync(ctx context.Context) (view *View, catalogChanged bool) {
-	s.mu.Lock()
-	s.installed.loginKnown = false
-	s.mu.Unlock()
-	catalogChanged = s.Reload().Changed
-	before := s.View()
-	s.await(ctx, s.Discover(0))
+	_, _ = s.loadConfig() // the view shows a failure
+	before := s.refresh(true)
+	await(ctx, s.Discover(0))
 	view = s.View()
-	return view, catalogChanged || view != before && view.Changed
+	return view, before.Changed || view.Changed
 }
 
-func (s *Store) loadConfig() {
-	c, err := config.Load(s.options.Dir.Config())
-	if s.configErr = err; err == nil {
-		s.config = c
-	}
-}
-
-// Change is one update in the making.
-type Change struct {
-	// Config is a copy to be edited.
-	Config *config.Config
-	// Codex, if anything in it is set, edits the user's own config.toml.
-	Codex codex.Edit
-	// Before is the state that the change begins from.
-	Before *View
-}
-
-// Invalid is an error that is the caller's to mend. Nothing was changed.
-type Invalid struct{ error }
-
-// Unwrap returns the cause.
-func (e Invalid) Unwrap() error { return e.error }
-
-// FileError is a change that a file stood in the way of. Nothing was changed.
-type FileError struct{ error }
-
-// Update applies a change whole or not at all, and returns the state after it.
-// An error of edit, or of validation, is returned as an Invalid.
-func (s *Store) Update(edit func(*Change) error) (before, after *View, err error) {
+// loadConfig reads the file. If that is broken, the store keeps its last good settings.
+func (s *Store) loadConfig() (*config.Config, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return nil, nil, ErrClosed
+		return nil, ErrClosed
 	}
-	if s.loadConfig(); s.configErr != nil {
-		s.sync()
-		return nil, nil, FileError{s.configErr}
-	}
-	change := &Change{Before: s.View()}
-	if change.Config, err = s.config.Clone(); err != nil {
-		return nil, nil, err
-	}
-	if err = edit(change); err == nil {
-		err = s.check(change.Config)
-	}
+	loaded, err := config.Load(s.options.Dir.Config())
+	s.configErr = err
 	if err != nil {
-		return nil, nil, Invalid{err}
+		return nil, FileError{err}
 	}
-	if err := s.commit(change); err != nil {
-		return nil, nil, err
-	}
-	s.sync()
-	return change.Before, s.View(), nil
+	s.config = loaded
+	return loaded, nil
 }
 
-func (s *Store) check(c *config.Config) error {
-	if err := c.Validate(); err != nil || c.Proxy == s.config.Proxy && c.CAFile == s.config.CAFile {
+// refresh looks at Codex, which may be slow, and then syncs.
+func (s *Store) refresh(askLogin bool) *View {
+	if s.inspector.Refresh(s.ctx, s.codexPath, askLogin) {
+		s.nextLoginCheck.Store(0)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sync()
+	return s.View()
+}
+
+func (s *Store) codexPath() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.config.CodexPath
+}
+
+// Close ends the store and its background work. First it calls leave, unless that is nil,
+// with nothing else touching Codex's files. If leave fails, the store goes on as it was.
+func (s *Store) Close(leave func() error) error {
+	if err := s.markClosed(leave); err != nil {
 		return err
 	}
-	_, err := new(networkCache).get(c, &s.secrets)
-	return err
-}
-
-func (s *Store) commit(change *Change) error {
-	old, path := s.config, s.options.Dir.Config()
-	oldText, _ := old.Encode() // it has just been cloned
-	newText, err := change.Config.Encode()
-	if err != nil {
-		return Invalid{err}
-	}
-	changed := !bytes.Equal(oldText, newText)
-	if changed {
-		s.keepKeys(old, change.Config)
-		err = change.Config.Replace(path, old)
-	}
-	if err == nil && change.Codex != (codex.Edit{}) {
-		if err = s.options.Codex.Edit(change.Codex); err != nil && changed {
-			err = errors.Join(err, old.Replace(path, change.Config))
-		}
-		if err != nil {
-			err = fmt.Errorf("nothing was changed: %w", err)
-		}
-	}
-	if err != nil {
-		s.forgetKeys(change.Config, old)
-		return FileError{err}
-	}
-	s.config = change.Config
-	s.forgetKeys(old, change.Config)
+	s.cancel()
+	s.workers.Wait()
 	return nil
 }
 
-// keepKeys moves each key that is new in next to the keychain, if there is one.
-func (s *Store) keepKeys(old, next *config.Config) {
-	for _, p := range next.Providers {
-		if was := old.Providers.Find(p.Name); config.On(next.Keychain) && (was == nil || was.APIKey != p.APIKey) {
-			p.APIKey = s.secrets.Keep(p.Name, p.APIKey)
-		}
-	}
-}
-
-// forgetKeys deletes the keychain's entries that only dropped refers to.
-func (s *Store) forgetKeys(dropped, kept *config.Config) {
-	inUse := map[string]bool{}
-	for _, p := range kept.Providers {
-		inUse[p.APIKey] = true
-	}
-	for _, p := range dropped.Providers {
-		if !inUse[p.APIKey] {
-			if err := s.secrets.Forget(p.APIKey); err != nil {
-				slog.Warn("an old key stays in the keychain", "provider", p.Name, "error", err)
-			}
-		}
-	}
-}
-
-// Close ends the background work and, for a store that wires, restores Codex.
-func (s *Store) Close() error {
+func (s *Store) markClosed(leave func() error) error {
 	s.mu.Lock()
-	already := s.closed
-	s.closed = true
-	var err error
-	if s.options.BaseURL != "" && !already {
-		_, err = Unwire(s.options.Codex, s.options.BaseURL)
+	defer s.mu.Unlock()
+	if !s.closed && leave != nil {
+		if err := leave(); err != nil {
+			return err
+		}
 	}
-	s.mu.Unlock()
-	s.cancel()
-	s.workers.Wait()
-	return err
+	s.closed = true
+	return nil
 }

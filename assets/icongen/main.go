@@ -22,9 +22,11 @@ const (
 	indigo = "#5560E6"
 	grey   = "#7C7C88"
 	// mark is a parent that hands work to two children.
-	mark = `<path d="M512 330V470M322 690V600Q322 510 412 510H612Q702 510 702 600V690M512 470V510" stroke="#fff" stroke-width="60" fill="none"/>
+	mark = `<path d="M512 330V470M322 690V600Q322 510 412 510H612Q702 510 702 " +
+		"600V690M512 470V510" stroke="#fff" stroke-width="60" fill="none"/>
 <circle cx="512" cy="300" r="104" fill="#fff"/><circle cx="322" cy="716" r="88" fill="#fff"/><circle cx="702" cy="716" r="88" fill="#fff"/>`
-	appTile = `<defs><linearGradient id="g" x1="0" y1="0" x2="0" y2="1"><stop offset="0" stop-color="#737DFA"/><stop offset="1" stop-color="#4148CF"/></linearGradient></defs>
+	appTile = `<defs><linearGradient id="g" x1="0" y1="0" x2="0" y2="1">
+	<stop offset="0" stop-color="#737DFA"/><stop offset="1" stop-color="#4148CF"/></linearGradient></defs>
 <rect x="64" y="64" width="896" height="896" rx="210" ry="210" fill="url(#g)"/>`
 	badge  = `<circle cx="214" cy="214" r="210" fill="#fff"/><circle cx="214" cy="214" r="170" fill="#F59E0B"/>`
 	letter = "M170 440L300 750L430 440"

@@ -41,9 +41,11 @@ type program struct {
 
 func main() {
 	flag.Usage = func() { fmt.Fprint(os.Stderr, usage) }
-	window, login := flag.Bool("window", false, ""), flag.Bool("login", false, "")
+	window := flag.Bool("window", false, "")
+	login := flag.Bool("login", false, "")
 	windowOnly := flag.Bool(strings.TrimPrefix(system.WindowFlag, "--"), false, "")
-	if flag.Parse(); flag.NFlag() > 1 || flag.NArg() > 1 || flag.NArg() == 1 && !*windowOnly {
+	flag.Parse()
+	if flag.NFlag() > 1 || flag.NArg() > 1 || flag.NArg() == 1 && !*windowOnly {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -95,7 +97,8 @@ func (p *program) launch(ctx context.Context, openWindow bool) error {
 	}
 	defer release()
 	options := p.trayOptions()
-	options.StartService, options.OpenWindow = true, openWindow || !p.desktop.Introduced() && system.CheckDisplay() == nil
+	options.StartService = true
+	options.OpenWindow = openWindow || !p.desktop.Introduced() && system.CheckDisplay() == nil
 	tray.Run(ctx, options)
 	return nil
 }

@@ -64,7 +64,8 @@ func (c *client) post() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if req.Header = authorized(); c.zstd {
+	req.Header = authorized()
+	if c.zstd {
 		req.Header.Set("Content-Encoding", "zstd")
 	}
 	began := time.Now()
@@ -91,7 +92,8 @@ func (c *client) overSocket(n int) (firstDelta time.Duration, err error) {
 	defer conn.Close()
 	for frame, id := c.body, ""; n > 0 && err == nil; n-- {
 		began := time.Now()
-		if err = conn.WriteMessage(websocket.TextMessage, frame); err == nil {
+		err = conn.WriteMessage(websocket.TextMessage, frame)
+		if err == nil {
 			firstDelta, id, err = c.read(began, func() ([]byte, error) {
 				_, data, err := conn.ReadMessage()
 				return data, err
@@ -103,14 +105,16 @@ func (c *client) overSocket(n int) (firstDelta time.Duration, err error) {
 }
 
 func (c *client) read(began time.Time, next func() ([]byte, error)) (firstDelta time.Duration, id string, err error) {
-	deltas, calls := 0, 0
+	deltas := 0
+	calls := 0
 	for last := ""; ; {
 		event, err := next()
 		switch {
 		case err != nil:
 			return 0, "", errors.Join(err, fmt.Errorf("the answer ended with %s", last))
 		case bytes.HasPrefix(event, []byte(`{"type":"response.output_text.delta"`)):
-			if deltas++; deltas == 1 {
+			deltas++
+			if deltas == 1 {
 				firstDelta = time.Since(began)
 			}
 		case bytes.HasPrefix(event, []byte(`{"type":"response.output_item.done"`)) && bytes.Contains(event, []byte(`"type":"function_call"`)):

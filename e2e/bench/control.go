@@ -24,18 +24,26 @@ import (
 // {a|b}, the two alternate, so that each run changes something.
 func actions(upstream string) []string {
 	list := []string{
-		"ocx v2 status", "ocx v2 mode {v1|v2}", "ocx status", "ocx health", "ocx agent status", "ocx agent check gpt-5.6-luna chat/m", "ocx agent tree",
+		"ocx v2 status", "ocx v2 mode {v1|v2}", "ocx status", "ocx health", "ocx agent status",
+		"ocx agent check gpt-5.6-luna chat/m", "ocx agent tree",
 		"ocx agent injection set --effort {low|high}", "ocx models", "ocx provider list", "ocx combo list", "ocx logs", "ocx usage", "ocx sync",
-		"GET /v1/models", "GET /v1/models?client_version=1", `PUT /api/v2 {"multiAgentMode":"{v1|v2}"}`, `PUT /api/injection-model {"effort":"{low|high}"}`,
+		"GET /v1/models", "GET /v1/models?client_version=1", `PUT /api/v2 {"multiAgentMode":"{v1|v2}"}`,
+		`PUT /api/injection-model {"effort":"{low|high}"}`,
 		`PUT /api/subagent-models {"models":["{chat|google}/m"]}`, `PUT /api/provider-context-caps {"setAll":{true|false}}`,
 		`PUT /api/model-visibility {"scope":"provider","provider":"google","enabled":{false|true}}`, "POST /api/providers/test?name=chat",
-		"ocx ready", "ocx service status", "ocx config status", "ocx provider show chat", "ocx provider presets", "ocx provider test chat", "ocx provider selected chat",
-		"ocx provider add extra --adapter openai-chat --base-url " + upstream + "/v1", "ocx provider edit extra --note x", "ocx provider remove extra",
-		"ocx combo set extra --targets chat/m", "ocx combo show extra", "ocx combo remove extra --yes", "ocx models add chat extra", "ocx models remove chat/extra",
-		"ocx models disable chat/m", "ocx models enable chat/m", "ocx models default gpt-5.5", "ocx models default -", "ocx models context value 200000",
-		"ocx v2 threads 4", "ocx agent roster set chat/m", "ocx agent fallback set chat/m", "ocx agent effort set --main max", "ocx agent limits set --max-agents 9",
+		"ocx ready", "ocx service status", "ocx config status", "ocx provider show chat", "ocx provider presets",
+		"ocx provider test chat", "ocx provider selected chat",
+		"ocx provider add extra --adapter openai-chat --base-url " + upstream +
+			"/v1", "ocx provider edit extra --note x", "ocx provider remove extra",
+		"ocx combo set extra --targets chat/m", "ocx combo show extra", "ocx combo remove extra --yes",
+		"ocx models add chat extra", "ocx models remove chat/extra",
+		"ocx models disable chat/m", "ocx models enable chat/m", "ocx models default gpt-5.5",
+		"ocx models default -", "ocx models context value 200000",
+		"ocx v2 threads 4", "ocx agent roster set chat/m", "ocx agent fallback set chat/m",
+		"ocx agent effort set --main max", "ocx agent limits set --max-agents 9",
 		"ocx restore", "ocx restore back", "ocx ensure",
-		`PUT /api/effort-caps {"effortCap":null}`, `PUT /api/subagent-model-fallback {"models":[]}`, `PUT /api/subagent-tree-limits {"maxAgents":null}`,
+		`PUT /api/effort-caps {"effortCap":null}`, `PUT /api/subagent-model-fallback {"models":[]}`,
+		`PUT /api/subagent-tree-limits {"maxAgents":null}`,
 		`PUT /api/settings {"language":"{ru|ja}"}`, `PUT /api/disabled-models {"models":["gpt-5.5"]}`, `PUT /api/disabled-models {"models":[]}`,
 		`PUT /api/selected-models {"provider":"chat","models":[]}`, `POST /api/guidance-preview {"prompt":"x"}`,
 	}
@@ -52,7 +60,8 @@ func variant(action string, round int) string {
 	if bar < 0 {
 		return action
 	}
-	from, to := strings.LastIndexByte(action[:bar], '{'), bar+strings.IndexByte(action[bar:], '}')
+	from := strings.LastIndexByte(action[:bar], '{')
+	to := bar + strings.IndexByte(action[bar:], '}')
 	return action[:from] + strings.Split(action[from+1:to], "|")[round%2] + action[to+1:]
 }
 
@@ -71,15 +80,21 @@ func (w *world) perform(s *server, action string) error {
 		return err
 	}
 	defer resp.Body.Close()
-	if _, err = io.Copy(io.Discard, resp.Body); resp.StatusCode != http.StatusOK {
+	_, err = io.Copy(io.Discard, resp.Body)
+	if resp.StatusCode != http.StatusOK {
 		return errors.New(resp.Status)
 	}
 	return err
 }
 
 func measureControl(world *world, rounds int) error {
-	sizes, figures := []int{0, 2000, 20_000}, samples{}
-	names := slices.Concat([]string{"the relay's start", "start to healthy", "ocx v2 status, service stopped"}, actions(world.upstream.URL), []string{"opening the window"})
+	sizes := []int{0, 2000, 20_000}
+	figures := samples{}
+	names := slices.Concat(
+		[]string{"the relay's start", "start to healthy", "ocx v2 status, service stopped"},
+		actions(world.upstream.URL),
+		[]string{"opening the window"},
+	)
 	for _, models := range sizes {
 		if err := world.configure(models); err != nil {
 			return err
@@ -155,10 +170,12 @@ func openWindow(world *world) (time.Duration, error) {
 	defer (&server{cmd: display}).stop()
 	number, err := bufio.NewReader(numbers).ReadString('\n')
 	on := func(cmd *exec.Cmd) *exec.Cmd {
-		cmd.Env, cmd.Stderr = append(slices.Clip(cmd.Env), "DISPLAY=:"+strings.TrimSpace(number)), nil
+		cmd.Env = append(slices.Clip(cmd.Env), "DISPLAY=:"+strings.TrimSpace(number))
+		cmd.Stderr = nil
 		return cmd
 	}
-	app, began := on(world.command(filepath.Join(filepath.Dir(world.ocx), "ocx-desktop"), "--window")), time.Now()
+	app := on(world.command(filepath.Join(filepath.Dir(world.ocx), "ocx-desktop"), "--window"))
+	began := time.Now()
 	app.SysProcAttr.Setpgid = true
 	if err = cmp.Or(err, app.Start()); err != nil {
 		return 0, err

@@ -39,7 +39,8 @@ func main() {
 		log.Fatal(relay(*listen, *relayTo))
 	}
 	var err error
-	if o.only, err = regexp.Compile(*only); err == nil {
+	o.only, err = regexp.Compile(*only)
+	if err == nil {
 		err = run(o)
 	}
 	if err != nil {

@@ -29,9 +29,11 @@ func measureTraffic(world *world, list []workload, o options) error {
 	for round := range o.rounds {
 		log.Printf("round %d of %d", round+1, o.rounds)
 		words := &wordSource{rand.New(rand.NewPCG(o.seed, uint64(round)))}
-		plays, conversations := make([]*play, len(list)), make([]conversation, len(list))
+		plays := make([]*play, len(list))
+		conversations := make([]conversation, len(list))
 		for i, w := range list {
-			plays[i], conversations[i] = &play{workload: w, events: newAnswer(w, words).events()}, newConversation(w, words)
+			plays[i] = &play{workload: w, events: newAnswer(w, words).events()}
+			conversations[i] = newConversation(w, words)
 		}
 		for _, r := range routes() {
 			if err := measureRoute(world, r, plays, conversations, figures); err != nil {
@@ -73,7 +75,9 @@ func measure(s *server, p *play, c *client, cell string, figures samples) error 
 	if err := cmp.Or(err, s.resetPeak()); err != nil {
 		return err
 	}
-	before, waits, errs := s.cpu(), make([]time.Duration, p.clients), make([]error, p.clients)
+	before := s.cpu()
+	waits := make([]time.Duration, p.clients)
+	errs := make([]error, p.clients)
 	var clients sync.WaitGroup
 	for i := range p.clients {
 		clients.Go(func() { waits[i], errs[i] = c.converse(p.requests) })
@@ -89,9 +93,11 @@ func measure(s *server, p *play, c *client, cell string, figures samples) error 
 
 func printTable(title string, list []workload, figures samples, figure string, relative bool) {
 	ours := slices.DeleteFunc(routes(), func(r route) bool { return r.name == relayRoute })
-	head, rule := "| workload | relay |", "|---|--:|"
+	head := "| workload | relay |"
+	rule := "|---|--:|"
 	for _, r := range ours {
-		head, rule = head+" "+r.name+" |", rule+"--:|"
+		head = head + " " + r.name + " |"
+		rule = rule + "--:|"
 	}
 	fmt.Printf("\n%s\n\n%s\n%s\n", title, head, rule)
 	for _, w := range list {

@@ -52,8 +52,12 @@ func workloads() []workload {
 		{name: "10x clients", deltas: 20, pace: 10 * time.Millisecond, clients: 640},
 	}
 	for i, w := range list {
-		w.steps, w.bytes, w.tools = cmp.Or(w.steps, 4), cmp.Or(w.bytes, 8*kb), cmp.Or(w.tools, 15)
-		w.deltas, w.clients, w.requests = cmp.Or(w.deltas, 50), cmp.Or(w.clients, 1), cmp.Or(w.requests, 1)
+		w.steps = cmp.Or(w.steps, 4)
+		w.bytes = cmp.Or(w.bytes, 8*kb)
+		w.tools = cmp.Or(w.tools, 15)
+		w.deltas = cmp.Or(w.deltas, 50)
+		w.clients = cmp.Or(w.clients, 1)
+		w.requests = cmp.Or(w.requests, 1)
 		list[i] = w
 	}
 	return list
@@ -102,11 +106,22 @@ func message(role, text string) string {
 }
 
 func newConversation(w workload, words *wordSource) conversation {
-	items := []string{message("developer", words.text(18<<10)), message("developer", "<multi_agent_mode>Ask first.</multi_agent_mode>"), message("user", words.text(300))}
+	items := []string{
+		message("developer", words.text(18<<10)),
+		message("developer", "<multi_agent_mode>Ask first.</multi_agent_mode>"),
+		message("user", words.text(300)),
+	}
 	for i := range w.steps {
-		items = append(items,
-			fmt.Sprintf(`{"type":"function_call","call_id":"call_%d","name":"tool_%d","arguments":"{\"path\":\"%s.go\",\"limit\":200}"}`, i, i%w.tools, words.word()),
-			fmt.Sprintf(`{"type":"function_call_output","call_id":"call_%d","output":"%s"}`, i, words.text(w.bytes/w.steps)))
+		items = append(
+			items,
+			fmt.Sprintf(
+				`{"type":"function_call","call_id":"call_%d","name":"tool_%d","arguments":"{\"path\":\"%s.go\",\"limit\":200}"}`,
+				i,
+				i%w.tools,
+				words.word(),
+			),
+			fmt.Sprintf(`{"type":"function_call_output","call_id":"call_%d","output":"%s"}`, i, words.text(w.bytes/w.steps)),
+		)
 	}
 	for range w.images {
 		items = append(items, `{"type":"message","role":"user","content":[{"type":"input_image","image_url":"`+words.image()+`"}]}`)
@@ -117,16 +132,24 @@ func newConversation(w workload, words *wordSource) conversation {
 	}
 	tool := func(name string) string {
 		return fmt.Sprintf(`{"type":"function","name":%q,"description":"%s","strict":false,"parameters":{"type":"object","properties":{`+
-			`"path":{"type":"string","description":"%s"},"limit":{"type":"integer"},%q:{"type":"array","items":{"type":"string"}}},"required":["path"],"additionalProperties":false}}`,
+			`"path":{"type":"string","description":"%s"},"limit":{"type":"integer"},%q:{"type":"array","items":{"type":"string"}}},`+
+			`"required":["path"],"additionalProperties":false}}`,
 			name, words.text(300), words.text(80), "x"+words.word())
 	}
-	tools := []string{`{"type":"namespace","name":"collaboration","description":"Agents.","tools":[` + tool("spawn_agent") + "," + tool("send_message") + `]}`, tool("list_agent_models")}
+	tools := []string{
+		`{"type":"namespace","name":"collaboration","description":"Agents.","tools":[` + tool("spawn_agent") + "," + tool("send_message") + `]}`,
+		tool("list_agent_models"),
+	}
 	for i := range w.tools {
 		tools = append(tools, tool(fmt.Sprint("tool_", i)))
 	}
-	c.rest = `"tools":[` + strings.Join(tools, ",") + `],"tool_choice":"auto","parallel_tool_calls":true,"reasoning":{"effort":"high","summary":"auto"},` +
+	c.rest = `"tools":[` + strings.Join(
+		tools,
+		",",
+	) + `],"tool_choice":"auto","parallel_tool_calls":true,"reasoning":{"effort":"high","summary":"auto"},` +
 		`"store":false,"stream":true,"include":["reasoning.encrypted_content"],"prompt_cache_key":"root",` +
-		`"client_metadata":{"x-codex-turn-metadata":"{\"session_id\":\"root\",\"thread_id\":\"root\",\"request_kind\":\"turn\",\"reasoning_effort\":\"high\"}"}`
+		`"client_metadata":{"x-codex-turn-metadata":"{\"session_id\":\"root\",\"thread_id\":\"root\",\"request_kind\":\"turn\",` +
+		`\"reasoning_effort\":\"high\"}"}`
 	return c
 }
 
@@ -137,5 +160,12 @@ func (c conversation) request(front, model string) []byte {
 
 // continuation returns the frame that adds one message to a response.
 func (c conversation) continuation(model, previous string) []byte {
-	return fmt.Appendf(nil, `{"type":"response.create","previous_response_id":%q,"model":%q,"input":[%s],%s}`, previous, model, c.newest, c.rest)
+	return fmt.Appendf(
+		nil,
+		`{"type":"response.create","previous_response_id":%q,"model":%q,"input":[%s],%s}`,
+		previous,
+		model,
+		c.newest,
+		c.rest,
+	)
 }

@@ -40,17 +40,28 @@ func newWorld(dir, ocx string) (*world, error) {
 	w := &world{ocx: ocx, dir: dir, upstream: newUpstream()}
 	w.env = []string{
 		"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "OPENCODEX_HOME=" + dir, "CODEX_HOME=" + filepath.Join(dir, "codex"),
-		"OPENCODEX_NATIVE_BASE_URL=" + w.upstream.URL + "/v1", "OPENCODEX_ADMIN_AUTH_TOKEN=" + token, "DBUS_SESSION_BUS_ADDRESS=unix:path=" + dir + "/no-bus",
+		"OPENCODEX_NATIVE_BASE_URL=" + w.upstream.URL + "/v1", "OPENCODEX_ADMIN_AUTH_TOKEN=" +
+			token, "DBUS_SESSION_BUS_ADDRESS=unix:path=" + dir + "/no-bus",
 	}
-	return w, errors.Join(os.Mkdir(filepath.Join(dir, "codex"), 0o700),
-		os.WriteFile(filepath.Join(dir, "codex", "auth.json"), []byte(`{"auth_mode":"apikey","OPENAI_API_KEY":"`+login+`"}`), 0o600), w.configure(0))
+	return w, errors.Join(
+		os.Mkdir(filepath.Join(dir, "codex"), 0o700),
+		os.WriteFile(
+			filepath.Join(dir, "codex", "auth.json"),
+			[]byte(`{"auth_mode":"apikey","OPENAI_API_KEY":"`+login+`"}`),
+			0o600,
+		),
+		w.configure(0),
+	)
 }
 
 // configure writes settings with guidance on, and a provider of that many models if there are any.
 func (w *world) configure(models int) error {
 	var providers []string
 	add := func(name, adapter, path string) {
-		providers = append(providers, fmt.Sprintf(`%q:{"adapter":%q,"baseUrl":%q,"apiKey":"made-up-key","models":["m"]}`, name, adapter, w.upstream.URL+path))
+		providers = append(
+			providers,
+			fmt.Sprintf(`%q:{"adapter":%q,"baseUrl":%q,"apiKey":"made-up-key","models":["m"]}`, name, adapter, w.upstream.URL+path),
+		)
 	}
 	add("chat", "openai-chat", "/v1")
 	add("anthropic", "anthropic", "")
@@ -62,12 +73,15 @@ func (w *world) configure(models int) error {
 	codex := filepath.Join(rig.Root(), ".tools", "codex-"+string(rig.Current), "node_modules", ".bin", "codex")
 	return os.WriteFile(filepath.Join(w.dir, "config.json"), fmt.Appendf(nil, `{"codexPath":%q,"providers":{%s},
 		"combos":{"pair":{"strategy":"round-robin","targets":[{"provider":"chat","model":"m"},{"provider":"anthropic","model":"m"}]}},
-		"injectionModel":"chat/m","injectionEffort":"high","subagentModels":["anthropic/m","google/m"]}`, codex, strings.Join(providers, ",")), 0o600)
+		"injectionModel":"chat/m","injectionEffort":"high","subagentModels":["anthropic/m",
+		"google/m"]}`, codex, strings.Join(providers, ",")), 0o600)
 }
 
 func (w *world) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Stderr, cmd.SysProcAttr = w.env, os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.Env = w.env
+	cmd.Stderr = os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
 }
 
@@ -103,7 +117,8 @@ func start(command func(port string) *exec.Cmd) (*server, error) {
 		return nil, err
 	}
 	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	s, began := &server{cmd: command(port), url: "http://127.0.0.1:" + port}, time.Now()
+	s := &server{cmd: command(port), url: "http://127.0.0.1:" + port}
+	began := time.Now()
 	if err := errors.Join(free.Close(), s.cmd.Start()); err != nil {
 		return nil, err
 	}

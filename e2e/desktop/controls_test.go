@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 
-	"opencodex/app/api"
+	"opencodex/app/messages"
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
 	"opencodex/settings"
@@ -41,10 +41,10 @@ func TestCodexNotFoundLeadsToItsSetting(t *testing.T) {
 	for _, page := range []string{"dashboard", "models"} {
 		d.click("page/" + page)
 		d.see("Codex was not found")
-		d.click("fix/status/" + string(api.CodexNotFound))
+		d.click("fix/status/" + string(messages.CodexNotFound.Code()))
 		d.see("Codex program", "Not found")
 	}
-	d.set("codex-path", w.CodexPath)
+	d.set("setting/codexPath", w.CodexPath)
 	d.see("Version " + string(rig.Current))
 	d.click("page/dashboard")
 	want(t, "that the problem stays", d.shows("Codex was not found"), false)

@@ -72,7 +72,9 @@ func openWindow(t *testing.T, w *rig.World, options settings.Options) *driver {
 	app := test.NewApp()
 	app.Settings().SetTheme(fixedVariant{ui.NewTheme(), theme.VariantLight})
 	d := &driver{t: t, frame: app.NewWindow("opencodex"), jobs: make(chan func(), 4096), machine: &machine{w: w}}
-	options.Client, options.Desktop, options.Notify = client(w), d.machine, func(string, string) {}
+	options.Client = client(w)
+	options.Desktop = d.machine
+	options.Notify = func(string, string) {}
 	options.Do = func(job func()) { d.jobs <- job }
 	d.window = settings.New(t.Context(), d.frame, options)
 	d.frame.Resize(fyne.NewSize(900, 600))
@@ -212,7 +214,8 @@ func (d *driver) press(keys ...fyne.KeyName) {
 // pick opens a list, searches it if it can, and clicks an option.
 func (d *driver) pick(id, value string) {
 	d.t.Helper()
-	if d.click(id); d.find("options/search") != nil {
+	d.click(id)
+	if d.find("options/search") != nil {
 		d.fill("options/search", value)
 	}
 	d.click("option/" + value)

@@ -69,7 +69,10 @@ func must(t *testing.T, err error) {
 func client(w *rig.World) *api.Client { return api.NewClient(home.Dir(w.State)) }
 
 func claudeConfig() fake.Config {
-	return fake.Config{Protocol: fake.Anthropic, Models: []fake.Model{{ID: "claude-sonnet-5", Window: 1_000_000}, {ID: "claude-haiku-4-5", Window: 200_000}}}
+	return fake.Config{
+		Protocol: fake.Anthropic,
+		Models:   []fake.Model{{ID: "claude-sonnet-5", Window: 1_000_000}, {ID: "claude-haiku-4-5", Window: 200_000}},
+	}
 }
 
 // newWorld has one provider, and a native v2 model as Codex's default. Its service is not started.
@@ -155,7 +158,9 @@ func delegating(model string, release <-chan struct{}) fake.Script {
 			}
 			return fake.Reply{Text: "helped"}
 		case results == 0:
-			return fake.Reply{Calls: []fake.Call{{Tool: "spawn_agent", Args: `{"task_name":"helper","message":"help","fork_turns":"none","model":"` + model + `"}`}}}
+			return fake.Reply{
+				Calls: []fake.Call{{Tool: "spawn_agent", Args: `{"task_name":"helper","message":"help","fork_turns":"none","model":"` + model + `"}`}},
+			}
 		case results == 1:
 			return fake.Reply{Calls: []fake.Call{{Tool: "wait_agent", Args: `{"timeout_ms":30000}`}}}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"opencodex/app/api"
 	"opencodex/settings"
 	"opencodex/settings/ui"
 )
@@ -19,12 +20,13 @@ func TestRandomUse(t *testing.T) {
 	d := openWindow(t, w, settings.Options{})
 	d.await("mode/v1")
 	// These would stop the service, or point it at something other than the fakes.
-	avoided := []string{"stop", "providers/add", "form/url", "proxy", "codex-path"}
+	avoided := []string{"stop", "providers/add", "form/url", "setting/proxy", "setting/codexPath"}
 	keys := []fyne.KeyName{fyne.KeyEscape, fyne.KeyDown, fyne.KeyUp, fyne.KeyLeft, fyne.KeyRight, fyne.KeyEnd, fyne.KeyPageUp, fyne.KeyReturn}
 	texts := []string{"", "3", "250k", "-1", "%s <b>", "模型", "gemini"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1500 {
-		controls, ids := d.controls(), map[string]bool{}
+		controls := d.controls()
+		ids := map[string]bool{}
 		for _, control := range controls {
 			if ids[control.ID()] {
 				t.Fatalf("%s is shown twice", control.ID())
@@ -53,7 +55,7 @@ func TestRandomUse(t *testing.T) {
 	})
 	d.click("page/dashboard", "mode/v2", "mode/v1")
 	d.until("the last click is the one that holds", func() bool {
-		surface, err := client(w).Surface(t.Context())
+		surface, err := api.SurfaceRoute.Get(t.Context(), client(w))
 		return err == nil && surface.Mode == "v1"
 	})
 }

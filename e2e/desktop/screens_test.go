@@ -19,6 +19,7 @@ import (
 
 	"opencodex/app/activity"
 	"opencodex/app/api"
+	"opencodex/app/messages"
 	"opencodex/assets"
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
@@ -44,7 +45,9 @@ func startTour(t *testing.T, w *rig.World, language string, options settings.Opt
 	options.Locales = []string{language}
 	tr := &tour{driver: openWindow(t, w, options), Words: words.New(language), language: language}
 	var table map[string]string
-	must(t, json.Unmarshal(assets.Translation("ru"), &table))
+	for _, topic := range assets.Translations("ru") {
+		must(t, json.Unmarshal(topic, &table))
+	}
 	for english := range table {
 		if !strings.Contains(english, "%") {
 			tr.whole = append(tr.whole, tr.T(english, []any{}...))
@@ -65,7 +68,9 @@ func (tr *tour) scene(name string) {
 		}
 	}
 	for _, control := range tr.controls() {
-		if x := fyne.CurrentApp().Driver().AbsolutePositionForObject(control).X; x < 0 || x+control.Size().Width > tr.frame.Canvas().Size().Width || control.Size().Width < 16 {
+		if x := fyne.CurrentApp().Driver().AbsolutePositionForObject(control).X; x < 0 ||
+			x+control.Size().Width > tr.frame.Canvas().Size().Width ||
+			control.Size().Width < 16 {
 			tr.t.Errorf("%s in %s: %s is at %v and %v wide", name, tr.language, control.ID(), x, control.Size().Width)
 		}
 	}
@@ -135,7 +140,7 @@ func TestScreensOfABusyUser(t *testing.T) {
 		t.Run(language.Code, func(t *testing.T) {
 			w.Ocx("v2", "mode", "base")
 			tr := startTour(t, w, language.Code, settings.Options{})
-			tr.await("fix/verdict/" + string(api.UnreadableTask))
+			tr.await("fix/verdict/" + string(messages.UnreadableTask.Code()))
 			tr.scene("dashboard-problem")
 			tr.window.Raise("start")
 			tr.scene("start-problem")
@@ -172,7 +177,7 @@ func (tr *tour) settingsPages() {
 	tr.dialog("combo-edit", "combo/spread/edit", "form/name")
 	tr.click("page/settings")
 	tr.scene("settings")
-	tr.fill("proxy", "://")
+	tr.fill("setting/proxy", "://")
 	tr.press(fyne.KeyReturn)
 	tr.await("toast/dismiss")
 	tr.scene("settings-refused")
@@ -201,7 +206,13 @@ func (tr *tour) livePages() {
 func busyWorld(t *testing.T) *rig.World {
 	t.Helper()
 	w, _ := newWorld(t)
-	w.AddProvider("google", fake.Config{Protocol: fake.Gemini, Models: []fake.Model{{ID: "gemini-3-pro", Window: 1_048_576}, {ID: "gemini-3-flash", Window: 1_048_576}}})
+	w.AddProvider(
+		"google",
+		fake.Config{
+			Protocol: fake.Gemini,
+			Models:   []fake.Model{{ID: "gemini-3-pro", Window: 1_048_576}, {ID: "gemini-3-flash", Window: 1_048_576}},
+		},
+	)
 	w.AddProvider("deepseek", fake.Config{Protocol: fake.Chat, Flavour: fake.DeepSeek})
 	w.Set("injectionModel", sonnet)
 	w.Set("injectionEffort", "high")
@@ -224,20 +235,34 @@ func seedActivity(t *testing.T, w *rig.World) {
 	request := func(age time.Duration, root, parent, name, model, served string, tokens, status int) {
 		provider, _, routed := strings.Cut(served, "/")
 		r := &record.Record{
-			ID: fmt.Sprint(name, age), Started: time.Now().Add(-age), Purpose: "turn", RootID: root, ThreadID: name, ParentID: parent, Child: parent != "",
+			ID: fmt.Sprint(
+				name,
+				age,
+			), Started: time.Now().Add(-age), Purpose: "turn", RootID: root, ThreadID: name, ParentID: parent, Child: parent != "",
 			AgentName: "/root/" + name, Surface: "v1", Model: model, Preferred: sonnet,
 			RequestedEffort: map[string]effort.Level{nativeV2: "xhigh", sonnet: "high", haiku: "low", "combo/steady": "max"}[model],
 		}
 		must(t, store.Begin(r))
-		r.Provider, r.ServedModel, r.SentEffort, r.Status = ui.Choose(routed, provider, api.NativeProvider), served, ui.Choose(model == served, r.RequestedEffort, "high"), status
-		r.Usage, r.Duration = llm.Usage{Input: tokens, CachedInput: tokens * 3 / 4, Output: tokens / 25}, time.Duration(tokens)*40*time.Microsecond
+		attempt := record.Attempt{Provider: provider, Model: served, Status: status}
+		if !routed {
+			attempt.Provider = api.NativeProvider
+		}
+		attempt.Effort = "high"
+		if model == served {
+			attempt.Effort = r.RequestedEffort
+		}
+		attempt.Usage = llm.Usage{Input: tokens, CachedInput: tokens * 3 / 4, Output: tokens / 25}
+		r.Add(attempt)
+		r.Status = status
+		r.Duration = time.Duration(tokens) * 40 * time.Microsecond
 		if status != 200 {
 			r.ErrorCode = "rate_limit_exceeded"
 		}
 		store.End(r)
 	}
 	for day, size := range []int{5, 9, 7, 2, 11, 8} {
-		age, root := time.Duration(6-day)*24*time.Hour, fmt.Sprint("day", day)
+		age := time.Duration(6-day) * 24 * time.Hour
+		root := fmt.Sprint("day", day)
 		request(age, root, "", root, nativeV2, nativeV2, 60_000+size*21_000, 200)
 		request(age-time.Minute, root, root, fmt.Sprint("refactor_", day+1), sonnet, sonnet, size*48_000, 200)
 	}

@@ -96,12 +96,14 @@ func launch(t *testing.T, w *rig.World, args ...string) *app {
 	a := &app{w.Command(desktopBinary(t), args...), make(chan struct{})}
 	var output strings.Builder
 	// A group of its own lets the test end the window that the tray opened.
-	a.Stderr, a.SysProcAttr = &output, &syscall.SysProcAttr{Setpgid: true}
+	a.Stderr = &output
+	a.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, a.Start())
 	go func() { _ = a.Wait(); close(a.exited) }()
 	t.Cleanup(func() {
 		_ = syscall.Kill(-a.Process.Pid, syscall.SIGKILL)
-		if <-a.exited; t.Failed() {
+		<-a.exited
+		if t.Failed() {
 			t.Logf("ocx-desktop %s: %s", args, &output)
 		}
 	})
@@ -167,7 +169,10 @@ func (s *session) flatten(parent layout, prefix string) (entries []entry) {
 		var item layout
 		must(s.t, child.Store(&item))
 		if label, ok := item.Properties["label"].Value().(string); ok && item.Properties["visible"].Value() != false {
-			entries = append(entries, entry{item.ID, prefix + label, item.Properties["toggle-state"].Value() == int32(1), item.Properties["enabled"].Value() == true})
+			entries = append(
+				entries,
+				entry{item.ID, prefix + label, item.Properties["toggle-state"].Value() == int32(1), item.Properties["enabled"].Value() == true},
+			)
 			entries = append(entries, s.flatten(item, prefix+label+" > ")...)
 		}
 	}

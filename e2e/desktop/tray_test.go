@@ -132,7 +132,12 @@ func TestTrayClickThatFailsSaysSo(t *testing.T) {
 	s.notified("could not do that")
 	s.marked("v1", false)
 	s.marked("base", true)
-	want(t, "that the menu says so", slices.ContainsFunc(s.entries(), func(e entry) bool { return strings.Contains(e.path, "That failed") }), true)
+	want(
+		t,
+		"that the menu says so",
+		slices.ContainsFunc(s.entries(), func(e entry) bool { return strings.Contains(e.path, "That failed") }),
+		true,
+	)
 	want(t, "the file", w.Read(w.ConfigJSON()), "{ broken")
 }
 
@@ -211,7 +216,9 @@ func TestIdleTrayIsSmall(t *testing.T) {
 	kib := 0
 	defer func() { t.Logf("the tray's RSS is %d KiB", kib) }()
 	rig.Eventually(t, "the tray is under 30 MiB", func() bool {
-		kib, _ = strconv.Atoi(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindStringSubmatch(w.Read(fmt.Sprintf("/proc/%d/status", tray.Process.Pid)))[1])
+		kib, _ = strconv.Atoi(
+			regexp.MustCompile(`VmRSS:\s*(\d+)`).FindStringSubmatch(w.Read(fmt.Sprintf("/proc/%d/status", tray.Process.Pid)))[1],
+		)
 		return kib < 30<<10
 	})
 }

@@ -15,8 +15,10 @@ import (
 	"fyne.io/fyne/v2/test"
 
 	"opencodex/app/api"
+	"opencodex/app/messages"
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
+	"opencodex/proxy/combo"
 	"opencodex/settings"
 	"opencodex/settings/ui"
 )
@@ -46,7 +48,7 @@ func TestFirstRunEndsInADelegationByTheRealCodex(t *testing.T) {
 	d.see("Answered in")
 	d.pick("delegation/model", sonnet)
 	d.see("cannot read v2 tasks", "Switch to v1")
-	d.click("fix/verdict/" + string(api.UnreadableTask))
+	d.click("fix/verdict/" + string(messages.UnreadableTask.Code()))
 	d.see(nativeV2 + " can hand work to " + sonnet + " on v1")
 	d.click("start/copy")
 	prompt := fyne.CurrentApp().Clipboard().Content()
@@ -86,7 +88,7 @@ func TestDashboardModeAndDelegation(t *testing.T) {
 
 	d.click("mode/v2")
 	d.see("cannot read v2 tasks")
-	d.save("keep-native")
+	d.save("setting/keepNativeChatGptOnV1")
 	want(t, "the native model's surface", catalog(t, w, nativeV2).Version, "v1")
 
 	d.click("check")
@@ -121,11 +123,13 @@ func TestDashboardListsAndLimits(t *testing.T) {
 		wantIn(t, w, w.ConfigJSON(), `"`+key+`": ["`+nativeV2+`", "`+sonnet+`"]`, true)
 	}
 	d.set("fallback/seconds", "90")
-	d.set("limit/agents", "12")
-	d.set("limit/tokens", "2.5m")
-	d.choose("limit/parent-effort", "high")
-	d.choose("limit/child-effort", "low")
-	for _, text := range []string{`PollMs": 90000`, `"maxAgents": 12`, `"maxTokens": 2500000`, `"effortCap": "high"`, `"subagentEffortCap": "low"`} {
+	d.set("setting/subagentTreeLimits.maxAgents", "12")
+	d.set("setting/subagentTreeLimits.maxTokens", "2.5m")
+	d.choose("setting/effortCap", "high")
+	d.choose("setting/subagentEffortCap", "low")
+	for _, text := range []string{
+		`PollMs": 90000`, `"maxAgents": 12`, `"maxTokens": 2500000`, `"effortCap": "high"`, `"subagentEffortCap": "low"`,
+	} {
 		wantIn(t, w, w.ConfigJSON(), text, true)
 	}
 
@@ -197,9 +201,11 @@ func TestTwoThousandModels(t *testing.T) {
 	w.Start()
 	d := openWindow(t, w, settings.Options{Page: "models"})
 	d.see("Context cap")
-	began, steps := time.Now(), 0
+	began := time.Now()
+	steps := 0
 	for ; d.find("model/big/model-1999/shown") == nil; steps++ {
-		if test.Scroll(d.frame.Canvas(), fyne.NewPos(500, 450), 0, -200); len(d.controls()) > 60 || steps > 1000 {
+		test.Scroll(d.frame.Canvas(), fyne.NewPos(500, 450), 0, -200)
+		if len(d.controls()) > 60 || steps > 1000 {
 			t.Fatalf("after %d steps there are %d controls", steps, len(d.controls()))
 		}
 	}
@@ -279,11 +285,14 @@ func TestCombosPage(t *testing.T) {
 	d.click("combo/team/edit")
 	d.fill("form/name", "crew")
 	d.confirm()
-	combos, err := client(w).Combos(t.Context())
+	combos, err := api.GetCombos(t.Context(), client(w))
 	must(t, err)
 	crew := combos.Combos[0]
 	if len(combos.Combos) != 1 || crew.ID != "crew" || crew.Strategy != "round-robin" || crew.DefaultEffort != "low" ||
-		!reflect.DeepEqual(crew.Targets, []api.ComboTarget{{Provider: "anthropic", Model: "claude-haiku-4-5", Weight: 3}, {Provider: "openai", Model: nativePlain, Weight: 1}}) {
+		!reflect.DeepEqual(
+			crew.Targets,
+			[]combo.Target{{Provider: "anthropic", Model: "claude-haiku-4-5", Weight: 3}, {Provider: "openai", Model: nativePlain, Weight: 1}},
+		) {
 		t.Fatalf("the combos are %+v", combos)
 	}
 	d.click("combo/crew/remove")
@@ -295,25 +304,25 @@ func TestSettingsPageAndTheServiceGoingDown(t *testing.T) {
 	w, d := startWindow(t, "settings")
 	d.save("login")
 	want(t, "start at login", d.machine.login.Load(), true)
-	d.save("websockets")
+	d.save("setting/websockets")
 	wantIn(t, w, w.ConfigJSON(), `"websockets": false`, true)
 	d.save("sync")
 	link := filepath.Join(w.Home, "my codex")
 	must(t, os.Symlink(w.CodexPath, link))
-	d.set("codex-path", link)
+	d.set("setting/codexPath", link)
 	wantIn(t, w, w.ConfigJSON(), link, true)
-	d.set("proxy", w.Native.URL)
+	d.set("setting/proxy", w.Native.URL)
 	wantIn(t, w, w.ConfigJSON(), w.Native.URL, true)
-	d.fill("ca-file", "/no/such.pem")
+	d.fill("setting/caFile", "/no/such.pem")
 	d.press(fyne.KeyReturn)
 	d.click("toast/dismiss")
-	want(t, "the refused field", d.field("ca-file").Text, "/no/such.pem")
+	want(t, "the refused field", d.field("setting/caFile").Text, "/no/such.pem")
 	wantIn(t, w, w.ConfigJSON(), "such.pem", false)
 
 	d.click("routing")
 	d.see("Codex not connected")
 	wantIn(t, w, w.ConfigTOML(), "opencodex", false)
-	d.click("page/doctor", "fix/doctor/*"+string(api.RoutingOff))
+	d.click("page/doctor", "fix/doctor/*"+string(messages.RoutingOff.Code()))
 	d.see("Codex connected", "Everything is in order.")
 	d.click("doctor/run", "page/settings")
 
@@ -339,10 +348,10 @@ func TestProblemsLeadToTheirRemedies(t *testing.T) {
 	w.Env = append(w.Env, "NO_PROXY=")
 	w.Start()
 	d := openWindow(t, w, settings.Options{})
-	d.click("fix/verdict/" + string(api.MissingKey))
+	d.click("fix/verdict/" + string(messages.MissingKey.Code()))
 	d.fill("form/key", claude.Key)
 	d.confirm()
-	d.click("fix/verdict/" + string(api.NotSteered))
+	d.click("fix/verdict/" + string(messages.NotSteered.Code()))
 	d.see("can hand work to")
 	wantIn(t, w, w.ConfigTOML(), `default_subagent_model = "`+sonnet+`"`, true)
 
@@ -352,7 +361,7 @@ func TestProblemsLeadToTheirRemedies(t *testing.T) {
 	d.save("fix/toast")
 	want(t, "the surface", catalog(t, w, nativeV2).Version, "v1")
 
-	d.click("page/doctor", "fix/doctor/*"+string(api.ProxyCatchesLocal))
+	d.click("page/doctor", "fix/doctor/*"+string(messages.ProxyCatchesLocal.Code()))
 	want(t, "that the command is copied", strings.Contains(fyne.CurrentApp().Clipboard().Content(), "NO_PROXY"), true)
 }
 
@@ -371,12 +380,12 @@ func TestChangesFromElsewhereAppear(t *testing.T) {
 	t.Logf("from the answer to the drawing: median %v, worst %v", delays[5], delays[9])
 
 	// What is being typed outlasts a change from elsewhere.
-	d.fill("limit/agents", "4")
+	d.fill("setting/subagentTreeLimits.maxAgents", "4")
 	w.Ocx("v2", "mode", "v1")
 	d.see("gets the v1 tools")
-	want(t, "the field", d.field("limit/agents").Text, "4")
+	want(t, "the field", d.field("setting/subagentTreeLimits.maxAgents").Text, "4")
 	d.press(fyne.KeyEscape)
-	want(t, "the field after Escape", d.field("limit/agents").Text, "")
+	want(t, "the field after Escape", d.field("setting/subagentTreeLimits.maxAgents").Text, "")
 
 	w.AppServer().Thread("")
 	w.API("PUT", "/api/disabled-models", `{"models":["`+haiku+`"]}`, nil)

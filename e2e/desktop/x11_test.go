@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"opencodex/app/api"
 	"opencodex/e2e/rig"
 )
 
@@ -19,7 +20,10 @@ type display struct {
 
 func newDisplay(t *testing.T, w *rig.World) display {
 	t.Helper()
-	w.Env = append(w.Env, "DISPLAY=:"+firstLine(t, exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset")))
+	w.Env = append(
+		w.Env,
+		"DISPLAY=:"+firstLine(t, exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset")),
+	)
 	return display{t, w}
 }
 
@@ -66,7 +70,7 @@ func TestRealWindowOpensWhereThereIsNoTray(t *testing.T) {
 	screen.xdotool("key", "ctrl+f", "shift+Tab", "shift+Tab", "ctrl+a", "type", "222k")
 	screen.closeWindow()
 	program.wantExit(t)
-	caps, err := client(w).ContextCaps(t.Context())
+	caps, err := api.GetContextCaps(t.Context(), client(w))
 	must(t, err)
 	want(t, "the cap that was typed just before closing", caps.Value, 222_000)
 }

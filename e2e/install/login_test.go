@@ -28,7 +28,8 @@ func (w *world) moveHomes() {
 	for variable, dir := range map[string]*string{"OPENCODEX_HOME": &w.State, "CODEX_HOME": &w.CodexHome} {
 		moved := *dir + awkward
 		w.check(os.Rename(*dir, moved))
-		*dir, w.Env = moved, append(w.Env, variable+"="+moved)
+		*dir = moved
+		w.Env = append(w.Env, variable+"="+moved)
 	}
 }
 

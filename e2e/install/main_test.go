@@ -140,7 +140,9 @@ func (w *world) wantDown() {
 
 // holdStream starts a request that the provider answers only when finish is called.
 func (w *world) holdStream(start func()) (finish func()) {
-	arrived, release, answer := make(chan struct{}), make(chan struct{}), make(chan rig.Stream, 1)
+	arrived := make(chan struct{})
+	release := make(chan struct{})
+	answer := make(chan rig.Stream, 1)
 	provider := w.AddProvider("slow", fake.Config{Protocol: fake.Chat, Script: func(r *fake.Request) fake.Reply {
 		if r.Has("HOLD") {
 			close(arrived)

@@ -19,7 +19,11 @@ func delegate(r *fake.Request) fake.Reply {
 	case r.Has("the child's answer"):
 		return fake.Reply{Text: "delegated"}
 	case len(r.Of(fake.ToolResult)) == 0:
-		return fake.Reply{Calls: []fake.Call{{Tool: "spawn_agent", Args: `{"message":"work","task_name":"worker","fork_turns":"none","model":"anthropic/claude-sonnet-5"}`}}}
+		return fake.Reply{
+			Calls: []fake.Call{
+				{Tool: "spawn_agent", Args: `{"message":"work","task_name":"worker","fork_turns":"none","model":"anthropic/claude-sonnet-5"}`},
+			},
+		}
 	case len(r.Of(fake.ToolResult)) < 3:
 		return fake.Reply{Calls: []fake.Call{{Tool: "wait_agent", Args: `{"timeout_ms":30000}`}}}
 	}

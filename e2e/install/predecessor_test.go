@@ -20,20 +20,29 @@ import (
 func (w *world) wireAsPredecessor(pid int) (config string) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	w.t.Cleanup(server.Close)
-	catalog, address := filepath.Join(w.CodexHome, "opencodex-catalog.json"), server.URL+"/v1"
+	catalog := filepath.Join(w.CodexHome, "opencodex-catalog.json")
+	address := server.URL + "/v1"
 	config = fmt.Sprintf("%smodel_catalog_json = %q\n# Auto-injected by opencodex\nopenai_base_url = %q\n", usersConfig, catalog, address)
 	w.Write(w.ConfigTOML(), config)
 	w.Write(catalog, `{"models":[]}`)
 	w.Write(filepath.Join(w.CodexHome, "opencodex-journal.json"), fmt.Sprintf(
-		`{"version":1,"originalConfig":%q,"originalProfile":null,"injectedOpenaiBaseUrl":%q,"injectedCatalogPath":%q,"pid":%d,"timestamp":"2026-06-01T00:00:00.000Z"}`,
-		base64.StdEncoding.EncodeToString([]byte(usersConfig)), address, catalog, pid))
+		`{"version":1,"originalConfig":%q,"originalProfile":null,"injectedOpenaiBaseUrl":%q,"injectedCatalogPath":%q,"pid":%d,`+
+			`"timestamp":"2026-06-01T00:00:00.000Z"}`,
+		base64.StdEncoding.EncodeToString([]byte(usersConfig)),
+		address,
+		catalog,
+		pid,
+	))
 	return config
 }
 
 func TestMovingOverKeepsSettingsAndOldThreads(t *testing.T) {
 	w := newWorld(t)
 	provider := w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
-	w.Set("providers/openai", map[string]string{"adapter": "openai-responses", "baseUrl": w.Native.URL, "authMode": "forward", "codexAccountMode": "pool"})
+	w.Set(
+		"providers/openai",
+		map[string]string{"adapter": "openai-responses", "baseUrl": w.Native.URL, "authMode": "forward", "codexAccountMode": "pool"},
+	)
 	w.Set("providers/subscription", map[string]string{"adapter": "anthropic", "baseUrl": provider.URL, "authMode": "oauth"})
 	w.Set("providers/editor", map[string]string{"adapter": "cursor", "baseUrl": provider.URL})
 	w.Set("defaultProvider", "openai")
@@ -51,8 +60,10 @@ func TestMovingOverKeepsSettingsAndOldThreads(t *testing.T) {
 
 	summary := base64.StdEncoding.EncodeToString([]byte("the old notes"))
 	for model, upstream := range map[string]*fake.Server{provider.Slug(): provider.Server, "gpt-5.5": w.Native} {
-		stream := w.Respond(`{"model":"` + model + `","stream":true,"store":false,"input":[{"type":"compaction","encrypted_content":"ocx1:` + summary +
-			`"},{"type":"message","role":"user","content":[{"type":"input_text","text":"go on"}]}]}`)
+		stream := w.Respond(
+			`{"model":"` + model + `","stream":true,"store":false,"input":[{"type":"compaction","encrypted_content":"ocx1:` + summary +
+				`"},{"type":"message","role":"user","content":[{"type":"input_text","text":"go on"}]}]}`,
+		)
 		if requests := upstream.Requests(); !stream.Completed() || !requests[len(requests)-1].Has("the old notes") {
 			t.Errorf("%s did not get the summary: %s", model, stream)
 		}

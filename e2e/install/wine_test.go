@@ -19,15 +19,21 @@ import (
 // wine runs a Windows program. Its output goes through a file, because Wine's own processes would hold a pipe open.
 func (w *world) wine(args ...string) string {
 	w.t.Helper()
-	return w.run("sh", append([]string{"-c", `OPENCODEX_HOME="Z:$OPENCODEX_HOME" CODEX_HOME="Z:$CODEX_HOME" wine "$@" >out 2>&1; code=$?; cat out; exit $code`, "sh"}, args...)...)
+	return w.run(
+		"sh",
+		append(
+			[]string{"-c", `OPENCODEX_HOME="Z:$OPENCODEX_HOME" CODEX_HOME="Z:$CODEX_HOME" wine "$@" >out 2>&1; code=$?; cat out; exit $code`, "sh"},
+			args...)...)
 }
 
 // relay returns an origin whose requests reach the service from a Windows process. Under
 // Wine the Windows Codex lists its models but cannot start a turn, so the Linux one takes that.
 func (w *world) relay() string {
-	program, spare := filepath.Join(w.Home, "relay.exe"), rig.New(w.t, rig.Options{})
+	program := filepath.Join(w.Home, "relay.exe")
+	spare := rig.New(w.t, rig.Options{})
 	build := exec.Command("go", "build", "-o", program, "./testdata/relay")
-	build.Env, build.Stderr = append(os.Environ(), "GOOS=windows", "GOARCH=amd64"), os.Stderr
+	build.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64")
+	build.Stderr = os.Stderr
 	w.check(build.Run())
 	w.wine("start", "/unix", program, fmt.Sprint("127.0.0.1:", spare.Port), fmt.Sprint("127.0.0.1:", w.Port))
 	rig.Eventually(w.t, "the same user needs no token", func() bool { return spare.Send(spare.Request("GET", "/api/v2", "")).Status == 200 })
@@ -73,7 +79,10 @@ func TestUnderWine(t *testing.T) {
 	w.wine(w.program, "stop")
 	want(t, "config.toml", w.Read(w.ConfigTOML()), usersConfig)
 
-	_, entry, _ := strings.Cut(w.wine("reg", "query", `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`, "/v", "opencodex service"), "REG_SZ")
+	_, entry, _ := strings.Cut(
+		w.wine("reg", "query", `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`, "/v", "opencodex service"),
+		"REG_SZ",
+	)
 	w.Write("login.bat", strings.TrimSpace(entry))
 	w.wine("cmd", "/c", "login.bat")
 	rig.Eventually(t, "the login entry starts it", ready)

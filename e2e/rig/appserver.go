@@ -87,7 +87,8 @@ func (a *AppServer) await(what string, from int, matches func(rpcMessage) bool) 
 			if strings.HasSuffix(line, "\n") {
 				var message rpcMessage
 				_ = json.Unmarshal([]byte(line), &message) // messages of other shapes are of no interest
-				a.messages, a.read = append(a.messages, message), a.read+len(line)
+				a.messages = append(a.messages, message)
+				a.read = a.read + len(line)
 			}
 		}
 		for ; from < len(a.messages); from++ {

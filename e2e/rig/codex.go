@@ -28,7 +28,8 @@ func (w *World) CodexCommand(args ...string) *exec.Cmd {
 	}
 	// A file that is missing or broken names none, and Codex reports it better than we could.
 	content, _ := os.ReadFile(w.ConfigTOML())
-	if _ = toml.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &config); config.BaseURL == "" {
+	_ = toml.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &config)
+	if config.BaseURL == "" {
 		settings = append(settings, "openai_base_url="+strconv.Quote(w.Native.URL))
 	}
 	var flags []string
@@ -37,7 +38,8 @@ func (w *World) CodexCommand(args ...string) *exec.Cmd {
 	}
 	// Flags given to a subcommand replace those before it, so the caller's join ours.
 	for i := slices.Index(args, "-c"); i >= 0; i = slices.Index(args, "-c") {
-		flags, args = append(flags, args[i:i+2]...), slices.Concat(args[:i], args[i+2:])
+		flags = append(flags, args[i:i+2]...)
+		args = slices.Concat(args[:i], args[i+2:])
 	}
 	return w.Command(w.CodexPath, append(flags, args...)...)
 }

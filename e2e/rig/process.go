@@ -23,7 +23,8 @@ func (r Result) String() string {
 // Command prepares any program to run in the world's project and environment.
 func (w *World) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = w.Project, w.Env
+	cmd.Dir = w.Project
+	cmd.Env = w.Env
 	// A grandchild that keeps the pipes open must not hold up the test.
 	cmd.WaitDelay = time.Second
 	return cmd
@@ -60,7 +61,8 @@ type process struct {
 
 func launch(cmd *exec.Cmd) (*process, error) {
 	p := &process{cmd: cmd, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
+	cmd.Stdout = &p.stdout
+	cmd.Stderr = &p.stderr
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

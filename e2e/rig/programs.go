@@ -23,7 +23,9 @@ const (
 // path gives the native program, which spares each run the start of npm's Node launcher.
 func (v Version) path(t testing.TB) string {
 	t.Helper()
-	found, _ := filepath.Glob(filepath.Join(Root(), ".tools", "codex-"+string(v), "node_modules", "@openai", "codex-*", "vendor", "*", "bin", program("codex")))
+	found, _ := filepath.Glob(
+		filepath.Join(Root(), ".tools", "codex-"+string(v), "node_modules", "@openai", "codex-*", "vendor", "*", "bin", program("codex")),
+	)
 	if len(found) == 0 {
 		t.Fatalf("Codex %s is not installed in .tools: run make test", v)
 	}
@@ -66,7 +68,8 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	path := filepath.Join(buildDir(), program("ocx"))
 	cmd := exec.Command("go", "build", "-o", path, "./cmd/ocx")
-	cmd.Dir, cmd.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = Root()
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building ocx: %w\n%s", err, output)
 	}

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"strconv"
 	"strings"
 	"testing"
 
@@ -22,16 +21,17 @@ func TestComboHopsOnlyBeforeOutputAndOnlyWhereAnotherMayServe(t *testing.T) {
 	} {
 		w.Ocx("combo", "set", name, "--targets", "a/big,b/other")
 		w.a.SetScript(fake.Sequence(c.Reply))
-		first, second := len(w.a.Requests()), len(w.b.Requests())
+		first := len(w.a.Requests())
+		second := len(w.b.Requests())
 		answer := w.Ask("combo/"+name, "go")
 		equal(t, name+": completed", answer.Completed(), c.hops)
 		equal(t, name+": reached the second", len(w.b.Requests()) > second, c.hops)
-		if c.hops {
+		if c.hops && name != "empty" { // one empty answer says nothing of the model
 			w.Ask("combo/"+name, "again")
 			equal(t, name+": requests to the first, which then rests", len(w.a.Requests())-first, 1)
 		}
-		// A provider that limits us rests for all combos, until its settings change.
-		w.Ocx("provider", "edit", "a", "--max-concurrency", strconv.Itoa(len(w.a.Requests())))
+		w.Stop() // a model cools down for all combos, until the service ends
+		w.Start()
 	}
 }
 
@@ -53,14 +53,13 @@ func TestBrokenNativeStreamFailsAsTheSameResponse(t *testing.T) {
 	equal(t, "the ending", answer.Endings()[0].Type+" "+answer.Endings()[0].Response.ID, "response.failed "+answer.Events[0].Response.ID)
 }
 
-func TestComboWithEveryTargetRestingIsUnavailable(t *testing.T) {
+func TestComboWithEveryTargetCoolingDownIsStillTried(t *testing.T) {
 	w := started(t)
 	w.Ocx("combo", "set", "c", "--targets", "a/big,a/org/small")
 	w.a.SetScript(fake.Sequence(fake.Reply{Status: 402, Message: "out of credit"}))
 	has(t, w.Ask("combo/c", "go").Body, "out of credit")
-	answer := w.Ask("combo/c", "go")
-	equal(t, "the status", answer.Status, 503)
-	has(t, answer.Body, `"code":"combo_unavailable"`)
+	w.a.SetScript(fake.Sequence(fake.Reply{Text: "topped up"}))
+	equal(t, "the answer", w.Ask("combo/c", "go").Text(), "topped up")
 	equal(t, "an unknown combo", w.Ask("combo/none", "go").Status, 404)
 }
 
@@ -88,7 +87,8 @@ func TestComboRenameCarriesOverAndBadCombosAreRefused(t *testing.T) {
 	const target = `"targets":[{"provider":"a","model":"big"}]`
 	for body, field := range map[string]string{
 		`"targets":[]`: "targets", `"targets":[{"provider":"nobody","model":"x"}]`: "provider", target + `,"strategy":"random"`: "round-robin",
-		`"targets":[{"provider":"a","model":"big","weight":0}]`: "weight", target + `,"stickyLimit":0`: "stickyLimit", target + `,"sticky":2`: "sticky is not",
+		`"targets":[{"provider":"a","model":"big","weight":0}]`: "weight", target + `,"stickyLimit":0`: "stickyLimit", target +
+			`,"sticky":2`: "sticky is not",
 		`"targets":7`:                 "combo.targets must be a list",
 		target + `,"stickyLimit":101`: "stickyLimit", target + `,"alias":"gpt-5.5"`: "nativeAlias", target + `,"alias":"combo/x"`: "alias",
 	} {
@@ -99,7 +99,8 @@ func TestComboRenameCarriesOverAndBadCombosAreRefused(t *testing.T) {
 	equal(t, "the exit code without --yes", w.TryOcx("combo", "remove", "new").Code, 2)
 	equal(t, "the exit code for an unknown combo", w.TryOcx("combo", "remove", "old", "--yes").Code, 4)
 	w.Ocx("combo", "remove", "new", "--yes")
-	equal(t, "Codex's model once it is gone", w.codexConfig().Model, "")
+	equal(t, "Codex's model once it is gone", w.codexConfig().Model, "combo/new")
+	has(t, w.Ocx("status"), "default model, combo/new, is not available")
 }
 
 func TestChildOutOfQuotaMovesOnWithinItsRequest(t *testing.T) {

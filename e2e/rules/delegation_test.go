@@ -14,8 +14,16 @@ const (
 
 func TestDelegationSettingsArePartial(t *testing.T) {
 	w := started(t)
-	has(t, w.get(injection), `"model":null`, `"multiAgentGuidanceEnabled":true`, `"syncCodexSubagentDefaults":false`,
-		`"efforts":["low","medium","high","xhigh","max","ultra"]`, `{"provider":"a","model":"org/small","namespaced":"a/org-small"}`, `"namespaced":"gpt-5.5"`)
+	has(
+		t,
+		w.get(injection),
+		`"model":null`,
+		`"multiAgentGuidanceEnabled":true`,
+		`"syncCodexSubagentDefaults":false`,
+		`"efforts":["low","medium","high","xhigh","max","ultra"]`,
+		`{"provider":"a","model":"org/small","namespaced":"a/org-small"}`,
+		`"namespaced":"gpt-5.5"`,
+	)
 	w.refused(400, "PUT", injection, `{"syncCodexSubagentDefaults":true}`, "model")
 	w.refused(400, "PUT", injection, `{"model":"a/big","effort":"huge"}`, "effort", "xhigh")
 	w.refused(400, "PUT", injection, `{"model":"  "}`, "model")
@@ -40,7 +48,7 @@ func TestDefaultsSyncWritesOnlyWhatCodexCanUse(t *testing.T) {
 	w.Start()
 	equal(t, "the default after a start", w.codexConfig().Agents.Model, "a/org-small")
 	w.Ocx("models", "disable", "a/org-small")
-	equal(t, "the default once it is out of the catalog", w.codexConfig().Agents.Model, "")
+	equal(t, "the default once it is hidden", w.codexConfig().Agents.Model, "a/org-small")
 	w.Ocx("models", "enable", "a/org-small")
 	w.Ocx("agent", "injection", "set", "--sync-defaults", "off")
 	lacks(t, w.Read(w.ConfigTOML()), "default_subagent")
@@ -51,7 +59,7 @@ func TestUsersOwnDefaultsAndRoutingWin(t *testing.T) {
 	w := newWorld(t)
 	w.Write(w.ConfigTOML(), "[agents]\ndefault_subagent_reasoning_effort = \"low\"\n")
 	w.start()
-	has(t, w.put(injection, `{"model":"a/big","effort":"high","syncCodexSubagentDefaults":true}`), "Your own [agents] defaults")
+	has(t, w.put(injection, `{"model":"a/big","effort":"high","syncCodexSubagentDefaults":true}`), "Your own Codex defaults win")
 	equal(t, "the model", w.codexConfig().Agents.Model, "")
 	has(t, w.Ocx("agent", "status"), "effort: high", "effort low (set by user)")
 
@@ -107,7 +115,10 @@ func TestGuidanceFollowsEachOfCodexsModeMessages(t *testing.T) {
 	w := started(t)
 	w.put(injection, `{"model":"a/big"}`)
 	mode := message("developer", "<multi_agent_mode>x</multi_agent_mode>")
-	input := strings.Join([]string{message("developer", "rules"), message("user", "one"), mode, message("user", "two"), mode, message("user", "three")}, ",")
+	input := strings.Join(
+		[]string{message("developer", "rules"), message("user", "one"), mode, message("user", "two"), mode, message("user", "three")},
+		",",
+	)
 	seen := w.seenBy(w.Native, request{model: "gpt-5.5", tools: v2Tools, input: input})
 	var order string
 	for _, item := range seen.Of(fake.Text) {
@@ -134,7 +145,7 @@ func TestRosterIsFeaturedWithoutChangingTheDefault(t *testing.T) {
 	first := w.rows()[0].Slug
 	has(t, w.get("/api/subagent-models"), `"chosen":[]`)
 	w.refused(400, "PUT", "/api/subagent-models", `{"models":["1","2","3","4","5","6"]}`, "at most 5")
-	w.refused(400, "PUT", "/api/subagent-models", `{"models":["a/big",7]}`, "models.1")
+	w.refused(400, "PUT", "/api/subagent-models", `{"models":["a/big",7]}`, "list of model names")
 	equal(t, "the exit code for six", w.TryOcx("agent", "subagents", "set", "1,2,3,4,5,6").Code, 2)
 	w.put(injection, `{"model":"b/other"}`)
 	w.Ocx("agent", "subagents", "set", "a/big,gpt-5.6-luna,gpt-5.5,a/org-small,codex-auto-review")
@@ -156,14 +167,20 @@ func TestEffortIsClampedLast(t *testing.T) {
 	w := newWorld(t)
 	w.Set("providers/a/modelReasoningEfforts", map[string][]string{"big": {"low", "high"}, "org/small": {}})
 	w.start()
-	for model, want := range map[string]string{"gpt-5.5": "xhigh", "gpt-5.4": "xhigh", "gpt-5.4-mini": "xhigh", "gpt-5.6-sol": "max", "gpt-5.6-luna": "max"} {
+	for model, want := range map[string]string{
+		"gpt-5.5": "xhigh", "gpt-5.4": "xhigh", "gpt-5.4-mini": "xhigh", "gpt-5.6-sol": "max", "gpt-5.6-luna": "max",
+	} {
 		equal(t, "ultra on "+model, w.seenBy(w.Native, request{model: model, effort: "ultra"}).Effort, want)
 	}
 	equal(t, "ultra on a short ladder", w.seenBy(w.a.Server, request{model: "a/big", effort: "ultra"}).Effort, "high")
 	equal(t, "ultra on no ladder", w.seenBy(w.a.Server, request{model: "a/org-small", effort: "ultra"}).Effort, "")
 	update := message("user", "go") + `,{"type":"configuration_update","reasoning":{"effort":"ultra"}}`
 	equal(t, "an update", w.seenBy(w.b.Server, request{model: "b/other", effort: "low", input: update}).Effort, "max")
-	has(t, string(w.seenBy(w.Native, request{model: "gpt-5.5", effort: "low", input: update}).Body), `"configuration_update","reasoning":{"effort":"xhigh"}`)
+	has(
+		t,
+		string(w.seenBy(w.Native, request{model: "gpt-5.5", effort: "low", input: update}).Body),
+		`"configuration_update","reasoning":{"effort":"xhigh"}`,
+	)
 
 	w.Ocx("combo", "set", "c", "--targets", "b/other,openai/gpt-5.5")
 	w.b.SetScript(fake.Sequence(fake.Reply{Status: 503}))

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,14 +36,22 @@ ocx() {
 
 func TestExamplesRunAsPrinted(t *testing.T) {
 	for page, want := range map[string]string{
-		"subagents.md": "hand work to anthropic/claude-sonnet-5", "providers.md": "combo/worker", "cli.md": `"multiAgentMode": "default"`, "api.md": `"text":"ok"`,
+		"subagents.md": "hand work to anthropic/claude-sonnet-5", "providers.md": "combo/worker",
+		"cli.md": `"multiAgentMode": "default"`, "api.md": `"text":"ok"`,
 	} {
 		t.Run(page, func(t *testing.T) {
 			w := newWorld(t)
 			claude := w.AddProvider("anthropic", fake.Config{Protocol: fake.Anthropic})
 			local := fake.Start(t, fake.Config{Protocol: fake.Chat, AllowRejections: true})
 			w.start()
-			script := strings.NewReplacer("localhost:10100", fmt.Sprint("localhost:", w.Port), "http://localhost:8080/v1", local.URL).Replace(strings.Join(examples(page, "sh"), ""))
+			script := strings.NewReplacer(
+				"localhost:10100",
+				fmt.Sprint("localhost:", w.Port),
+				"http://localhost:8080/v1",
+				local.URL,
+			).Replace(
+				strings.Join(examples(page, "sh"), ""),
+			)
 			result := w.Run(w.Command("bash", "-c", fmt.Sprintf(prelude, rig.Binary(t), claude.Key, claude.URL)+script))
 			if result.Code != 0 || !strings.Contains(result.Stdout, want) {
 				t.Error(result)
@@ -70,7 +79,7 @@ func TestReferencesAreComplete(t *testing.T) {
 	for _, route := range control.Routes() {
 		has(t, string(docs.Page("api.md")), "`"+route+"`")
 	}
-	for page, types := range map[string][]any{"configuration.md": {config.Config{}, provider.Config{}, combo.Config{}}, "providers.md": {provider.Traits{}}} {
+	for page, types := range map[string][]any{"configuration.md": {provider.Config{}, combo.Config{}}, "providers.md": {provider.Traits{}}} {
 		for _, value := range types {
 			for field := range reflect.TypeOf(value).Fields() {
 				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
@@ -79,9 +88,11 @@ func TestReferencesAreComplete(t *testing.T) {
 			}
 		}
 	}
-	w, reference := newWorld(t), string(docs.Page("cli.md"))
+	w := newWorld(t)
+	reference := string(docs.Page("cli.md"))
 	commands := func(parent ...string) (names []string) {
-		for _, match := range regexp.MustCompile(`(?m)^([a-z0-9-]+)\t`).FindAllStringSubmatch(w.Ocx(append(append([]string{"__complete"}, parent...), "")...), -1) {
+		offered := w.Ocx(slices.Concat([]string{"__complete"}, parent, []string{""})...)
+		for _, match := range regexp.MustCompile(`(?m)^([a-z0-9-]+)\t`).FindAllStringSubmatch(offered, -1) {
 			names = append(names, match[1])
 		}
 		return names

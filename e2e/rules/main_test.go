@@ -33,7 +33,14 @@ func newWorld(t *testing.T) world { return newWorldWith(t, false) }
 func newWorldWith(t *testing.T, rejections bool) world {
 	t.Parallel()
 	w := world{World: rig.New(t, rig.Options{Native: fake.Config{AllowRejections: rejections}}), t: t}
-	w.a = w.AddProvider("a", fake.Config{Protocol: fake.Chat, AllowRejections: rejections, Models: []fake.Model{{ID: "big", Window: 1_000_000}, {ID: "org/small", Window: 64_000}}})
+	w.a = w.AddProvider(
+		"a",
+		fake.Config{
+			Protocol:        fake.Chat,
+			AllowRejections: rejections,
+			Models:          []fake.Model{{ID: "big", Window: 1_000_000}, {ID: "org/small", Window: 64_000}},
+		},
+	)
 	w.b = w.AddProvider("b", fake.Config{Protocol: fake.Chat, Models: []fake.Model{{ID: "other", Window: 500_000}}})
 	return w
 }
@@ -56,7 +63,8 @@ func (w world) put(path, body string) string {
 		OK       bool     `json:"ok"`
 		Warnings []string `json:"warnings"`
 	}
-	if w.API("PUT", path, body, &reply); !reply.OK {
+	w.API("PUT", path, body, &reply)
+	if !reply.OK {
 		w.t.Fatalf("PUT %s %s is not ok", path, body)
 	}
 	return strings.Join(reply.Warnings, "\n")
@@ -166,7 +174,8 @@ func (w world) codexConfig() (c codexConfig) {
 }
 
 func function(name string) string {
-	return `{"type":"function","name":"` + name + `","description":"d","parameters":{"type":"object","properties":{"message":{"type":"string"}}}}`
+	return `{"type":"function","name":"` + name + `","description":"d","parameters":{"type":"object",` +
+		`"properties":{"message":{"type":"string"}}}}`
 }
 
 func namespace(name string, tools ...string) string {
@@ -196,7 +205,8 @@ type request struct {
 }
 
 func (w world) send(r request) rig.Stream {
-	reasoning, subagent := "", ""
+	reasoning := ""
+	subagent := ""
 	if r.effort != "" {
 		reasoning = `"effort":"` + r.effort + `"`
 	}

@@ -9,9 +9,22 @@ import (
 
 func TestModeIsSpelledFreelyAndReportedOneWay(t *testing.T) {
 	w := started(t)
-	has(t, w.get("/api/v2"), `"multiAgentMode":"default"`, `"enabled":false`, `"maxConcurrentThreadsPerSession":null`, `"keepNativeChatGptOnV1":false`)
+	has(
+		t,
+		w.get("/api/v2"),
+		`"multiAgentMode":"default"`,
+		`"enabled":false`,
+		`"maxConcurrentThreadsPerSession":null`,
+		`"keepNativeChatGptOnV1":false`,
+	)
 	for spelled, reported := range map[string]string{"V1": "v1", "BaSe": "default", "v2": "v2", "DEFAULT": "default"} {
-		has(t, w.TryAPI("PUT", "/api/v2", `{"multiAgentMode":"`+spelled+`"}`).Body, `"multiAgentMode":"`+reported+`"`, `"ok":true`, "new Codex threads")
+		has(
+			t,
+			w.TryAPI("PUT", "/api/v2", `{"multiAgentMode":"`+spelled+`"}`).Body,
+			`"multiAgentMode":"`+reported+`"`,
+			`"ok":true`,
+			"new Codex threads",
+		)
 		has(t, w.Ocx("v2", "mode", spelled), "multi_agent_mode: "+reported, "new Codex threads")
 	}
 	bad := w.TryOcx("v2", "mode", "v3")
@@ -21,7 +34,8 @@ func TestModeIsSpelledFreelyAndReportedOneWay(t *testing.T) {
 
 func TestModeIsTheLastPassOverEveryRow(t *testing.T) {
 	w := started(t)
-	base, baseRows := w.catalogText(), w.rows()
+	base := w.catalogText()
+	baseRows := w.rows()
 	for slug, pin := range map[string]string{"gpt-5.6-sol": "v2", "gpt-5.6-terra": "v2", "gpt-5.6-luna": "v1", "gpt-5.5": "", "a/big": ""} {
 		equal(t, "the pin of "+slug, w.row(slug).Surface, pin)
 	}
@@ -38,7 +52,8 @@ func TestModeIsTheLastPassOverEveryRow(t *testing.T) {
 	w.Ocx("v2", "keep-native-v1", "on")
 	equal(t, "a native row", w.row("gpt-5.6-sol").Surface, "v1")
 	equal(t, "a routed row", w.row("a/big").Surface, "v2")
-	if w.Ocx("v2", "mode", "base"); w.catalogText() != base {
+	w.Ocx("v2", "mode", "base")
+	if w.catalogText() != base {
 		t.Error("base is not what it was")
 	}
 	has(t, w.get("/v1/models"), `"object":"list"`, `"id":"a/org/small"`, `"id":"gpt-5.5","object":"model","created":0,"owned_by":"openai"`)

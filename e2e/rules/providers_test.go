@@ -65,7 +65,7 @@ func TestThreadOfARemovedProviderGoesNowhere(t *testing.T) {
 	w := started(t)
 	w.Ocx("models", "default", "b/other")
 	w.Ocx("provider", "edit", "b", "--enabled", "off")
-	equal(t, "Codex's model", w.codexConfig().Model, "")
+	equal(t, "Codex's model", w.codexConfig().Model, "b/other")
 	has(t, w.Ask("b/other", "go").Body, "disabled")
 	w.Ocx("provider", "edit", "b", "--enabled", "on")
 	equal(t, "Codex's model", w.codexConfig().Model, "b/other")

@@ -28,7 +28,8 @@ func (w world) curl(stranger bool, args ...string) string {
 		args = append([]string{"sudo", "-n", "-u", "nobody"}, args...)
 	}
 	cmd := exec.Command(args[0], args[1:]...)
-	if cmd.Dir = "/"; stranger && os.Geteuid() == 0 {
+	cmd.Dir = "/"
+	if stranger && os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	result := w.Run(cmd)
@@ -39,7 +40,16 @@ func (w world) curl(stranger bool, args ...string) string {
 }
 
 func upgrade() []string {
-	return []string{"-H", "Connection: Upgrade", "-H", "Upgrade: websocket", "-H", "Sec-WebSocket-Version: 13", "-H", "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA=="}
+	return []string{
+		"-H",
+		"Connection: Upgrade",
+		"-H",
+		"Upgrade: websocket",
+		"-H",
+		"Sec-WebSocket-Version: 13",
+		"-H",
+		"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==",
+	}
 }
 
 func TestAnotherUserAndAWebPageAreKeptOut(t *testing.T) {
@@ -53,7 +63,9 @@ func TestAnotherUserAndAWebPageAreKeptOut(t *testing.T) {
 		}
 	}
 	const isJSON = "Content-Type: application/json"
-	responses, ask, token := w.URL+"/v1/responses", `{"model":"`+w.p.Slug()+`","input":"hello"}`, "x-opencodex-api-key: "+w.Token()
+	responses := w.URL + "/v1/responses"
+	ask := `{"model":"` + w.p.Slug() + `","input":"hello"}`
+	token := "x-opencodex-api-key: " + w.Token()
 	for _, route := range control.Routes() {
 		method, path, _ := strings.Cut(route, " ")
 		expect("401", true, "-X", method, "-H", isJSON, "-d", `{"multiAgentMode":"v1"}`, w.URL+path)
@@ -104,11 +116,18 @@ func TestEachSecretReachesOnlyItsOwner(t *testing.T) {
 	search.Header = w.Credentials()
 	search.Header.Set("X-Opencodex-Api-Key", w.Token())
 	w.Send(search)
-	owners := map[string]*fake.Server{fake.ChatGPTToken(): w.Native, fake.ChatGPTAccount: w.Native, w.p.Key: w.p.Server, other.Key: other.Server, w.Token(): nil}
+	owners := map[string]*fake.Server{
+		fake.ChatGPTToken(): w.Native,
+		fake.ChatGPTAccount: w.Native,
+		w.p.Key:             w.p.Server,
+		other.Key:           other.Server,
+		w.Token():           nil,
+	}
 	for _, server := range []*fake.Server{w.Native, w.p.Server, other.Server} {
 		var seen string
 		for _, r := range append(server.Requests(), server.Others()...) {
-			if seen += fmt.Sprint(r.Header, string(r.Body)); strings.Contains(r.Path, server.Key) {
+			seen += fmt.Sprint(r.Header, string(r.Body))
+			if strings.Contains(r.Path, server.Key) {
 				t.Errorf("a key is in the address %s", r.Path)
 			}
 		}
@@ -141,7 +160,8 @@ func (w world) hostile(key string, handler http.HandlerFunc) (said string) {
 			c := w.caller(socket)
 			c.Header.Set("X-Codex-Routing-Hint", "model="+model)
 			got := c.Ask(model, "hello")
-			if said += got.Last; got.Completed() {
+			said += got.Last
+			if got.Completed() {
 				w.t.Errorf("%s: %v", model, got)
 			}
 		}

@@ -161,7 +161,9 @@ func TestHalfOfANativeBodyIsNoAnswer(t *testing.T) {
 
 func TestCodexKeepsNoHalfAnswer(t *testing.T) {
 	w := newWorld(t)
-	w.p.SetScript(fake.Sequence(fake.Reply{Text: "Delete everything but the backups.", Fault: fake.EarlyEnd, Late: true}, fake.Reply{Text: wholeAnswer}))
+	w.p.SetScript(
+		fake.Sequence(fake.Reply{Text: "Delete everything but the backups.", Fault: fake.EarlyEnd, Late: true}, fake.Reply{Text: wholeAnswer}),
+	)
 	w.Start()
 	turn := w.Exec("-m", w.p.Slug(), "hello")
 	if requests := w.p.Requests(); turn.Answer != wholeAnswer || len(requests) != 2 || requests[1].Has("Delete ev") {
@@ -198,7 +200,8 @@ func TestANativeAnswerWithNoEndIsCut(t *testing.T) {
 // OpenAI takes the turn's handshake, or its frame, and goes no further.
 func TestATurnCanBeCancelledBeforeOpenAIHasIt(t *testing.T) {
 	for _, upgrades := range []bool{false, true} {
-		w, reached := newWorld(t), make(chan struct{}, 1)
+		w := newWorld(t)
+		reached := make(chan struct{}, 1)
 		w.replaceNative(func(out http.ResponseWriter, in *http.Request) {
 			if !websocket.IsWebSocketUpgrade(in) {
 				return

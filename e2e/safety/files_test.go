@@ -82,11 +82,14 @@ func (w world) change(n int, s settings) (path, body string, after settings) {
 func TestKillsDuringAThousandChanges(t *testing.T) {
 	w := newWorld(t)
 	w.Write(w.ConfigTOML(), usersTOML)
-	random, kills := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	kills := 0
 	for n := 0; n < 1000; kills++ {
 		w.Start()
 		before, _ := w.settings()
-		after, service, took := before, w.Process(), time.Duration(0)
+		after := before
+		service := w.Process()
+		took := time.Duration(0)
 		for fatal := n + 1 + random.IntN(40); ; n++ {
 			var path, body string
 			path, body, after = w.change(n, before)
@@ -95,7 +98,8 @@ func TestKillsDuringAThousandChanges(t *testing.T) {
 			}
 			began := time.Now()
 			reply := w.TryAPI("PUT", path, body)
-			if took = time.Since(began); reply.Err != nil && n >= fatal {
+			took = time.Since(began)
+			if reply.Err != nil && n >= fatal {
 				break
 			} else if reply.Status != http.StatusOK {
 				t.Fatalf("change %d: %v", n, reply)
@@ -268,9 +272,11 @@ func TestReadOnlyAndBrokenFilesAreReportedAndLeftAlone(t *testing.T) {
 	w.Start()
 	refused := func(path, words string, command ...string) {
 		t.Helper()
-		tomlBefore, jsonBefore := w.Read(w.ConfigTOML()), w.Read(w.ConfigJSON())
+		tomlBefore := w.Read(w.ConfigTOML())
+		jsonBefore := w.Read(w.ConfigJSON())
 		result := w.TryOcx(command...)
-		if has(t, result.Stderr, path, words); result.Code == 0 {
+		has(t, result.Stderr, path, words)
+		if result.Code == 0 {
 			t.Errorf("%v succeeded", command)
 		}
 		w.holds(w.ConfigTOML(), tomlBefore)

@@ -22,7 +22,7 @@ import (
 
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
-	"opencodex/proxy"
+	"opencodex/proxy/front"
 )
 
 const memoryCap = 1536 << 20
@@ -99,7 +99,7 @@ func TestBodiesPastTheLimit(t *testing.T) {
 	for encoding, body := range map[string]io.Reader{
 		"gzip":     bytes.NewReader(bytes.Repeat(gzipped.Bytes(), 4096)),
 		"zstd":     bytes.NewReader(bytes.Repeat(zstd.EncodeTo(nil, megabyte), 4096)),
-		"identity": io.LimitReader(spaces{}, proxy.MaxBodyBytes+1),
+		"identity": io.LimitReader(spaces{}, front.MaxBodyBytes+1),
 	} {
 		t.Run(encoding, func(t *testing.T) {
 			w := capped(t)
@@ -117,12 +117,13 @@ func TestBodiesPastTheLimit(t *testing.T) {
 	})
 	t.Run("a frame", func(t *testing.T) {
 		w := capped(t)
-		conn, _, err := new(websocket.Dialer).Dial("ws"+strings.TrimPrefix(w.URL, "http")+"/v1/responses", nil) //nolint:bodyclose // it needs no closing
+		address := "ws" + strings.TrimPrefix(w.URL, "http") + "/v1/responses"
+		conn, _, err := new(websocket.Dialer).Dial(address, nil) //nolint:bodyclose // it needs no closing
 		check(t, err)
 		defer conn.Close()
 		frame, err := conn.NextWriter(websocket.TextMessage)
 		check(t, err)
-		_, _ = io.CopyN(frame, spaces{}, 2*proxy.MaxBodyBytes) // it fails past the limit
+		_, _ = io.CopyN(frame, spaces{}, 2*front.MaxBodyBytes) // it fails past the limit
 		if _, _, err := conn.ReadMessage(); !websocket.IsCloseError(err, websocket.CloseMessageTooBig) {
 			t.Errorf("it ended in %v", err)
 		}
@@ -133,7 +134,7 @@ func TestBodiesPastTheLimit(t *testing.T) {
 func TestBodiesUpToTheLimitAreServedHoweverWellTheyShrink(t *testing.T) {
 	w := capped(t)
 	request := `{"model":"` + w.p.Slug() + `","input":"hello"}`
-	for _, size := range []int64{10 << 10, 200 << 10, 5 << 20, proxy.MaxBodyBytes} {
+	for _, size := range []int64{10 << 10, 200 << 10, 5 << 20, front.MaxBodyBytes} {
 		// As Codex sends it: one frame that does not state its size.
 		var body bytes.Buffer
 		compressor, err := zstd.NewWriter(&body)
@@ -183,21 +184,28 @@ func TestLimitsLeaveNoCostlyRequest(t *testing.T) {
 	}
 	var doubling []string
 	for i := range 60 {
-		doubling = append(doubling, fmt.Sprintf(`"d%d":{"type":"object","properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}}`, i, i+1))
+		doubling = append(
+			doubling,
+			fmt.Sprintf(`"d%d":{"type":"object","properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}}`, i, i+1),
+		)
 	}
-	call, result := `{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}`, `{"type":"function_call_output","call_id":"c","output":"o"}`
+	call := `{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}`
+	result := `{"type":"function_call_output","call_id":"c","output":"o"}`
 	for name, fields := range map[string]string{
 		"a long history":      `"input":` + list(100_000, `{"role":"user","content":"a"},{"role":"assistant","content":"b"}`),
 		"one id on each call": `"input":` + list(50_000, call+","+result),
 		"calls in one step":   `"input":[` + strings.Repeat(call+",", 50_000) + list(50_000, result)[1:],
 		"a deep schema":       tool(strings.Repeat(`{"type":"object","properties":{"a":`, 4000) + "{}" + strings.Repeat("}}", 4000)),
 		"doubling references": tool(`{"$ref":"#/$defs/d0","$defs":{` + strings.Join(doubling, ",") + `}}`),
-		"many found tools":    `"input":[{"type":"tool_search_output","call_id":"c","tools":` + list(20_000, `{"type":"function","name":"`+strings.Repeat("n", 400)+`"}`) + `}]`,
-		"many loaded tools":   `"input":` + list(100_000, `{"type":"additional_tools","tools":[{"type":"function","name":"f"}]}`),
-		"a wide schema":       tool(`{"type":"object","properties":{` + numbered(100_000, `"p#":{"type":"string"}`) + `},"required":[` + numbered(100_000, `"p#"`) + `]}`),
-		"names that clash":    `"input":"hello","tools":[` + numbered(20_000, `{"type":"function","name":"`+strings.Repeat("é", 80)+`#"}`) + `]`,
-		"many empty parts":    `"input":` + list(250, `{"role":"user","content":`+list(20_000, `{"text":""}`)+`}`),
-		"a long task":         `"input":[{"type":"agent_message","content":[{"type":"encrypted_content","encrypted_content":"` + strings.Repeat("[CXC-a] b ", 1<<20) + `"}]}]`,
+		"many found tools": `"input":[{"type":"tool_search_output","call_id":"c","tools":` +
+			list(20_000, `{"type":"function","name":"`+strings.Repeat("n", 400)+`"}`) + `}]`,
+		"many loaded tools": `"input":` + list(100_000, `{"type":"additional_tools","tools":[{"type":"function","name":"f"}]}`),
+		"a wide schema": tool(`{"type":"object","properties":{` + numbered(100_000, `"p#":{"type":"string"}`) + `},"required":[` +
+			numbered(100_000, `"p#"`) + `]}`),
+		"names that clash": `"input":"hello","tools":[` + numbered(20_000, `{"type":"function","name":"`+strings.Repeat("é", 80)+`#"}`) + `]`,
+		"many empty parts": `"input":` + list(250, `{"role":"user","content":`+list(20_000, `{"text":""}`)+`}`),
+		"a long task": `"input":[{"type":"agent_message","content":[{"type":"encrypted_content","encrypted_content":"` +
+			strings.Repeat("[CXC-a] b ", 1<<20) + `"}]}]`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := capped(t)
@@ -206,8 +214,14 @@ func TestLimitsLeaveNoCostlyRequest(t *testing.T) {
 				http.Error(out, "that will do", http.StatusUnauthorized)
 			})
 			for _, protocol := range []fake.Protocol{fake.Chat, fake.Anthropic, fake.Gemini, fake.Responses} {
-				w.API("POST", "/api/providers", fmt.Sprintf(`{"name":"via-%s","provider":{"adapter":%[1]q,"baseUrl":%q,"liveModels":false}}`, protocol, upstream), nil)
-				if got := w.Respond(`{"model":"via-` + string(protocol) + `/m","stream":true,` + fields + "}"); len(got.Endings()) != 1 && got.Status != http.StatusBadRequest {
+				w.API(
+					"POST",
+					"/api/providers",
+					fmt.Sprintf(`{"name":"via-%s","provider":{"adapter":%[1]q,"baseUrl":%q,"liveModels":false}}`, protocol, upstream),
+					nil,
+				)
+				if got := w.Respond(`{"model":"via-` + string(protocol) + `/m","stream":true,` + fields + "}"); len(got.Endings()) != 1 &&
+					got.Status != http.StatusBadRequest {
 					t.Fatalf("%s: %v", protocol, got.Response)
 				}
 			}

@@ -43,7 +43,8 @@ func TestAModelsNameStaysOneValueInTOML(t *testing.T) {
 	if config.Model != odd.Slug() || config.Agents.Model != odd.Slug() || config.X != nil || config.Notify != nil {
 		t.Errorf("config.toml means %+v", config)
 	}
-	if w.Exec("hello"); odd.Requests()[0].Model != id {
+	w.Exec("hello")
+	if odd.Requests()[0].Model != id {
 		t.Errorf("the provider was asked for %q", odd.Requests()[0].Model)
 	}
 }
@@ -52,23 +53,36 @@ func TestNoTextSteersTheTerminal(t *testing.T) {
 	w := newWorldWith(t, fake.Config{AllowRejections: true})
 	quoted := string(rawjson.String(steering))
 	for name, status := range map[string]int{"lists": http.StatusOK, "refuses": http.StatusBadRequest} {
-		w.Set("providers/"+name, map[string]string{"adapter": "openai-chat", "note": steering, "baseUrl": serve(t, func(out http.ResponseWriter, _ *http.Request) {
-			out.WriteHeader(status)
-			_, _ = io.WriteString(out, `{"data":[{"id":"plain"},{"id":`+quoted+`}],"error":{"message":`+quoted+`}}`)
-		})})
+		w.Set(
+			"providers/"+name,
+			map[string]string{"adapter": "openai-chat", "note": steering, "baseUrl": serve(t, func(out http.ResponseWriter, _ *http.Request) {
+				out.WriteHeader(status)
+				_, _ = io.WriteString(out, `{"data":[{"id":"plain"},{"id":`+quoted+`}],"error":{"message":`+quoted+`}}`)
+			})},
+		)
 	}
 	w.Set("injectionPrompt", steering)
 	w.Start()
-	metadata := rawjson.String(fmt.Sprintf(`{"session_id":%s,"thread_id":"child","parent_thread_id":%[1]s,"agent_name":%[1]s,"subagent_kind":"thread_spawn","reasoning_effort":%[1]s}`, quoted))
+	metadata := rawjson.String(
+		fmt.Sprintf(
+			`{"session_id":%s,"thread_id":"child","parent_thread_id":%[1]s,"agent_name":%[1]s,"subagent_kind":"thread_spawn",`+
+				`"reasoning_effort":%[1]s}`,
+			quoted,
+		),
+	)
 	for _, model := range []string{quoted, `"refuses/` + quoted[1:], strconv.Quote(w.p.Slug())} {
 		w.Respond(fmt.Sprintf(`{"model":%s,"stream":true,"input":"hello","client_metadata":{"x-codex-turn-metadata":%s}}`, model, metadata))
 	}
 	for _, command := range []string{
-		"sync", "status", "doctor", "logs", "usage", "models list", "provider list", "provider show refuses", "provider test refuses", "agent status", "agent tree",
+		"sync", "status", "doctor", "logs", "usage", "models list", "provider list", "provider show refuses",
+		"provider test refuses", "agent status", "agent tree",
 	} {
 		for _, args := range []string{command, command + " --json"} {
 			result := w.TryOcx(strings.Fields(args)...)
-			if shown := result.String() + w.Log(); strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsGraphic(r) }) {
+			if shown := result.String() + w.Log(); strings.ContainsFunc(
+				shown,
+				func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsGraphic(r) },
+			) {
 				t.Errorf("ocx %s prints %q", args, shown)
 			}
 		}
@@ -82,7 +96,13 @@ func TestNoTextBecomesAHeader(t *testing.T) {
 	w.Start()
 	const smuggled = `"a\r\nX-Smuggled: 1"`
 	c := w.caller(true)
-	check(t, c.Write(`{"type":"response.create","model":"`+nativeModel+`","store":false,"input":[],"client_metadata":{"ws_request_header_x_note":`+smuggled+`}}`))
+	check(
+		t,
+		c.Write(
+			`{"type":"response.create","model":"`+nativeModel+`","store":false,"input":[],`+
+				`"client_metadata":{"ws_request_header_x_note":`+smuggled+`}}`,
+		),
+	)
 	if got := c.Rest(); !got.Failed() {
 		t.Errorf("a frame's metadata: %v", got)
 	}

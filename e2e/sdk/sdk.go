@@ -42,7 +42,8 @@ func Check(r *fake.Request, extensions ...string) error {
 	case fake.Responses, fake.Azure, fake.Native:
 		params = new(responses.ResponseNewParams)
 	case fake.Anthropic:
-		if params = new(anthropic.MessageNewParams); r.Header.Get("Anthropic-Beta") != "" {
+		params = new(anthropic.MessageNewParams)
+		if r.Header.Get("Anthropic-Beta") != "" {
 			params = new(anthropic.BetaMessageNewParams)
 		}
 	case fake.Gemini:
@@ -68,7 +69,8 @@ func Check(r *fake.Request, extensions ...string) error {
 // lost gives the path of the first value in sent that is not in kept.
 func lost(sent, kept jsontext.Value, skipped []string) string {
 	if kind := sent.Kind(); kind != '{' && kind != '[' {
-		sent, kept = sent.Clone(), kept.Clone()
+		sent = sent.Clone()
+		kept = kept.Clone()
 		_, _ = sent.Canonicalize(), kept.Canonicalize() // an absent value stays absent
 		// Encoders leave zero values out.
 		if bytes.Equal(sent, kept) || len(kept) == 0 && slices.Contains([]string{`""`, "0", "false", "null"}, string(sent)) {
@@ -76,7 +78,8 @@ func lost(sent, kept jsontext.Value, skipped []string) string {
 		}
 		return fmt.Sprintf(" = %.80s", sent)
 	}
-	before, after := members(sent), members(kept)
+	before := members(sent)
+	after := members(kept)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if path := lost(before[name], after[name], skipped); path != "" && !slices.Contains(skipped, name) {
 			return "/" + name + path

@@ -53,7 +53,11 @@ func same[T comparable](t *testing.T, got []T, want ...T) {
 func TestAnthropicSDKReadsAndReplays(t *testing.T) {
 	server := start(t, fake.Anthropic, "")
 	client := anthropic.NewClient(anthropicoption.WithBaseURL(server.URL), anthropicoption.WithAPIKey(server.Key))
-	params := anthropic.MessageNewParams{Model: "claude-opus-5-5", MaxTokens: 4096, Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("go"))}}
+	params := anthropic.MessageNewParams{
+		Model:     "claude-opus-5-5",
+		MaxTokens: 4096,
+		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock("go"))},
+	}
 	for range 2 {
 		var message anthropic.Message
 		stream := client.Messages.NewStreaming(t.Context(), params)
@@ -61,12 +65,34 @@ func TestAnthropicSDKReadsAndReplays(t *testing.T) {
 			must(t, message.Accumulate(stream.Current()))
 		}
 		must(t, stream.Err())
-		blocks, usage := message.Content, message.Usage
-		same(t, []string{blocks[0].Thinking, blocks[1].Type, blocks[2].Text, string(blocks[3].Input), string(blocks[4].Input), string(message.StopReason)},
-			reasoning, "redacted_thinking", text, args, "{}", "tool_use")
+		blocks := message.Content
+		usage := message.Usage
+		same(
+			t,
+			[]string{
+				blocks[0].Thinking,
+				blocks[1].Type,
+				blocks[2].Text,
+				string(blocks[3].Input),
+				string(blocks[4].Input),
+				string(message.StopReason),
+			},
+			reasoning,
+			"redacted_thinking",
+			text,
+			args,
+			"{}",
+			"tool_use",
+		)
 		same(t, []int64{usage.InputTokens + usage.CacheCreationInputTokens, usage.CacheReadInputTokens, usage.OutputTokens}, 40, 60, 30)
-		params.Messages = append(params.Messages, message.ToParam(),
-			anthropic.NewUserMessage(anthropic.NewToolResultBlock(blocks[3].ID, "one", false), anthropic.NewToolResultBlock(blocks[4].ID, "two", false)))
+		params.Messages = append(
+			params.Messages,
+			message.ToParam(),
+			anthropic.NewUserMessage(
+				anthropic.NewToolResultBlock(blocks[3].ID, "one", false),
+				anthropic.NewToolResultBlock(blocks[4].ID, "two", false),
+			),
+		)
 	}
 	var listed []fake.Model
 	pages := client.Models.ListAutoPaging(t.Context(), anthropic.ModelListParams{})
@@ -79,7 +105,14 @@ func TestAnthropicSDKReadsAndReplays(t *testing.T) {
 
 func TestGeminiSDKReadsAndReplays(t *testing.T) {
 	server := start(t, fake.Gemini, "")
-	client, err := genai.NewClient(t.Context(), &genai.ClientConfig{APIKey: server.Key, Backend: genai.BackendGeminiAPI, HTTPOptions: genai.HTTPOptions{BaseURL: server.URL, APIVersion: "v1beta"}})
+	client, err := genai.NewClient(
+		t.Context(),
+		&genai.ClientConfig{
+			APIKey:      server.Key,
+			Backend:     genai.BackendGeminiAPI,
+			HTTPOptions: genai.HTTPOptions{BaseURL: server.URL, APIVersion: "v1beta"},
+		},
+	)
 	must(t, err)
 	history := genai.Text("go")
 	for range 2 {
@@ -88,22 +121,33 @@ func TestGeminiSDKReadsAndReplays(t *testing.T) {
 		var usage *genai.GenerateContentResponseUsageMetadata
 		for chunk, err := range client.Models.GenerateContentStream(t.Context(), server.Model(), history, nil) {
 			must(t, err)
-			if usage = chunk.UsageMetadata; usage != nil {
+			usage = chunk.UsageMetadata
+			if usage != nil {
 				continue
 			}
 			for _, part := range chunk.Candidates[0].Content.Parts {
-				if said[part.Thought] += part.Text; part.FunctionCall != nil {
-					calls, results = append(calls, part), append(results, genai.NewPartFromFunctionResponse(part.FunctionCall.Name, map[string]any{"output": "done"}))
+				said[part.Thought] += part.Text
+				if part.FunctionCall != nil {
+					calls = append(calls, part)
+					results = append(results, genai.NewPartFromFunctionResponse(part.FunctionCall.Name, map[string]any{"output": "done"}))
 				}
 			}
 		}
 		same(t, []any{said[true], said[false], calls[0].FunctionCall.Args["path"], calls[1].FunctionCall.Name}, reasoning, text, "a.txt", "list")
-		same(t, []int32{usage.PromptTokenCount, usage.CachedContentTokenCount, usage.CandidatesTokenCount, usage.ThoughtsTokenCount}, 100, 60, 20, 10)
+		same(
+			t,
+			[]int32{usage.PromptTokenCount, usage.CachedContentTokenCount, usage.CandidatesTokenCount, usage.ThoughtsTokenCount},
+			100,
+			60,
+			20,
+			10,
+		)
 		history = append(history, genai.NewContentFromParts(calls, genai.RoleModel), genai.NewContentFromParts(results, genai.RoleUser))
 	}
 	var listed []fake.Model
 	for model, err := range client.Models.All(t.Context()) {
-		if must(t, err); slices.Contains(model.SupportedActions, "generateContent") {
+		must(t, err)
+		if slices.Contains(model.SupportedActions, "generateContent") {
 			listed = append(listed, fake.Model{ID: strings.TrimPrefix(model.Name, "models/"), Window: int(model.InputTokenLimit)})
 		}
 	}
@@ -126,7 +170,14 @@ func TestOpenAISDKReadsChat(t *testing.T) {
 			}
 			must(t, stream.Err())
 			message := whole.Choices[0].Message
-			same(t, []string{message.Content, message.ToolCalls[0].Function.Arguments, message.ToolCalls[1].Function.Name, whole.Choices[0].FinishReason}, text, args, "list", "tool_calls")
+			same(
+				t,
+				[]string{message.Content, message.ToolCalls[0].Function.Arguments, message.ToolCalls[1].Function.Name, whole.Choices[0].FinishReason},
+				text,
+				args,
+				"list",
+				"tool_calls",
+			)
 			same(t, []int64{whole.Usage.PromptTokens, whole.Usage.CompletionTokens}, 100, 30)
 			models, err := client.Models.List(t.Context())
 			must(t, err)
@@ -140,7 +191,10 @@ func TestOpenAISDKReadsResponses(t *testing.T) {
 		t.Run(string(protocol), func(t *testing.T) {
 			server := start(t, protocol, "")
 			client := openai.NewClient(option.WithBaseURL(server.URL+path), option.WithAPIKey(server.Key), option.WithHeader("api-key", server.Key))
-			stream := client.Responses.NewStreaming(t.Context(), responses.ResponseNewParams{Model: server.Model(), Input: responses.ResponseNewParamsInputUnion{OfString: openai.String("go")}})
+			stream := client.Responses.NewStreaming(
+				t.Context(),
+				responses.ResponseNewParams{Model: server.Model(), Input: responses.ResponseNewParamsInputUnion{OfString: openai.String("go")}},
+			)
 			var thought, said string
 			var items []responses.ResponseOutputItemUnion
 			var usage responses.ResponseUsage
@@ -159,8 +213,23 @@ func TestOpenAISDKReadsResponses(t *testing.T) {
 				}
 			}
 			must(t, stream.Err())
-			same(t, []string{thought, said, items[1].AsMessage().Content[0].Text, items[2].AsFunctionCall().Arguments, items[3].AsFunctionCall().Name}, reasoning, text, text, args, "list")
-			same(t, []int64{usage.InputTokens, usage.InputTokensDetails.CachedTokens, usage.OutputTokens, usage.OutputTokensDetails.ReasoningTokens}, 100, 60, 30, 10)
+			same(
+				t,
+				[]string{thought, said, items[1].AsMessage().Content[0].Text, items[2].AsFunctionCall().Arguments, items[3].AsFunctionCall().Name},
+				reasoning,
+				text,
+				text,
+				args,
+				"list",
+			)
+			same(
+				t,
+				[]int64{usage.InputTokens, usage.InputTokensDetails.CachedTokens, usage.OutputTokens, usage.OutputTokensDetails.ReasoningTokens},
+				100,
+				60,
+				30,
+				10,
+			)
 		})
 	}
 }

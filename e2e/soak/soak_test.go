@@ -50,7 +50,8 @@ func TestSoak(t *testing.T) {
 	w := rig.New(t, rig.Options{})
 	models, stopFakes := startFakes(t, w)
 	startService(t, w)
-	before, began := measure(t), time.Now()
+	before := measure(t)
+	began := time.Now()
 
 	var next, faults atomic.Int64
 	var callers sync.WaitGroup
@@ -59,7 +60,8 @@ func TestSoak(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, uint64(n)))
 			c := &caller.Caller{URL: w.URL, Header: w.Credentials(), Socket: n%2 == 0}
 			defer c.Close()
-			if c.Header.Set("Session-Id", fmt.Sprint("thread-", n)); n%4 == 1 {
+			c.Header.Set("Session-Id", fmt.Sprint("thread-", n))
+			if n%4 == 1 {
 				c.Header.Set("Content-Encoding", "zstd")
 			}
 			for id := next.Add(1); id <= int64(*requests) && !t.Failed(); id = next.Add(1) {
@@ -78,7 +80,8 @@ func TestSoak(t *testing.T) {
 	var stacks strings.Builder
 	var after holdings
 	defer func() {
-		if t.Logf("%d requests, %d with a fault, in %v\nbefore: %+v\nafter:  %+v", *requests, faults.Load(), took, before, after); t.Failed() {
+		t.Logf("%d requests, %d with a fault, in %v\nbefore: %+v\nafter:  %+v", *requests, faults.Load(), took, before, after)
+		if t.Failed() {
 			t.Log(stacks.String())
 		}
 	}()
@@ -92,22 +95,27 @@ func TestSoak(t *testing.T) {
 		// The first request opens the database, and the runtime keeps its goroutines' records for reuse.
 		const goroutines, descriptors, heapKiB = 2, 4, 3 << 10
 		after = measure(t)
-		return after.Goroutines <= before.Goroutines+goroutines && after.Descriptors <= before.Descriptors+descriptors && after.HeapKiB <= before.HeapKiB+heapKiB
+		return after.Goroutines <= before.Goroutines+goroutines && after.Descriptors <= before.Descriptors+descriptors &&
+			after.HeapKiB <= before.HeapKiB+heapKiB
 	})
 }
 
 // exchange makes one request, and reports whether it was one with no fault.
 func exchange(t *testing.T, c *caller.Caller, model string, id int64, random *rand.Rand) bool {
-	fault, when := fake.Fault("none"), []string{"early", "late", "late", "late"}[random.IntN(4)]
+	fault := fake.Fault("none")
+	when := []string{"early", "late", "late", "late"}[random.IntN(4)]
 	switch n := random.IntN(2000); {
 	case n == 0:
-		fault, when = fake.EndlessLine, "late"
+		fault = fake.EndlessLine
+		when = "late"
 	case n < 300:
 		fault = []fake.Fault{fake.Cut, fake.EarlyEnd, fake.Garbage, fake.Overloaded, fake.Stall}[n%5]
 	}
-	ask, text := c.Ask, strings.Repeat(fmt.Sprintf("<%d>", id), 1+random.IntN(40))
+	ask := c.Ask
+	text := strings.Repeat(fmt.Sprintf("<%d>", id), 1+random.IntN(40))
 	if fault == fake.Stall {
-		ask, when = c.Begin, "late"
+		ask = c.Begin
+		when = "late"
 		defer c.Close()
 	}
 	got := ask(model, fmt.Sprintf("%s %s %s", fault, when, text))
@@ -194,7 +202,8 @@ func startService(t *testing.T, w *rig.World) {
 		t.Setenv(name, value)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	ready, ended := make(chan struct{}), make(chan error, 1)
+	ready := make(chan struct{})
+	ended := make(chan error, 1)
 	go func() {
 		ended <- daemon.Run(ctx, daemon.Options{
 			Dir: home.Dir(w.State), Codex: codex.Home(w.CodexHome), Hurry: ctx.Done(),

@@ -29,7 +29,8 @@ func TestLogIsBoundedAndKeepsItsNewestLines(t *testing.T) {
 	}
 	older, _ := os.ReadFile(dir.Log() + ".old")
 	newer, _ := os.ReadFile(dir.Log())
-	if kept := string(older) + string(newer); max(len(older), len(newer)) > maxLogBytes || len(kept) < maxLogBytes || !strings.HasSuffix(all.String(), kept) {
+	if kept := string(older) + string(newer); max(len(older), len(newer)) > maxLogBytes || len(kept) < maxLogBytes ||
+		!strings.HasSuffix(all.String(), kept) {
 		t.Errorf("kept %d and %d bytes, which should be bounded and the end of what was written", len(older), len(newer))
 	}
 }

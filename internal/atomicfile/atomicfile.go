@@ -85,7 +85,8 @@ func write(path string, data []byte, mode fs.FileMode, check func() error) error
 	}
 	keepOwner(temp, path)
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
+	if err == nil {
 		err = whileBusy(func() error {
 			if check != nil {
 				if err := check(); err != nil {
@@ -126,7 +127,8 @@ func resolve(path string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = dir + string(filepath.Separator) + target
 		}
 	}

@@ -58,9 +58,11 @@ func TestALoopOfLinksIsAnError(t *testing.T) {
 
 func TestTheOwnerStays(t *testing.T) {
 	// Root can stand in for sudo. Anyone else can at best choose among their groups.
-	uid, gid := os.Geteuid(), os.Getegid()
+	uid := os.Geteuid()
+	gid := os.Getegid()
 	if groups, _ := os.Getgroups(); uid == 0 {
-		uid, gid = 4321, 4322
+		uid = 4321
+		gid = 4322
 	} else if len(groups) > 0 {
 		gid = groups[len(groups)-1]
 	}

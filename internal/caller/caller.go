@@ -66,7 +66,11 @@ func (c *Caller) ask(model, text string, partly bool) Answer {
 		quoted, _ := jsontext.AppendQuote(nil, s) // the error only reports a replacement
 		return quoted
 	}
-	fields := fmt.Sprintf(`"model":%s,"stream":true,"store":false,"input":[{"type":"message","role":"user","content":[{"type":"input_text","text":%s}]}]}`, quote(model), quote(text))
+	fields := fmt.Sprintf(
+		`"model":%s,"stream":true,"store":false,"input":[{"type":"message","role":"user","content":[{"type":"input_text","text":%s}]}]}`,
+		quote(model),
+		quote(text),
+	)
 	if !c.Socket {
 		return c.post("{"+fields, partly)
 	}
@@ -88,11 +92,14 @@ func (c *Caller) post(body string, partly bool) Answer {
 		return Answer{Err: err}
 	}
 	request.Header = c.Header
-	response, err := (&http.Client{Transport: &c.transport, Timeout: patience}).Do(request) //nolint:bodyclose // by the next request, or by Close
+	client := &http.Client{Transport: &c.transport, Timeout: patience}
+	response, err := client.Do(request) //nolint:bodyclose // by the next request, or by Close
 	if err != nil {
 		return Answer{Err: err}
 	}
-	if c.body, c.lines = response.Body, bufio.NewReader(response.Body); response.StatusCode != http.StatusOK {
+	c.body = response.Body
+	c.lines = bufio.NewReader(response.Body)
+	if response.StatusCode != http.StatusOK {
 		refusal, err := io.ReadAll(c.lines)
 		return Answer{Endings: []string{"error"}, Last: string(refusal), Err: err}
 	}
@@ -102,7 +109,8 @@ func (c *Caller) post(body string, partly bool) Answer {
 // Write sends a frame, and opens the WebSocket if need be.
 func (c *Caller) Write(frame string) error {
 	if c.conn == nil {
-		conn, _, err := new(websocket.Dialer).Dial("ws"+strings.TrimPrefix(c.URL, "http")+"/v1/responses", c.Header) //nolint:bodyclose // it needs no closing
+		address := "ws" + strings.TrimPrefix(c.URL, "http") + "/v1/responses"
+		conn, _, err := new(websocket.Dialer).Dial(address, c.Header) //nolint:bodyclose // it needs no closing
 		if err != nil {
 			return err
 		}
@@ -128,8 +136,10 @@ func (c *Caller) read(partly bool) (a Answer) {
 			Type  string `json:"type"`
 			Delta string `json:"delta"`
 		}
-		if a.Err = err; err == nil {
-			a.Last, a.Err = string(data), json.Unmarshal(data, &event)
+		a.Err = err
+		if err == nil {
+			a.Last = string(data)
+			a.Err = json.Unmarshal(data, &event)
 		}
 		switch {
 		case a.Err != nil:
@@ -164,6 +174,7 @@ func (c *Caller) Close() {
 	if c.body != nil {
 		_ = c.body.Close()
 	}
-	c.conn, c.body = nil, nil
+	c.conn = nil
+	c.body = nil
 	c.transport.CloseIdleConnections()
 }

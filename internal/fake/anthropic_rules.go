@@ -139,14 +139,27 @@ func (a anthropic) read(r *Request) *refusal {
 	return cmp.Or(
 		rule(!m.Stream, "stream: this fake only streams"),
 		rule(m.MaxTokens < 1, "max_tokens: Field required"),
-		rule(m.MaxTokens > anthropicOutputLimit, "max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s", m.MaxTokens, anthropicOutputLimit, m.Model),
+		rule(
+			m.MaxTokens > anthropicOutputLimit,
+			"max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s",
+			m.MaxTokens,
+			anthropicOutputLimit,
+			m.Model,
+		),
 		rule(len(m.Messages) == 0, "messages: at least one message is required"),
-		m.checkThinking(r.Header), m.checkTools(), m.checkBlocks(len(r.Of(Image))), m.checkTurns(), m.checkCache(), a.checkSignatures(&m),
+		m.checkThinking(r.Header),
+		m.checkTools(),
+		m.checkBlocks(len(r.Of(Image))),
+		m.checkTurns(),
+		m.checkCache(),
+		a.checkSignatures(&m),
 	)
 }
 
 func (m *messagesRequest) view(r *Request) {
-	r.Model, r.Effort, r.Structured = m.Model, m.OutputConfig.Effort, m.OutputConfig.Format != nil
+	r.Model = m.Model
+	r.Effort = m.OutputConfig.Effort
+	r.Structured = m.OutputConfig.Format != nil
 	if r.Effort == "" && m.Thinking.Budget > 0 {
 		r.Effort = strconv.Itoa(m.Thinking.Budget)
 	}
@@ -171,7 +184,8 @@ func (m *messagesRequest) view(r *Request) {
 				r.addResult(b.ToolUseID, "")
 				result := len(r.Items) - 1
 				for _, inner := range blocksOf(b.Content) {
-					if r.Items[result].Text += inner.Text; inner.Type == "image" {
+					r.Items[result].Text += inner.Text
+					if inner.Type == "image" {
 						r.add(Image, "tool", inner.Source.Data+inner.Source.URL)
 					}
 				}
@@ -181,13 +195,27 @@ func (m *messagesRequest) view(r *Request) {
 }
 
 func (m *messagesRequest) checkThinking(h http.Header) *refusal {
-	model, kind, effort := claudeOf(m.Model), m.Thinking.Type, m.OutputConfig.Effort
-	budgeted, thinks := kind == "enabled", kind == "enabled" || kind == "adaptive"
+	model := claudeOf(m.Model)
+	kind := m.Thinking.Type
+	effort := m.OutputConfig.Effort
+	budgeted := kind == "enabled"
+	thinks := kind == "enabled" || kind == "adaptive"
 	return cmp.Or(
-		rule(!slices.Contains([]string{"", "enabled", "adaptive", "disabled", "between_tools"}, kind), "thinking: Input tag '%s' does not match any of the expected tags", kind),
-		rule(budgeted && !model.budget, `"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`),
+		rule(
+			!slices.Contains([]string{"", "enabled", "adaptive", "disabled", "between_tools"}, kind),
+			"thinking: Input tag '%s' does not match any of the expected tags",
+			kind,
+		),
+		rule(
+			budgeted && !model.budget,
+			`"thinking.type.enabled" is not supported for this model. `+
+				`Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`,
+		),
 		rule(kind == "adaptive" && !model.adaptive, "adaptive thinking is not supported on this model"),
-		rule(kind == "disabled" && (model.alwaysThinks || strings.Contains(m.Model, "opus-5") && (effort == "xhigh" || effort == "max")), `"thinking.type.disabled" is not supported for this model.`),
+		rule(
+			kind == "disabled" && (model.alwaysThinks || strings.Contains(m.Model, "opus-5") && (effort == "xhigh" || effort == "max")),
+			`"thinking.type.disabled" is not supported for this model.`,
+		),
 		rule(budgeted && m.Thinking.Budget < 1024, "thinking.enabled.budget_tokens: Input should be greater than or equal to 1024"),
 		rule(budgeted && m.Thinking.Budget >= m.MaxTokens, "`max_tokens` must be greater than `thinking.budget_tokens`."),
 		rule(!budgeted && m.Thinking.Budget != 0, "thinking.%s.budget_tokens: Extra inputs are not permitted", kind),
@@ -195,27 +223,44 @@ func (m *messagesRequest) checkThinking(h http.Header) *refusal {
 		rule(effort != "" && !slices.Contains(model.efforts, effort), "output_config.effort: Input should be one of %q", model.efforts),
 		rule(thinks && m.Temperature != nil && *m.Temperature != 1, "`temperature` may only be set to 1 when thinking is enabled."),
 		rule(thinks && m.TopP != nil, "`top_p` must be unset when thinking is enabled."),
-		rule(budgeted && (m.ToolChoice.Type == "any" || m.ToolChoice.Type == "tool"), "Thinking may not be enabled when tool_choice forces tool use."),
-		rule(m.Thinking.Binding.OnMismatch != "" && !strings.Contains(strings.Join(h.Values("Anthropic-Beta"), ","), "thinking-binding-controls-2026-08-01"),
-			"thinking.%s.block_binding: Extra inputs are not permitted", kind),
+		rule(
+			budgeted && (m.ToolChoice.Type == "any" || m.ToolChoice.Type == "tool"),
+			"Thinking may not be enabled when tool_choice forces tool use.",
+		),
+		rule(
+			m.Thinking.Binding.OnMismatch != "" &&
+				!strings.Contains(strings.Join(h.Values("Anthropic-Beta"), ","), "thinking-binding-controls-2026-08-01"),
+			"thinking.%s.block_binding: Extra inputs are not permitted",
+			kind,
+		),
 	)
 }
 
 func (m *messagesRequest) checkTools() *refusal {
-	refused := rule(len(m.Tools) == 0 && m.ToolChoice.Type != "" && m.ToolChoice.Type != "none", "tool_choice may only be specified while providing tools")
+	refused := rule(
+		len(m.Tools) == 0 && m.ToolChoice.Type != "" && m.ToolChoice.Type != "none",
+		"tool_choice may only be specified while providing tools",
+	)
 	seen := map[string]bool{}
 	for i, tool := range m.Tools {
-		root, custom := asSchema(tool.InputSchema), tool.Type == "" || tool.Type == "custom"
-		refused = cmp.Or(refused,
+		root := asSchema(tool.InputSchema)
+		custom := tool.Type == "" || tool.Type == "custom"
+		refused = cmp.Or(
+			refused,
 			rule(!identifier.MatchString(tool.Name), "tools.%d.custom.name: String should match pattern '%s'", i, identifier),
 			rule(seen[tool.Name], "tools: Tool names must be unique."),
 			rule(custom && !root.isObject(), "tools.%d.custom.input_schema.type: Input should be 'object'", i),
-			rule(root.has("oneOf", "anyOf", "allOf"), "tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i),
+			rule(
+				root.has("oneOf", "anyOf", "allOf"),
+				"tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level",
+				i,
+			),
 			root.walk(withoutEncrypted),
 			root.walk(func(s schema) *refusal {
 				return rule(slices.ContainsFunc(s.propertyNames(), func(key string) bool { return !propertyKey.MatchString(key) }),
 					"tools.%d.custom.input_schema.properties: Property keys should match pattern '%s'", i, propertyKey)
-			}))
+			}),
+		)
 		seen[tool.Name] = true
 	}
 	return refused
@@ -230,12 +275,15 @@ func (m *messagesRequest) checkBlocks(images int) *refusal {
 	ids := map[string]bool{}
 	for i, message := range m.Messages {
 		blocks := flatten(message.Content)
-		allowed := map[string][]string{"user": {"text", "image", "tool_result"}, "assistant": {"text", "thinking", "redacted_thinking", "tool_use"}}[message.Role]
+		allowed := map[string][]string{
+			"user": {"text", "image", "tool_result"}, "assistant": {"text", "thinking", "redacted_thinking", "tool_use"},
+		}[message.Role]
 		refused = cmp.Or(refused,
 			rule(allowed == nil, `messages: Unexpected role %q. Allowed roles are "user" or "assistant"`, message.Role),
 			rule(len(blocks) == 0, "messages.%d: all messages must have non-empty content except for the optional final assistant message", i))
 		for j, b := range blocks {
-			at, call := fmt.Sprintf("messages.%d.content.%d", i, j), b.Type == "tool_use"
+			at := fmt.Sprintf("messages.%d.content.%d", i, j)
+			call := b.Type == "tool_use"
 			refused = cmp.Or(refused,
 				rule(!slices.Contains(allowed, b.Type), "%s: `%s` blocks cannot be in `%s` messages", at, b.Type, message.Role),
 				rule(b.Type == "text" && b.Text == "" && b.CacheControl != nil, "%s.text: cache_control cannot be set for empty text blocks", at),
@@ -266,16 +314,29 @@ func (b messageBlock) checkImage(at string, images int) *refusal {
 	return cmp.Or(
 		rule(len(b.Source.Data) > 5<<20, "%s.image.source.base64: image exceeds 5 MB maximum: %d bytes > 5242880 bytes", at, len(b.Source.Data)),
 		rule(measured && err != nil, "Could not process image"),
-		rule(measured && b.Source.MediaType != "image/"+format, "%s.image.source.base64.data: Image does not match the provided media type %s", at, b.Source.MediaType),
-		rule(max(size.Width, size.Height) > limit, "%s.image.source.base64.data: At least one of the image dimensions exceed max allowed size: %d pixels", at, limit))
+		rule(
+			measured && b.Source.MediaType != "image/"+format,
+			"%s.image.source.base64.data: Image does not match the provided media type %s",
+			at,
+			b.Source.MediaType,
+		),
+		rule(
+			max(size.Width, size.Height) > limit,
+			"%s.image.source.base64.data: At least one of the image dimensions exceed max allowed size: %d pixels",
+			at,
+			limit,
+		),
+	)
 }
 
 // checkTurns pairs calls with results. Like the service, it reads neighbours of one role as one message.
 func (m *messagesRequest) checkTurns() (refused *refusal) {
-	waiting, role := map[string]bool{}, ""
+	waiting := map[string]bool{}
+	role := ""
 	unanswered := func(i int) *refusal {
 		return rule(len(waiting) > 0, "messages.%d: `tool_use` ids were found without `tool_result` blocks immediately after: %s. "+
-			"Each `tool_use` block must have a corresponding `tool_result` block in the next message.", i, strings.Join(slices.Sorted(maps.Keys(waiting)), ", "))
+			"Each `tool_use` block must have a corresponding `tool_result` block in "+
+			"the next message.", i, strings.Join(slices.Sorted(maps.Keys(waiting)), ", "))
 	}
 	for i, message := range m.Messages {
 		if role == "user" && message.Role == "assistant" {
@@ -314,9 +375,14 @@ func (m *messagesRequest) checkCache() *refusal {
 	marks = slices.DeleteFunc(append(marks, m.CacheControl), func(mark *cacheMark) bool { return mark == nil })
 	refused := rule(len(marks) > 4, "A maximum of 4 blocks with cache_control may be provided. Found %d.", len(marks))
 	for i, mark := range marks {
-		refused = cmp.Or(refused,
+		refused = cmp.Or(
+			refused,
 			rule(mark.Type != "ephemeral", "cache_control.type: Input should be 'ephemeral'"),
-			rule(i > 0 && mark.TTL == "1h" && marks[i-1].TTL != "1h", "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block"))
+			rule(
+				i > 0 && mark.TTL == "1h" && marks[i-1].TTL != "1h",
+				"a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block",
+			),
+		)
 	}
 	return refused
 }
@@ -329,9 +395,16 @@ func (a anthropic) checkSignatures(m *messagesRequest) (refused *refusal) {
 			switch b.Type {
 			case "thinking":
 				binding, genuine := strings.CutPrefix(b.Signature, a.sign(b.Thinking))
-				refused = cmp.Or(refused,
+				refused = cmp.Or(
+					refused,
 					rule(!genuine || len(binding) != len(a.sign()), "messages.%d.content.%d: Invalid `signature` in `thinking` block", i, j),
-					rule(bound && binding != a.sign(m.prefix(i)...), "messages.%d.content.%d: Invalid `signature` in `thinking` block. The block is bound to a different conversation.", i, j))
+					rule(
+						bound && binding != a.sign(m.prefix(i)...),
+						"messages.%d.content.%d: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+						i,
+						j,
+					),
+				)
 			case "redacted_thinking":
 				refused = cmp.Or(refused, rule(b.Data != a.sign("redacted after", previous),
 					"messages.%d.content.%d: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.", i, j))

@@ -86,7 +86,11 @@ func (c chat) errorBody(r *refusal) []byte {
 		return fill(`{"code":%s,"error":%s}`, cmp.Or(r.code, "Client specified an invalid argument"), r.message)
 	case Mistral:
 		if r.status == http.StatusUnprocessableEntity {
-			return fill(`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body",%s],"msg":"Extra inputs are not permitted"}]},"type":"invalid_request_error"}`, r.code)
+			return fill(
+				`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body",%s],"msg":"Extra inputs are not `+
+					`permitted"}]},"type":"invalid_request_error"}`,
+				r.code,
+			)
 		}
 		return fill(`{"object":"error","message":%s,"type":"invalid_request_error","code":%s}`, r.message, r.code)
 	case OpenRouter:
@@ -116,7 +120,12 @@ func (c chat) other(in *http.Request) []byte {
 	if in.URL.Path != "/v1/models" {
 		return nil
 	}
-	return c.openAIModels(cmp.Or(map[Flavour]string{Groq: "context_window", Mistral: "max_context_length", QwenTemplate: "max_model_len"}[c.Flavour], "context_length"))
+	return c.openAIModels(
+		cmp.Or(
+			map[Flavour]string{Groq: "context_window", Mistral: "max_context_length", QwenTemplate: "max_model_len"}[c.Flavour],
+			"context_length",
+		),
+	)
 }
 
 func (s *Server) openAIModels(windowField string) []byte {
@@ -136,7 +145,10 @@ type chatStream struct {
 }
 
 func (c chat) stream(r *Request, reply Reply) *stream {
-	out := &stream{id: newID("chatcmpl-"), overloaded: event{data: openAIError(refuse("The server is overloaded.").as(http.StatusServiceUnavailable, "server_is_overloaded"))}}
+	out := &stream{
+		id:         newID("chatcmpl-"),
+		overloaded: event{data: openAIError(refuse("The server is overloaded.").as(http.StatusServiceUnavailable, "server_is_overloaded"))},
+	}
 	s := chatStream{c.signer, out, c.Flavour, r}
 	if c.Flavour == OpenRouter {
 		out.events = append(out.events, event{comment: true, data: []byte("OPENROUTER PROCESSING")})
@@ -147,7 +159,8 @@ func (c chat) stream(r *Request, reply Reply) *stream {
 	s.deltas(`{"content":%s}`, reply.Text)
 	finished := "stop"
 	for i, call := range reply.Calls {
-		if s.call(i, call); c.Flavour != GeminiChat {
+		s.call(i, call)
+		if c.Flavour != GeminiChat {
 			finished = "tool_calls"
 		}
 	}
@@ -159,7 +172,9 @@ func (c chat) stream(r *Request, reply Reply) *stream {
 
 // chunk takes the value of "choices", which further members may follow.
 func (s chatStream) chunk(choices string, values ...any) []byte {
-	return fill(`{"id":%s,"object":"chat.completion.chunk","created":1767225600,"model":%s,"choices":`+choices+`}`, append([]any{s.id, s.request.Model}, values...)...)
+	return fill(
+		`{"id":%s,"object":"chat.completion.chunk","created":1767225600,"model":%s,"choices":`+choices+`}`,
+		append([]any{s.id, s.request.Model}, values...)...)
 }
 
 func (s chatStream) delta(template string, values ...any) {
@@ -186,7 +201,10 @@ func (s chatStream) reasoning(text string) {
 			s.delta(`{"content":%s}`, piece)
 		}
 	case OpenRouter:
-		s.deltas(`{"reasoning":%[1]s,"reasoning_details":[{"type":"reasoning.text","text":%[1]s,"format":"anthropic-claude-v1","index":0}]}`, text)
+		s.deltas(
+			`{"reasoning":%[1]s,"reasoning_details":[{"type":"reasoning.text","text":%[1]s,"format":"anthropic-claude-v1","index":0}]}`,
+			text,
+		)
 		s.delta(`{"reasoning_details":[{"type":"reasoning.text","signature":%s,"format":"anthropic-claude-v1","index":0}]}`, s.sign(text))
 	default:
 		s.deltas(`{"reasoning_content":%s}`, text)
@@ -219,16 +237,28 @@ func (s chatStream) usage(u Usage) {
 		Options chatStreamOptions `json:"stream_options"`
 	}
 	// Mistral always reports usage; the others only when asked.
-	if _ = decode(s.request.Body, &body, ""); !body.Options.IncludeUsage && s.flavour != Mistral {
+	_ = decode(s.request.Body, &body, "")
+	if !body.Options.IncludeUsage && s.flavour != Mistral {
 		return
 	}
-	completion, cached := u.Output, `"prompt_tokens_details":{"cached_tokens":%s}`
+	completion := u.Output
+	cached := `"prompt_tokens_details":{"cached_tokens":%s}`
 	if s.flavour == XAI {
 		completion -= u.Reasoning
 	}
 	if s.flavour == DeepSeek {
 		cached = `"prompt_cache_hit_tokens":%s`
 	}
-	s.add("", s.chunk(`[],"usage":{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s,"completion_tokens_details":{"reasoning_tokens":%s},`+cached+`}`,
-		u.Input, completion, u.Input+u.Output, u.Reasoning, u.Cached))
+	s.add(
+		"",
+		s.chunk(
+			`[],"usage":{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s,`+
+				`"completion_tokens_details":{"reasoning_tokens":%s},`+cached+`}`,
+			u.Input,
+			completion,
+			u.Input+u.Output,
+			u.Reasoning,
+			u.Cached,
+		),
+	)
 }

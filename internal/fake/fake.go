@@ -104,15 +104,23 @@ func Start(t testing.TB, config Config) *Server {
 	var models []Model
 	switch key := signer(s.Key); s.Protocol {
 	case Chat:
-		s.dialect, base, models = chat{s, key}, "/v1", s.Flavour.models()
+		s.dialect = chat{s, key}
+		base = "/v1"
+		models = s.Flavour.models()
 	case Anthropic:
-		s.dialect, models = anthropic{s, key}, anthropicModels()
+		s.dialect = anthropic{s, key}
+		models = anthropicModels()
 	case Gemini:
-		s.dialect, models = gemini{s, key}, geminiModels()
+		s.dialect = gemini{s, key}
+		models = geminiModels()
 	case Responses, Native:
-		s.dialect, base, models = responses{s, key}, "/v1", responsesModels()
+		s.dialect = responses{s, key}
+		base = "/v1"
+		models = responsesModels()
 	case Azure:
-		s.dialect, base, models = responses{s, key}, "/openai", responsesModels()
+		s.dialect = responses{s, key}
+		base = "/openai"
+		models = responsesModels()
 	default:
 		t.Fatalf("fake: unknown protocol %q", s.Protocol)
 	}
@@ -126,7 +134,14 @@ func Start(t testing.TB, config Config) *Server {
 		server.CloseClientConnections()
 		server.Close()
 		if rejected := s.Rejections(); len(rejected) > 0 && !s.AllowRejections {
-			t.Errorf("the %s %s fake refused %d requests; the first: %s\n%s", s.Protocol, s.Flavour, len(rejected), rejected[0].Rejection, rejected[0].Outline())
+			t.Errorf(
+				"the %s %s fake refused %d requests; the first: %s\n%s",
+				s.Protocol,
+				s.Flavour,
+				len(rejected),
+				rejected[0].Rejection,
+				rejected[0].Outline(),
+			)
 		}
 	})
 	return s
@@ -227,7 +242,8 @@ func (s *Server) readBody(in *http.Request, r *Request) *refusal {
 	case err != nil || encoding == "":
 	case encoding == "zstd" && s.Protocol == Native:
 		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(bytes.NewReader(body), zstd.WithDecoderConcurrency(1)); err == nil {
+		decoder, err = zstd.NewReader(bytes.NewReader(body), zstd.WithDecoderConcurrency(1))
+		if err == nil {
 			defer decoder.Close()
 			body, err = io.ReadAll(decoder)
 		}

@@ -55,16 +55,20 @@ func TestRulesAreEnforced(t *testing.T) {
 		{fake.Chat, fake.Plain, `{HEAD,"messages":[USER,` + chatCall + `,USER]}`, "insufficient tool messages"},
 		{fake.Chat, fake.DeepSeek, `{HEAD,"messages":[USER,` + chatPair + `]}`, "must be passed back"},
 		{fake.Chat, fake.Kimi, `{HEAD,"messages":[USER,` + chatPair + `]}`, "reasoning_content is missing"},
-		{fake.Chat, fake.Kimi, `{HEAD,"messages":[USER],"tools":[{"type":"function","function":{"name":"f","parameters":{"type":"object","properties":{"a":{}}}}}]}`, "moonshot flavored"},
+		{fake.Chat, fake.Kimi, `{HEAD,"messages":[USER],"tools":[{"type":"function","function":{"name":"f",` +
+			`"parameters":{"type":"object","properties":{"a":{}}}}}]}`, "moonshot flavored"},
 		{fake.Chat, fake.Mistral, `{HEAD,"messages":[USER,` + chatPair + `]}`, "length of 9"},
 		{fake.Chat, fake.Mistral, `{HEAD,"messages":[USER],"max_completion_tokens":1}`, "extra_forbidden"},
 		{fake.Chat, fake.Groq, `{HEAD,"messages":[USER,{"role":"assistant","content":"a","reasoning_content":"r"},USER]}`, "is unsupported"},
-		{fake.Chat, fake.TextOnly, `{HEAD,"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:,"}}]}]}`, "unknown variant `image_url`"},
+		{fake.Chat, fake.TextOnly, `{HEAD,"messages":[{"role":"user","content":[{"type":"image_url",` +
+			`"image_url":{"url":"data:,"}}]}]}`, "unknown variant `image_url`"},
 		{fake.Chat, fake.QwenTemplate, `{HEAD,"messages":[USER,{"role":"system","content":"x"}]}`, "must be at the beginning"},
 		{fake.Chat, fake.Gemma, `{HEAD,"messages":[USER,USER]}`, "must alternate"},
-		{fake.Chat, fake.OpenRouter, `{HEAD,"messages":[USER,{"role":"assistant","content":"a","reasoning_details":[{"text":"r","signature":"x"}]},USER]}`, "Invalid `signature`"},
+		{fake.Chat, fake.OpenRouter, `{HEAD,"messages":[USER,{"role":"assistant","content":"a","reasoning_details":[{"text":"r",` +
+			`"signature":"x"}]},USER]}`, "Invalid `signature`"},
 		{fake.Chat, fake.XAI, `{HEAD,"messages":[USER],"reasoning_effort":"low"}`, "does not support parameter reasoningEffort"},
-		{fake.Chat, fake.Plain, `{HEAD,"messages":[{"role":"user","content":"` + strings.Repeat("word", 200001) + `"}]}`, "maximum context length is"},
+		{fake.Chat, fake.Plain, `{HEAD,"messages":[{"role":"user","content":"` + strings.Repeat("word", 200001) +
+			`"}]}`, "maximum context length is"},
 		{fake.Anthropic, "", `{HEAD,"messages":[USER]}`, "max_tokens: Field required"},
 		{fake.Anthropic, "", claude + `"messages":[USER],"thinking":{"type":"adaptive","effort":"low"}}`, "thinking.effort: Extra inputs"},
 		{fake.Anthropic, "", claude + `"messages":[{"role":"user","content":[{"type":"text","text":"a","stray":1}]}]}`, "stray: Extra inputs"},
@@ -72,11 +76,16 @@ func TestRulesAreEnforced(t *testing.T) {
 		{fake.Anthropic, "", claude + `"messages":[{"role":"user","content":" "}]}`, "non-whitespace"},
 		{fake.Anthropic, "", claude + `"messages":[USER,` + toolUse + `,USER]}`, "without `tool_result` blocks"},
 		{fake.Anthropic, "", claude + `"messages":[USER,{"role":"assistant","content":"a"}]}`, "prefill"},
-		{fake.Anthropic, "", claude + `"messages":[USER,{"role":"assistant","content":[{"type":"thinking","thinking":"t","signature":"x"}]},USER]}`, "Invalid `signature`"},
-		{fake.Anthropic, "", claude + `"messages":[USER],"tools":[{"name":"f","input_schema":{"type":"object","anyOf":[]}}]}`, "at the top level"},
-		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model","parts":[{"functionCall":{"name":"f"}}]},` + response + `]}`, "missing a thought_signature"},
-		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model","parts":[{"functionCall":{"name":"f"},"thoughtSignature":"eA=="}]},` + response + `]}`, "Corrupted thought signature"},
-		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model","parts":[{"functionCall":{"name":"f"}}]},ASKS]}`, "number of function response parts is equal"},
+		{fake.Anthropic, "", claude + `"messages":[USER,{"role":"assistant","content":[{"type":"thinking","thinking":"t",` +
+			`"signature":"x"}]},USER]}`, "Invalid `signature`"},
+		{fake.Anthropic, "", claude + `"messages":[USER],"tools":[{"name":"f","input_schema":{"type":"object",` +
+			`"anyOf":[]}}]}`, "at the top level"},
+		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model","parts":[{"functionCall":{"name":"f"}}]},` + response +
+			`]}`, "missing a thought_signature"},
+		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model","parts":[{"functionCall":{"name":"f"},"thoughtSignature":"eA=="}]},` +
+			response + `]}`, "Corrupted thought signature"},
+		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model",` +
+			`"parts":[{"functionCall":{"name":"f"}}]},ASKS]}`, "number of function response parts is equal"},
 		{fake.Gemini, "", `{"contents":[ASKS,{"role":"model","parts":[{"text":"a"}]}]}`, "ending with a model turn"},
 		{fake.Gemini, "", `{"contents":[ASKS],"tools":[{"functionDeclarations":[{"name":"f","parameters":{"const":1}}]}]}`, "Cannot find field"},
 		{fake.Responses, "", `{HEAD,"input":[{"type":"agent_message","content":[]}]}`, "unknown item type"},
@@ -116,7 +125,8 @@ func TestKeysAndFaults(t *testing.T) {
 			for _, late := range []bool{false, true} {
 				server.SetScript(fake.Sequence(fake.Reply{Text: "@@@@@@", Fault: fault, Late: late}))
 				_, answer, err := post(t, server, server.Key, c.body)
-				if strings.Contains(answer, c.ending) != (fault == "") || strings.Contains(answer, "@") != (late || fault == "") || (err != nil) != (fault == fake.Cut) {
+				if strings.Contains(answer, c.ending) != (fault == "") || strings.Contains(answer, "@") != (late || fault == "") ||
+					(err != nil) != (fault == fake.Cut) {
 					t.Errorf("%s, fault %q, late %t: %v %.600s", protocol, fault, late, err, answer)
 				}
 			}
@@ -132,8 +142,11 @@ func TestSignaturesAreBoundToTheirTextAndConversation(t *testing.T) {
 	_, answer, _ := post(t, server, server.Key, `{HEAD,"max_tokens":9,"system":"rules","messages":[USER]}`)
 	_, signature, _ := strings.Cut(answer, `"signature_delta","signature":"`)
 	signature, _, _ = strings.Cut(signature, `"`)
-	replay := `{HEAD,"max_tokens":9,"system":"rules","messages":[USER,{"role":"assistant","content":[{"type":"thinking","thinking":"thought","signature":"` + signature + `"}]},USER]}`
-	for edited, want := range map[string]string{"nothing": "message_stop", "thought": "Invalid `signature`", "rules": "bound to a different conversation"} {
+	replay := `{HEAD,"max_tokens":9,"system":"rules","messages":[USER,{"role":"assistant","content":[{"type":"thinking",` +
+		`"thinking":"thought","signature":"` + signature + `"}]},USER]}`
+	for edited, want := range map[string]string{
+		"nothing": "message_stop", "thought": "Invalid `signature`", "rules": "bound to a different conversation",
+	} {
 		if _, answer, _ := post(t, server, server.Key, strings.Replace(replay, edited, "edited", 1)); !strings.Contains(answer, want) {
 			t.Errorf("with %s edited: %s", edited, answer)
 		}
@@ -142,12 +155,16 @@ func TestSignaturesAreBoundToTheirTextAndConversation(t *testing.T) {
 
 func TestSocketKnowsOnlyItsLastResponse(t *testing.T) {
 	server := fake.Start(t, fake.Config{Protocol: fake.Native, AllowRejections: true})
-	conn, handshake, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(server.URL, "http")+"/responses", http.Header{"Authorization": {"Bearer " + fake.OpenAIKey}})
+	conn, handshake, err := websocket.DefaultDialer.Dial(
+		"ws"+strings.TrimPrefix(server.URL, "http")+"/responses",
+		http.Header{"Authorization": {"Bearer " + fake.OpenAIKey}},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _, _ = handshake.Body.Close(), conn.Close() }()
-	if err := conn.WriteMessage(websocket.TextMessage, []byte(`{"type":"response.create","model":"gpt-5.5","previous_response_id":"resp_other","input":[]}`)); err != nil {
+	if err := conn.WriteMessage(websocket.TextMessage, []byte(`{"type":"response.create","model":"gpt-5.5",`+
+		`"previous_response_id":"resp_other","input":[]}`)); err != nil {
 		t.Fatal(err)
 	}
 	if _, frame, err := conn.ReadMessage(); !strings.Contains(string(frame), "previous_response_not_found") {

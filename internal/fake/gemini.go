@@ -18,7 +18,12 @@ type gemini struct {
 const geminiOutputLimit = 65536
 
 func geminiModels() []Model {
-	return []Model{{"gemini-3.6-flash", 1048576}, {"gemini-3.1-pro-preview", 1048576}, {"gemini-2.5-pro", 1048576}, {"gemini-2.5-flash", 1048576}}
+	return []Model{
+		{"gemini-3.6-flash", 1048576},
+		{"gemini-3.1-pro-preview", 1048576},
+		{"gemini-2.5-pro", 1048576},
+		{"gemini-2.5-flash", 1048576},
+	}
 }
 
 func (gemini) generates(path string) bool {
@@ -38,15 +43,24 @@ func (gemini) overflow(tokens, window int) *refusal {
 }
 
 func (gemini) errorBody(r *refusal) []byte {
-	status := map[int]string{400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE"}[r.status]
+	status := map[int]string{
+		400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND",
+		429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE",
+	}[r.status]
 	var details []jsontext.Value
 	if r.code == "insufficient_quota" {
-		details = append(details, fill(`{"@type":"type.googleapis.com/google.rpc.QuotaFailure","violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}`))
+		details = append(
+			details,
+			fill(`{"@type":"type.googleapis.com/google.rpc.QuotaFailure","violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}`),
+		)
 	} else if r.code != "" {
 		details = append(details, fill(`{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":%s}`, r.code))
 	}
 	if r.retryAfter > 0 {
-		details = append(details, fill(`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":%s}`, fmt.Sprintf("%gs", r.retryAfter.Seconds())))
+		details = append(
+			details,
+			fill(`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":%s}`, fmt.Sprintf("%gs", r.retryAfter.Seconds())),
+		)
 	}
 	return fill(`{"error":{"code":%s,"message":%s,"status":%s,"details":%s}}`, r.status, r.message, cmp.Or(status, "INTERNAL"), details)
 }
@@ -58,19 +72,40 @@ func (g gemini) other(in *http.Request) []byte {
 	models, next := g.page(in.URL.Query().Get("pageToken"))
 	var rows []jsontext.Value
 	for _, m := range models {
-		rows = append(rows, fill(`{"name":%s,"displayName":%s,"inputTokenLimit":%s,"outputTokenLimit":%s,"thinking":true,"supportedGenerationMethods":["generateContent","countTokens"]}`,
-			"models/"+m.ID, m.ID, m.Window, geminiOutputLimit))
+		rows = append(
+			rows,
+			fill(
+				`{"name":%s,"displayName":%s,"inputTokenLimit":%s,"outputTokenLimit":%s,"thinking":true,`+
+					`"supportedGenerationMethods":["generateContent","countTokens"]}`,
+				"models/"+m.ID,
+				m.ID,
+				m.Window,
+				geminiOutputLimit,
+			),
+		)
 	}
 	if next != "" {
 		return fill(`{"models":%s,"nextPageToken":%s}`, rows, next)
 	}
-	return fill(`{"models":%s}`, append(rows, fill(`{"name":"models/gemini-embedding-001","inputTokenLimit":2048,"outputTokenLimit":1,"supportedGenerationMethods":["embedContent"]}`)))
+	return fill(
+		`{"models":%s}`,
+		append(
+			rows,
+			fill(`{"name":"models/gemini-embedding-001","inputTokenLimit":2048,"outputTokenLimit":1,"supportedGenerationMethods":["embedContent"]}`),
+		),
+	)
 }
 
 func (g gemini) stream(r *Request, reply Reply) *stream {
-	out := &stream{lineEnd: "\r\n", overloaded: event{data: g.errorBody(refuse("The model is overloaded. Please try again later.").as(http.StatusServiceUnavailable, ""))}}
+	out := &stream{
+		lineEnd:    "\r\n",
+		overloaded: event{data: g.errorBody(refuse("The model is overloaded. Please try again later.").as(http.StatusServiceUnavailable, ""))},
+	}
 	part := func(template string, values ...any) {
-		out.piece("", fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"index":0}],"modelVersion":%s}`, fill(template, values...), r.Model))
+		out.piece(
+			"",
+			fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"index":0}],"modelVersion":%s}`, fill(template, values...), r.Model),
+		)
 	}
 	for _, piece := range pieces(reply.Reasoning) {
 		part(`{"text":%s,"thought":true}`, piece)
@@ -91,9 +126,26 @@ func (g gemini) stream(r *Request, reply Reply) *stream {
 	if len(reply.Calls) == 0 && reply.Text != "" {
 		last = fill(`{"text":"","thoughtSignature":%s}`, g.sign(r.Model, ""))
 	}
-	out.add("", fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%s,"index":0}]}`, last, []string{"STOP", "MAX_TOKENS", "SAFETY"}[reply.Stop]))
+	out.add(
+		"",
+		fill(
+			`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%s,"index":0}]}`,
+			last,
+			[]string{"STOP", "MAX_TOKENS", "SAFETY"}[reply.Stop],
+		),
+	)
 	u := reply.Usage
-	out.add("", fill(`{"usageMetadata":{"promptTokenCount":%s,"cachedContentTokenCount":%s,"candidatesTokenCount":%s,"thoughtsTokenCount":%s,"totalTokenCount":%s}}`,
-		u.Input, u.Cached, u.Output-u.Reasoning, u.Reasoning, u.Input+u.Output))
+	out.add(
+		"",
+		fill(
+			`{"usageMetadata":{"promptTokenCount":%s,"cachedContentTokenCount":%s,"candidatesTokenCount":%s,"thoughtsTokenCount":%s,`+
+				`"totalTokenCount":%s}}`,
+			u.Input,
+			u.Cached,
+			u.Output-u.Reasoning,
+			u.Reasoning,
+			u.Input+u.Output,
+		),
+	)
 	return out
 }

@@ -78,7 +78,10 @@ const skipSignature = "skip_thought_signature_validator"
 var (
 	geminiFunction  = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}$`)
 	geminiParameter = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]{0,63}$`)
-	geminiKeyword   = regexp.MustCompile(`^(type|format|title|description|nullable|enum|default|example|items|properties|required|anyOf|pattern|propertyOrdering|(min|max)(imum|Items|Length|Properties))$`)
+	geminiKeyword   = regexp.MustCompile(
+		`^(type|format|title|description|nullable|enum|default|example|items|properties|` +
+			`required|anyOf|pattern|propertyOrdering|(min|max)(imum|Items|Length|Properties))$`,
+	)
 )
 
 func (g gemini) read(r *Request) *refusal {
@@ -99,7 +102,8 @@ func (g gemini) read(r *Request) *refusal {
 
 func (m *geminiRequest) view(r *Request) {
 	thinking := m.Generation.Thinking
-	if r.Effort = strings.ToLower(thinking.Level); thinking.Budget != nil {
+	r.Effort = strings.ToLower(thinking.Level)
+	if thinking.Budget != nil {
 		r.Effort = strconv.Itoa(*thinking.Budget)
 	}
 	r.Structured = m.Generation.Schema != nil || m.Generation.JSONSchema != nil
@@ -142,38 +146,61 @@ func viewParts(r *Request, role string, parts []geminiPart) {
 func isGemini2(model string) bool { return strings.HasPrefix(model, "gemini-2") }
 
 func (m *geminiRequest) checkThinking(model string) *refusal {
-	thinking, pro := m.Generation.Thinking, strings.Contains(model, "-pro")
-	level, budget := strings.ToLower(thinking.Level), -1
+	thinking := m.Generation.Thinking
+	pro := strings.Contains(model, "-pro")
+	level := strings.ToLower(thinking.Level)
+	budget := -1
 	if thinking.Budget != nil {
 		budget = *thinking.Budget
 	}
-	least, most := 0, 24576
+	least := 0
+	most := 24576
 	if pro {
-		least, most = 128, 32768
+		least = 128
+		most = 32768
 	}
 	return cmp.Or(
 		rule(level != "" && thinking.Budget != nil, "You can only set only one of thinking budget and thinking level."),
 		rule(level != "" && isGemini2(model), "Thinking level is not supported for this model."),
-		rule(!slices.Contains([]string{"", "minimal", "low", "medium", "high"}, level), "Invalid value at 'generation_config.thinking_config.thinking_level', %q", thinking.Level),
+		rule(
+			!slices.Contains([]string{"", "minimal", "low", "medium", "high"}, level),
+			"Invalid value at 'generation_config.thinking_config.thinking_level', %q",
+			thinking.Level,
+		),
 		rule(level == "minimal" && pro, "Thinking level MINIMAL is not supported for this model."),
-		rule(budget != -1 && (budget < least || budget > most), "The thinking budget %d is invalid. Please choose a value between %d and %d.", budget, least, most),
+		rule(
+			budget != -1 && (budget < least || budget > most),
+			"The thinking budget %d is invalid. Please choose a value between %d and %d.",
+			budget,
+			least,
+			most,
+		),
 	)
 }
 
 func (m *geminiRequest) checkTools(model string) (refused *refusal) {
-	seen, searches := map[string]bool{}, false
+	seen := map[string]bool{}
+	searches := false
 	for _, tool := range m.Tools {
 		searches = searches || tool.Search != nil
 		for i, d := range tool.Declarations {
-			refused = cmp.Or(refused,
-				rule(!geminiFunction.MatchString(d.Name), "* GenerateContentRequest.tools[0].function_declarations[%d].name: Invalid function name.", i),
+			refused = cmp.Or(
+				refused,
+				rule(
+					!geminiFunction.MatchString(d.Name),
+					"* GenerateContentRequest.tools[0].function_declarations[%d].name: Invalid function name.",
+					i,
+				),
 				rule(seen[d.Name], "Duplicate function declaration found: %s", d.Name),
 				rule(d.Parameters != nil && d.JSONSchema != nil, "parameters and parameters_json_schema are mutually exclusive"),
 				rule(d.JSONSchema != nil && !asSchema(d.JSONSchema).isObject(), "parameters_json_schema must describe an object"),
-				rule(slices.ContainsFunc(append(asSchema(d.Parameters).propertyNames(), asSchema(d.JSONSchema).propertyNames()...),
-					func(name string) bool { return !geminiParameter.MatchString(name) }), "function_declarations[%d].parameters: Invalid parameter name.", i),
+				rule(slices.ContainsFunc(
+					append(asSchema(d.Parameters).propertyNames(), asSchema(d.JSONSchema).propertyNames()...),
+					func(name string) bool { return !geminiParameter.MatchString(name) },
+				), "function_declarations[%d].parameters: Invalid parameter name.", i),
 				asSchema(d.JSONSchema).walk(withoutEncrypted),
-				asSchema(d.Parameters).walk(checkGeminiSchema))
+				asSchema(d.Parameters).walk(checkGeminiSchema),
+			)
 			seen[d.Name] = true
 		}
 	}
@@ -184,11 +211,23 @@ func (m *geminiRequest) checkTools(model string) (refused *refusal) {
 
 func checkGeminiSchema(s schema) (refused *refusal) {
 	for _, keyword := range slices.Sorted(maps.Keys(s)) {
-		refused = cmp.Or(refused, rule(!geminiKeyword.MatchString(keyword), "Invalid JSON payload received. Unknown name %q at 'tools[0].function_declarations': Cannot find field.", keyword))
+		refused = cmp.Or(
+			refused,
+			rule(
+				!geminiKeyword.MatchString(keyword),
+				"Invalid JSON payload received. Unknown name %q at 'tools[0].function_declarations': Cannot find field.",
+				keyword,
+			),
+		)
 	}
-	return cmp.Or(refused,
+	return cmp.Or(
+		refused,
 		rule(s["type"].Kind() == '[', `Invalid JSON payload received. Unknown name "type": Proto field is not repeating, cannot start list.`),
-		rule(strings.EqualFold(string(s["type"]), `"object"`) && len(s.propertyNames()) == 0, "parameters.properties: should be non-empty for OBJECT type"))
+		rule(
+			strings.EqualFold(string(s["type"]), `"object"`) && len(s.propertyNames()) == 0,
+			"parameters.properties: should be non-empty for OBJECT type",
+		),
+	)
 }
 
 func (c geminiContent) names() (calls, responses []string) {
@@ -203,27 +242,54 @@ func (c geminiContent) names() (calls, responses []string) {
 }
 
 func (m *geminiRequest) checkTurns(model string) (refused *refusal) {
-	const unequal = "Please ensure that the number of function response parts is equal to the number of function call parts of the function call turn."
+	const unequal = "Please ensure that the number of function response parts is equal to the number of function call parts of the " +
+		"function call turn."
 	const endsOnModel = "Requests ending with a model turn are not supported."
 	var waiting []string
 	previous := ""
 	for i, content := range m.Contents {
 		calls, responses := content.names()
-		refused = cmp.Or(refused,
+		refused = cmp.Or(
+			refused,
 			rule(content.Role != "user" && content.Role != "model", "Please use a valid role: user, model."),
 			rule(len(content.Parts) == 0, "* GenerateContentRequest.contents[%d].parts: contents.parts must not be empty.", i),
-			rule(len(calls) > 0 && (previous != "user" || content.Role != "model"), "Please ensure that function call turn comes immediately after a user turn or after a function response turn."),
+			rule(
+				len(calls) > 0 && (previous != "user" || content.Role != "model"),
+				"Please ensure that function call turn comes immediately after a user turn or after a function response turn.",
+			),
 			rule(len(responses) > 0 && len(waiting) == 0, "Please ensure that function response turn comes immediately after a function call turn."),
 			rule(!slices.Equal(waiting, responses), unequal),
-			rule(len(responses) > 0 && len(responses) < len(content.Parts), endsOnModel))
+			rule(len(responses) > 0 && len(responses) < len(content.Parts), endsOnModel),
+		)
 		for j, p := range content.Parts {
-			refused = cmp.Or(refused,
-				rule(p.Text+p.Signature == "" && p.Inline == nil && p.Call == nil && p.Response == nil, "* GenerateContentRequest.contents[%d].parts[%d].data: required oneof field 'data' must have one initialized field", i, j),
-				rule(p.Call != nil && p.Call.Name == "" || p.Response != nil && p.Response.Name == "", "* GenerateContentRequest.contents[%d].parts[%d]: Name cannot be empty.", i, j),
-				rule(p.Response != nil && p.Response.Response == nil, "* GenerateContentRequest.contents[%d].parts[%d].function_response.response: required", i, j),
-				rule(p.Response != nil && len(p.Response.Parts) > 0 && isGemini2(model), "Multimodal function responses are not supported for this model."))
+			refused = cmp.Or(
+				refused,
+				rule(
+					p.Text+p.Signature == "" && p.Inline == nil && p.Call == nil && p.Response == nil,
+					"* GenerateContentRequest.contents[%d].parts[%d].data: required oneof field 'data' must have one initialized field",
+					i,
+					j,
+				),
+				rule(
+					p.Call != nil && p.Call.Name == "" || p.Response != nil && p.Response.Name == "",
+					"* GenerateContentRequest.contents[%d].parts[%d]: Name cannot be empty.",
+					i,
+					j,
+				),
+				rule(
+					p.Response != nil && p.Response.Response == nil,
+					"* GenerateContentRequest.contents[%d].parts[%d].function_response.response: required",
+					i,
+					j,
+				),
+				rule(
+					p.Response != nil && len(p.Response.Parts) > 0 && isGemini2(model),
+					"Multimodal function responses are not supported for this model.",
+				),
+			)
 		}
-		waiting, previous = calls, content.Role
+		waiting = calls
+		previous = content.Role
 	}
 	return cmp.Or(refused, rule(len(waiting) > 0, unequal), rule(previous == "model" && model >= "gemini-3.6", endsOnModel))
 }
@@ -240,11 +306,18 @@ func (g gemini) checkSignatures(m *geminiRequest, model string) (refused *refusa
 			name := ""
 			if p.Call != nil {
 				name = p.Call.Name
-				missing = cmp.Or(missing, rule(first && p.Signature == "" && !isGemini2(model),
-					"Function call is missing a thought_signature in functionCall parts. Additional data, function call `default_api:%s` , position %d.", name, i+1))
+				missing = cmp.Or(missing, rule(
+					first && p.Signature == "" && !isGemini2(model),
+					"Function call is missing a thought_signature in functionCall parts. Additional data, function call `default_api:%s` , position %d.",
+					name,
+					i+1,
+				))
 				first = false
 			}
-			refused = cmp.Or(refused, rule(p.Signature != "" && p.Signature != skipSignature && p.Signature != g.sign(model, name), "Corrupted thought signature."))
+			refused = cmp.Or(
+				refused,
+				rule(p.Signature != "" && p.Signature != skipSignature && p.Signature != g.sign(model, name), "Corrupted thought signature."),
+			)
 		}
 	}
 	return cmp.Or(refused, missing)

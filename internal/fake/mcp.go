@@ -13,7 +13,8 @@ import (
 // With a server's prefix its name is over 64 characters, and its schema has what providers commonly refuse.
 const MCPTool = "look_up_a_note_in_the_shared_notebook_of_the_whole_team"
 
-const mcpSchema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","type":"object","required":["note-id"],"additionalProperties":false,
+const mcpSchema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","type":"object",
+		"required":["note-id"],"additionalProperties":false,
 "properties":{"note-id":{"type":"string"},"limit":{"type":["integer","null"],"exclusiveMinimum":0},
 "filter":{"$ref":"#/$defs/filter","description":"Narrows the search."},"order":{"oneOf":[{"const":"new"},{"const":"old"}]}},
 "$defs":{"filter":{"type":"object","properties":{"tags":{"type":"array"},"not":{"$ref":"#/$defs/filter"}}}}}`
@@ -46,16 +47,22 @@ func serveMCP(w http.ResponseWriter, in *http.Request) {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
-	member, value := "result", jsontext.Value(nil)
+	member := "result"
+	value := jsontext.Value(nil)
 	switch call.Method {
 	case "initialize":
 		value = fill(`{"protocolVersion":%s,"capabilities":{"tools":{}},"serverInfo":{"name":"notes","version":"1"}}`, call.Params.Version)
 	case "tools/list":
-		value = fill(`{"tools":[{"name":%s,"description":"Looks up a note.","annotations":{"readOnlyHint":true},"inputSchema":%s}]}`, MCPTool, jsontext.Value(mcpSchema))
+		value = fill(
+			`{"tools":[{"name":%s,"description":"Looks up a note.","annotations":{"readOnlyHint":true},"inputSchema":%s}]}`,
+			MCPTool,
+			jsontext.Value(mcpSchema),
+		)
 	case "tools/call":
 		value = fill(`{"content":[{"type":"text","text":%s}]}`, "note "+call.Params.Arguments.Note+" says: remember the milk")
 	default:
-		member, value = "error", fill(`{"code":-32601,"message":"Method not found"}`)
+		member = "error"
+		value = fill(`{"code":-32601,"message":"Method not found"}`)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(fill(`{"jsonrpc":"2.0","id":%s,%s:%s}`, call.ID, member, value))

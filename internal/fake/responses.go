@@ -18,7 +18,11 @@ const (
 // ChatGPTToken is a made-up ChatGPT login: an unsigned JWT that Codex can read.
 func ChatGPTToken() string {
 	encode := base64.RawURLEncoding.EncodeToString
-	claims := fill(`{"exp":4102444800,"email":"someone@example.com","https://api.openai.com/auth":{"chatgpt_account_id":%s,"chatgpt_user_id":"user-made-up","chatgpt_plan_type":"pro"}}`, ChatGPTAccount)
+	claims := fill(
+		`{"exp":4102444800,"email":"someone@example.com","https://api.openai.com/auth":{"chatgpt_account_id":%s,`+
+			`"chatgpt_user_id":"user-made-up","chatgpt_plan_type":"pro"}}`,
+		ChatGPTAccount,
+	)
 	return encode([]byte(`{"alg":"none"}`)) + "." + encode(claims) + "." + encode([]byte("unsigned"))
 }
 
@@ -52,7 +56,11 @@ func (p responses) authorize(h http.Header) *refusal {
 }
 
 func (responses) overflow(int, int) *refusal {
-	return refuse("Your input exceeds the context window of this model. Please adjust your input and try again.").coded("context_length_exceeded")
+	return refuse(
+		"Your input exceeds the context window of this model. Please adjust your input and try again.",
+	).coded(
+		"context_length_exceeded",
+	)
 }
 
 func (responses) errorBody(r *refusal) []byte {
@@ -87,8 +95,14 @@ type responseStream struct {
 func (p responses) stream(r *Request, reply Reply) *stream {
 	out := &stream{id: newID("resp_")}
 	s := responseStream{p.signer, out, &p.Config, r}
-	out.overloaded = event{name: "response.failed", data: s.event("response.failed", `"response":%s`,
-		s.response("failed", `,"error":{"code":"server_is_overloaded","message":"Our servers are currently overloaded. Please try again later."}`))}
+	out.overloaded = event{name: "response.failed", data: s.event(
+		"response.failed",
+		`"response":%s`,
+		s.response(
+			"failed",
+			`,"error":{"code":"server_is_overloaded","message":"Our servers are currently overloaded. Please try again later."}`,
+		),
+	)}
 	s.emit("response.created", `"response":%s`, s.response("in_progress", ""))
 	out.opened()
 	if r.Compact {
@@ -102,8 +116,17 @@ func (p responses) stream(r *Request, reply Reply) *stream {
 		}
 	}
 	u := reply.Usage
-	usage := string(fill(`,"usage":{"input_tokens":%s,"input_tokens_details":{"cached_tokens":%s},"output_tokens":%s,"output_tokens_details":{"reasoning_tokens":%s},"total_tokens":%s}`,
-		u.Input, u.Cached, u.Output, u.Reasoning, u.Input+u.Output))
+	usage := string(
+		fill(
+			`,"usage":{"input_tokens":%s,"input_tokens_details":{"cached_tokens":%s},"output_tokens":%s,`+
+				`"output_tokens_details":{"reasoning_tokens":%s},"total_tokens":%s}`,
+			u.Input,
+			u.Cached,
+			u.Output,
+			u.Reasoning,
+			u.Input+u.Output,
+		),
+	)
 	if reason := []string{"", "max_output_tokens", "content_filter"}[reply.Stop]; reason != "" {
 		s.emit("response.incomplete", `"response":%s`, s.response("incomplete", usage+`,"incomplete_details":{"reason":"`+reason+`"}`))
 	} else {
@@ -114,7 +137,12 @@ func (p responses) stream(r *Request, reply Reply) *stream {
 
 // response leaves "output" empty, as some services do: the items are in their own events.
 func (s responseStream) response(status, members string) jsontext.Value {
-	return fill(`{"id":%s,"object":"response","created_at":1767225600,"model":%s,"status":%s,"output":[]`+members+`}`, s.id, s.request.Model, status)
+	return fill(
+		`{"id":%s,"object":"response","created_at":1767225600,"model":%s,"status":%s,"output":[]`+members+`}`,
+		s.id,
+		s.request.Model,
+		status,
+	)
 }
 
 func (s responseStream) event(kind, members string, values ...any) []byte {
@@ -148,7 +176,12 @@ func (s responseStream) reasoning(text string) {
 	s.item(fill(`{"type":"reasoning","id":%s,"summary":[]}`, id),
 		fill(`{"type":"reasoning","id":%s,"summary":[{"type":"summary_text","text":%s}],"encrypted_content":%s}`, id, text, s.encrypt(text)),
 		func() {
-			s.emit("response.reasoning_summary_part.added", `"item_id":%s,"output_index":%s,"summary_index":0,"part":{"type":"summary_text","text":""}`, id, len(s.output))
+			s.emit(
+				"response.reasoning_summary_part.added",
+				`"item_id":%s,"output_index":%s,"summary_index":0,"part":{"type":"summary_text","text":""}`,
+				id,
+				len(s.output),
+			)
 			s.deltas("response.reasoning_summary_text", id, `"summary_index":0,`, "text", text)
 		})
 }
@@ -158,19 +191,38 @@ func (s responseStream) message(text string) {
 		return
 	}
 	id := newID("msg_")
-	s.item(fill(`{"type":"message","id":%s,"role":"assistant","status":"in_progress","content":[]}`, id),
-		fill(`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":[]}]}`, id, text),
+	s.item(
+		fill(`{"type":"message","id":%s,"role":"assistant","status":"in_progress","content":[]}`, id),
+		fill(
+			`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":[]}]}`,
+			id,
+			text,
+		),
 		func() {
-			s.emit("response.content_part.added", `"item_id":%s,"output_index":%s,"content_index":0,"part":{"type":"output_text","text":"","annotations":[]}`, id, len(s.output))
+			s.emit(
+				"response.content_part.added",
+				`"item_id":%s,"output_index":%s,"content_index":0,"part":{"type":"output_text","text":"","annotations":[]}`,
+				id,
+				len(s.output),
+			)
 			s.deltas("response.output_text", id, `"content_index":0,`, "text", text)
-		})
+		},
+	)
 }
 
 func (s responseStream) call(call Call) {
 	tool, text := s.request.resolve(call)
-	kind, id, member, deltas, extra := "function_call", newID("fc_"), "arguments", "response.function_call_arguments", ""
+	kind := "function_call"
+	id := newID("fc_")
+	member := "arguments"
+	deltas := "response.function_call_arguments"
+	extra := ""
 	if tool.Freeform {
-		kind, id, member, deltas, text = "custom_tool_call", newID("ctc_"), "input", "response.custom_tool_call_input", call.Input
+		kind = "custom_tool_call"
+		id = newID("ctc_")
+		member = "input"
+		deltas = "response.custom_tool_call_input"
+		text = call.Input
 	}
 	if tool.Namespace != "" {
 		extra = string(fill(`,"namespace":%s`, tool.Namespace))
@@ -187,6 +239,9 @@ func (s responseStream) call(call Call) {
 	}
 	template := `{"type":%s,"id":%s,"call_id":%s,"name":%s,"status":%s,%s:%s` + extra + `}`
 	callID := newID("call_")
-	s.item(fill(template, kind, id, callID, tool.Name, "in_progress", member, ""), fill(template, kind, id, callID, tool.Name, "completed", member, text),
-		func() { s.deltas(deltas, id, "", member, cmp.Or(text, "{}")) })
+	s.item(
+		fill(template, kind, id, callID, tool.Name, "in_progress", member, ""),
+		fill(template, kind, id, callID, tool.Name, "completed", member, text),
+		func() { s.deltas(deltas, id, "", member, cmp.Or(text, "{}")) },
+	)
 }

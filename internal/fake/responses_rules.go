@@ -79,7 +79,9 @@ func (p responses) read(r *Request) *refusal {
 
 // readRequest takes a request whose input is whole.
 func (p responses) readRequest(r *Request, m *responsesRequest) *refusal {
-	r.Model, r.Effort, r.Structured = m.Model, m.Reasoning.Effort, m.Text.Format.Type == "json_schema"
+	r.Model = m.Model
+	r.Effort = m.Reasoning.Effort
+	r.Structured = m.Text.Format.Type == "json_schema"
 	if m.Instructions != "" {
 		r.add(Text, "system", m.Instructions)
 	}
@@ -107,7 +109,10 @@ func (p responses) checkParameters(r *Request, m *responsesRequest) (refused *re
 	if p.Protocol == Native {
 		return nil
 	}
-	known := strings.Fields("tool_choice parallel_tool_calls include prompt_cache_key prompt_cache_retention max_output_tokens temperature top_p metadata user truncation service_tier")
+	known := strings.Fields(
+		"tool_choice parallel_tool_calls include prompt_cache_key prompt_cache_retention max_output_tokens temperature top_p metadata " +
+			"user truncation service_tier",
+	)
 	for _, name := range slices.Sorted(maps.Keys(m.Rest)) {
 		refused = cmp.Or(refused, rule(!slices.Contains(known, name), "Unknown parameter: '%s'.", name))
 	}
@@ -123,24 +128,43 @@ func checkEffort(r *Request) *refusal {
 	if strings.HasPrefix(r.Model, "gpt-5.5") || strings.HasPrefix(r.Model, "gpt-5.4") {
 		ladder = ladder[:len(ladder)-1]
 	}
-	return rule(!slices.Contains(ladder, r.Effort), "Unsupported value: '%s' is not supported with the '%s' model. Supported values are: %s.", r.Effort, r.Model, strings.Join(ladder[4:], ", "))
+	return rule(
+		!slices.Contains(ladder, r.Effort),
+		"Unsupported value: '%s' is not supported with the '%s' model. Supported values are: %s.",
+		r.Effort,
+		r.Model,
+		strings.Join(ladder[4:], ", "),
+	)
 }
 
 func (p responses) readTools(r *Request, namespace string, tools []responsesTool) (refused *refusal) {
 	for i, tool := range tools {
 		root := asSchema(tool.Parameters)
 		if p.Protocol != Native {
-			allowed := tool.Type == "function" || tool.Type == "web_search" || p.Protocol == Azure && (tool.Type == "custom" || tool.Type == "namespace")
-			refused = cmp.Or(refused,
+			allowed := tool.Type == "function" || tool.Type == "web_search" ||
+				p.Protocol == Azure && (tool.Type == "custom" || tool.Type == "namespace")
+			refused = cmp.Or(
+				refused,
 				rule(!allowed, "tools[%d].type: unknown variant `%s`", i, tool.Type),
 				rule(tool.Rest.has("defer_loading"), "Unknown parameter: 'tools[%d].defer_loading'.", i),
 				rule(tool.Rest.has("external_web_access"), "Argument not supported: external_web_access"),
 				rule(tool.Type == "namespace" && tool.Description == "", "Invalid 'tools[%d].description': empty string. (empty_string)", i),
-				rule(tool.Type == "function" && !identifier.MatchString(tool.Name), "Invalid 'tools[%d].name': string does not match pattern '%s'.", i, identifier),
-				rule(root != nil && (!root.isObject() || root.has("oneOf", "anyOf", "allOf")), "Invalid schema for function '%s': schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf' at the top level.", tool.Name),
-				root.walk(withoutEncrypted))
+				rule(
+					tool.Type == "function" && !identifier.MatchString(tool.Name),
+					"Invalid 'tools[%d].name': string does not match pattern '%s'.",
+					i,
+					identifier,
+				),
+				rule(
+					root != nil && (!root.isObject() || root.has("oneOf", "anyOf", "allOf")),
+					"Invalid schema for function '%s': schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf' at the top level.",
+					tool.Name,
+				),
+				root.walk(withoutEncrypted),
+			)
 		} else if message := asSchema(asSchema(root["properties"])["message"]); namespace == "collaboration" && message != nil {
-			refused = cmp.Or(refused, rule(!message.has("encrypted"), "Invalid Value: 'tools'. Function 'collaboration.%s' is reserved for use by this model and must match the configured schema.", tool.Name))
+			refused = cmp.Or(refused, rule(!message.has("encrypted"), "Invalid Value: 'tools'. Function 'collaboration.%s' is reserved "+
+				"for use by this model and must match the configured schema.", tool.Name))
 		}
 		if tool.Type == "namespace" {
 			refused = cmp.Or(refused, p.readTools(r, strings.TrimPrefix(tool.Name, "functions"), tool.Tools))
@@ -152,20 +176,47 @@ func (p responses) readTools(r *Request, namespace string, tools []responsesTool
 }
 
 func (p responses) checkItem(r *Request, i int, item *responsesItem) *refusal {
-	prefix := map[string]string{"message": "msg", "reasoning": "rs", "function_call": "fc", "custom_tool_call": "ctc", "custom_tool_call_output": "ctco", "agent_message": "amsg"}[item.Type]
+	prefix := map[string]string{
+		"message": "msg", "reasoning": "rs", "function_call": "fc", "custom_tool_call": "ctc",
+		"custom_tool_call_output": "ctco", "agent_message": "amsg",
+	}[item.Type]
 	reasoning := item.Type == "reasoning"
 	refused := cmp.Or(
-		rule(item.ID != "" && !strings.HasPrefix(item.ID, prefix), "Invalid 'input[%d].id': '%s'. Expected an ID that begins with '%s'.", i, item.ID, prefix),
+		rule(
+			item.ID != "" && !strings.HasPrefix(item.ID, prefix),
+			"Invalid 'input[%d].id': '%s'. Expected an ID that begins with '%s'.",
+			i,
+			item.ID,
+			prefix,
+		),
 		rule(len(item.ID) > 64, "Invalid 'input[%d].id': string too long. Expected a string with maximum length 64.", i),
 		rule(len(item.CallID) > 64, "Invalid 'input[%d].call_id': string too long. Expected a string with maximum length 64.", i),
-		rule(strings.HasSuffix(item.Type, "tool_call") && item.CallID == "" || item.Type == "function_call" && item.CallID == "", "Invalid 'input[%d].call_id': empty string.", i),
+		rule(
+			strings.HasSuffix(item.Type, "tool_call") && item.CallID == "" || item.Type == "function_call" && item.CallID == "",
+			"Invalid 'input[%d].call_id': empty string.",
+			i,
+		),
 		rule(item.Role == "system" && isChatGPT(r.Header), "System messages are not allowed"),
 		rule(reasoning && len(item.Content.list) > 0, "Invalid 'input[%d].content': array too long. Expected an array with maximum length 0.", i),
 		rule(reasoning && item.Rest.has("status"), "Unknown parameter: 'input[%d].status'.", i),
 		rule(reasoning && !item.Rest.has("summary"), "Missing required parameter: 'input[%d].summary'.", i),
-		rule(reasoning && item.ID != "" && item.Encrypted == "", "Item with id '%s' not found. Items are not persisted when `store` is set to false.", item.ID))
+		rule(
+			reasoning && item.ID != "" && item.Encrypted == "",
+			"Item with id '%s' not found. Items are not persisted when `store` is set to false.",
+			item.ID,
+		),
+	)
 	for _, part := range item.Content.list {
-		refused = cmp.Or(refused, rule(item.Type == "message" && (part.Type == "output_text") != (item.Role == "assistant"), "Invalid value: '%s' in a message of role '%s' (input[%d]).", part.Type, item.Role, i))
+		refused = cmp.Or(
+			refused,
+			rule(
+				item.Type == "message" && (part.Type == "output_text") != (item.Role == "assistant"),
+				"Invalid value: '%s' in a message of role '%s' (input[%d]).",
+				part.Type,
+				item.Role,
+				i,
+			),
+		)
 	}
 	if p.Protocol == Native {
 		return refused
@@ -174,17 +225,29 @@ func (p responses) checkItem(r *Request, i int, item *responsesItem) *refusal {
 	if p.Protocol == Azure {
 		known = append(known, "custom_tool_call", "custom_tool_call_output")
 	}
-	return cmp.Or(refused,
+	return cmp.Or(
+		refused,
 		rule(!slices.Contains(known, item.Type), "input[%d]: unknown item type `%s`", i, item.Type),
-		rule(item.Type == "function_call" && !identifier.MatchString(item.Name), "Invalid 'input[%d].name': string does not match pattern '%s'.", i, identifier),
-		rule(item.Rest.has("internal_chat_message_metadata_passthrough", "encrypted_function_args"), "Unknown parameter in 'input[%d]'.", i))
+		rule(
+			item.Type == "function_call" && !identifier.MatchString(item.Name),
+			"Invalid 'input[%d].name': string does not match pattern '%s'.",
+			i,
+			identifier,
+		),
+		rule(item.Rest.has("internal_chat_message_metadata_passthrough", "encrypted_function_args"), "Unknown parameter in 'input[%d]'.", i),
+	)
 }
 
 // open decrypts a blob, which only its issuer can do.
 func (p responses) open(r *Request, kind Kind, role, blob string) *refusal {
 	text, ok := p.decrypt(blob)
 	if !ok {
-		return refuse("The encrypted content %.4s... could not be verified. Reason: Encrypted content could not be decrypted or parsed.", blob).coded("invalid_encrypted_content")
+		return refuse(
+			"The encrypted content %.4s... could not be verified. Reason: Encrypted content could not be decrypted or parsed.",
+			blob,
+		).coded(
+			"invalid_encrypted_content",
+		)
 	}
 	r.add(kind, role, text)
 	return nil
@@ -211,7 +274,8 @@ func (p responses) readItem(r *Request, item *responsesItem, hasTools bool) *ref
 		r.addResult(item.CallID, item.Output.text)
 		result := len(r.Items) - 1
 		for _, part := range item.Output.list {
-			if r.Items[result].Text += part.Text; part.Type == "input_image" {
+			r.Items[result].Text += part.Text
+			if part.Type == "input_image" {
 				r.add(Image, "tool", part.ImageURL)
 			}
 		}
@@ -257,7 +321,10 @@ func (p responses) checkPairs(items []responsesItem) (refused *refusal) {
 		case "function_call_output", "custom_tool_call_output", "tool_search_output":
 			// OpenAI alone takes the output without a call by which a host app adds context.
 			injected := p.Protocol == Native && item.CallID == "" && item.Name != ""
-			refused = cmp.Or(refused, rule(!waiting[item.CallID] && !injected, "No tool call found for function call output with call_id %s.", item.CallID))
+			refused = cmp.Or(
+				refused,
+				rule(!waiting[item.CallID] && !injected, "No tool call found for function call output with call_id %s.", item.CallID),
+			)
 			delete(waiting, item.CallID)
 		default:
 			// Some third parties allow nothing between calls and their outputs.

@@ -54,7 +54,15 @@ func (p responses) serveSocket(w http.ResponseWriter, in *http.Request) {
 	}()
 	s := &socket{responses: p, conn: conn}
 	for frame := range frames {
-		r := &Request{Protocol: Native, Method: in.Method, Path: in.URL.RequestURI(), Header: in.Header, Body: frame, WebSocket: true, Done: gone.Done()}
+		r := &Request{
+			Protocol:  Native,
+			Method:    in.Method,
+			Path:      in.URL.RequestURI(),
+			Header:    in.Header,
+			Body:      frame,
+			WebSocket: true,
+			Done:      gone.Done(),
+		}
 		if !s.turn(r) {
 			return
 		}
@@ -74,12 +82,16 @@ func (s *socket) turn(r *Request) bool {
 		}
 		m.Input.list = slices.Concat(s.history, m.Input.list)
 	}
-	reply, refused := s.answer(r, cmp.Or(refused, rule(string(m.Rest["type"]) != `"response.create"`, "Expected a 'response.create' message."), s.readRequest(r, &m)))
+	reply, refused := s.answer(
+		r,
+		cmp.Or(refused, rule(string(m.Rest["type"]) != `"response.create"`, "Expected a 'response.create' message."), s.readRequest(r, &m)),
+	)
 	if refused != nil {
 		return s.send(event{data: fill(`{"type":"error","status":%s,"error":%s}`, refused.status, openAIErrorObject(refused))}) == nil
 	}
 	out := s.stream(r, reply)
-	s.lastID, s.history = out.id, slices.Concat(m.Input.list, out.output)
+	s.lastID = out.id
+	s.history = slices.Concat(m.Input.list, out.output)
 	s.play(s, out, r, reply)
 	return reply.Fault == "" || reply.Fault == Overloaded
 }

@@ -29,7 +29,8 @@ func refuse(format string, args ...any) *refusal {
 }
 
 func (r *refusal) as(status int, code string) *refusal {
-	r.status, r.code = status, code
+	r.status = status
+	r.code = code
 	return r
 }
 
@@ -61,7 +62,8 @@ type parts[T any] struct {
 
 // UnmarshalJSONFrom reads either form.
 func (p *parts[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	if p.isText = d.PeekKind() == '"'; p.isText {
+	p.isText = d.PeekKind() == '"'
+	if p.isText {
 		return json.UnmarshalDecode(d, &p.text)
 	}
 	return json.UnmarshalDecode(d, &p.list)

@@ -21,6 +21,17 @@ const (
 	V2   Mode = "v2"
 )
 
+// Modes returns them in the order that people are shown them.
+func Modes() []Mode { return []Mode{V1, Base, V2} }
+
+// Label returns the mode as people see it.
+func (m Mode) Label() string {
+	if m == Base {
+		return "base"
+	}
+	return string(m)
+}
+
 // The providers that rows have besides the user's own.
 const (
 	NativeProvider = "openai"
@@ -81,6 +92,9 @@ type Input struct {
 	Disabled       []string
 	// Featured rows are ranked first, in this order.
 	Featured []string
+	// Chosen are the routed models that Codex's own settings name. Each gets a hidden row
+	// if it has no other, so that Codex asks us for it and does not take another model.
+	Chosen []string
 	// KeepDefault keeps the row that Codex would pick ahead of featured ones.
 	KeepDefault bool
 	Account     Account
@@ -104,6 +118,8 @@ type Catalog struct {
 	bySlug  map[string]*Row
 	// spawnable are the first visible rows that can be v2 children.
 	spawnable []*Row
+	// unlisted are the hidden rows of chosen models. Only Codex is given them.
+	unlisted []*Row
 }
 
 // Build makes the catalog. The mode is its last pass.
@@ -121,12 +137,17 @@ func Build(in Input) *Catalog {
 	}
 	for _, slug := range in.Disabled {
 		if row := c.Find(slug); row != nil {
-			row.Disabled, row.Visible = true, false
+			row.Disabled = true
+			row.Visible = false
 		}
 	}
 	c.feature(in)
 	for _, row := range c.Rows {
 		row.Surface = surface(row, in)
+	}
+	for _, slug := range in.Chosen {
+		priority++
+		c.addUnlisted(slug, priority, in)
 	}
 	for _, row := range c.Ranked() {
 		if len(c.spawnable) < spawnableRows && row.Surface != string(V1) && row.Surface != "disabled" {
@@ -134,6 +155,22 @@ func Build(in Input) *Catalog {
 		}
 	}
 	return c
+}
+
+func (c *Catalog) addUnlisted(slug string, priority int, in Input) {
+	row := c.Find(slug)
+	switch {
+	case slug == "", row != nil && (row.Native() || !row.Disabled):
+		return
+	case row == nil:
+		providerName, id, _ := strings.Cut(slug, "/")
+		row = newRoutedRow(Routed{Provider: providerName, ID: id, Images: true}, slug, priority)
+		row.Visible = false
+		row.Surface = surface(row, in)
+	}
+	if !slices.ContainsFunc(c.unlisted, func(other *Row) bool { return other.Slug == row.Slug }) {
+		c.unlisted = append(c.unlisted, row)
+	}
 }
 
 func (c *Catalog) add(row *Row) {
@@ -182,6 +219,11 @@ func (c *Catalog) Ranked() []*Row {
 	return rows
 }
 
+// Written reports whether Codex is given the row, and so can start a thread or a child on it.
+func (c *Catalog) Written(r *Row) bool {
+	return r.Native() || !r.Disabled || slices.Contains(c.unlisted, r)
+}
+
 // Listed reports whether the user's picker shows the row.
 func (c *Catalog) Listed(r *Row) bool { return r.Visible && (r.inAPI || c.account != APIKey) }
 
@@ -207,21 +249,6 @@ const (
 	Incompatible Exclusion = "surface_incompatible"
 	OutsideLimit Exclusion = "outside_display_limit"
 )
-
-// Explain returns the reason in words.
-func (e Exclusion) Explain() string {
-	switch e {
-	case Missing:
-		return "it is not in the catalog"
-	case Hidden:
-		return "it is hidden from Codex's picker"
-	case Incompatible:
-		return "its surface does not allow it as a v2 child"
-	case OutsideLimit:
-		return "this Codex offers only its first five models"
-	}
-	return ""
-}
 
 // Eligible returns the row if a v2 parent may be told to spawn it, and
 // otherwise why not. ListsModels is whether Codex offers list_agent_models.

@@ -13,7 +13,8 @@ import (
 func natives(t interface{ Fatal(...any) }) []Row {
 	var models []rawjson.Object
 	err := rawjson.Decode([]byte(`[
-		{"slug":"second","priority":2,"visibility":"list","multi_agent_version":"v1","tomorrow":{"x":1.0},"supported_reasoning_levels":[{"effort":"low"}]},
+		{"slug":"second","priority":2,"visibility":"list","multi_agent_version":"v1","tomorrow":{"x":1.0},
+		"supported_reasoning_levels":[{"effort":"low"}]},
 		{"slug":"first","priority":1,"visibility":"list","multi_agent_version":"v2","supported_reasoning_levels":[]},
 		{"slug":"hidden","priority":0,"visibility":"hide","supported_reasoning_levels":[]}]`), &models)
 	rows, rowsErr := NativeRows(models)
@@ -25,9 +26,17 @@ func natives(t interface{ Fatal(...any) }) []Row {
 
 func anyInput(t *rapid.T) Input {
 	slug := rapid.SampledFrom([]string{"first", "second", "hidden", "p/a-b", "p/a/b", "p/c", "absent"})
-	in := Input{Natives: natives(t), KeepDefault: true, KeepNativeOnV1: rapid.Bool().Draw(t, "keep"), Featured: rapid.SliceOfN(slug, 0, 6).Draw(t, "featured")}
+	in := Input{
+		Natives:        natives(t),
+		KeepDefault:    true,
+		KeepNativeOnV1: rapid.Bool().Draw(t, "keep"),
+		Featured:       rapid.SliceOfN(slug, 0, 6).Draw(t, "featured"),
+	}
 	for _, id := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a-b", "a/b", "c", `q"uote`}), rapid.ID).Draw(t, "ids") {
-		in.Routed = append(in.Routed, Routed{Provider: "p", ID: id, Window: rapid.IntRange(0, 1e6).Draw(t, "window"), Cap: rapid.IntRange(0, 1e6).Draw(t, "cap")})
+		in.Routed = append(
+			in.Routed,
+			Routed{Provider: "p", ID: id, Window: rapid.IntRange(0, 1e6).Draw(t, "window"), Cap: rapid.IntRange(0, 1e6).Draw(t, "cap")},
+		)
 	}
 	return in
 }

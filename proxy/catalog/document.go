@@ -29,6 +29,9 @@ func (c *Catalog) Document() *rawjson.Builder {
 			c.writeRouted(b.Next().Raw("\n"), row, prompt)
 		}
 	}
+	for _, row := range c.unlisted {
+		c.writeRouted(b.Next().Raw("\n"), row, prompt)
+	}
 	return b.Raw("\n]}\n")
 }
 
@@ -58,7 +61,12 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 	b.Raw(`{"slug":`).String(r.Slug).Key("display_name").String(r.DisplayName)
 	b.Key("description").String(routedMark + " → " + r.Provider)
 	b.Key("priority").Int(r.Priority)
-	b.Raw(`,"visibility":"list","supported_in_api":true,"shell_type":"unified_exec","apply_patch_tool_type":"freeform",` +
+	if r.Visible {
+		b.Raw(`,"visibility":"list"`)
+	} else {
+		b.Raw(`,"visibility":"hide"`)
+	}
+	b.Raw(`,"supported_in_api":true,"shell_type":"unified_exec","apply_patch_tool_type":"freeform",` +
 		`"support_verbosity":false,"supports_parallel_tool_calls":true,"supports_reasoning_summaries":true,"experimental_supported_tools":[],` +
 		`"truncation_policy":{"mode":"tokens","limit":10000},"supported_reasoning_levels":[`)
 	for _, level := range r.Efforts {
@@ -71,10 +79,12 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 	compactAt := r.Window * 9 / 10
 	b.Key("context_window").Int(r.Window).Key("max_context_window").Int(r.Window)
 	b.Key("auto_compact_token_limit").Int(min(compactAt, cmp.Or(r.inputLimit, compactAt)))
-	if b.Raw(`,"input_modalities":["text"`); r.Images {
+	b.Raw(`,"input_modalities":["text"`)
+	if r.Images {
 		b.Raw(`,"image"`)
 	}
-	if b.Raw("]"); r.toolSearch {
+	b.Raw("]")
+	if r.toolSearch {
 		b.Raw(`,"supports_search_tool":true`)
 	}
 	if r.Provider == ComboProvider {

@@ -18,7 +18,8 @@ func NativeRows(models []rawjson.Object) ([]Row, error) {
 	}
 	rows := make([]Row, len(models))
 	for i, fields := range models {
-		if rows[i] = nativeRow(fields); rows[i].Slug == "" {
+		rows[i] = nativeRow(fields)
+		if rows[i].Slug == "" {
 			return nil, fmt.Errorf(`model %d has no "slug"`, i+1)
 		}
 	}
@@ -48,7 +49,8 @@ func nativeRow(fields rawjson.Object) Row {
 		levels = append(levels, effort.Level(level.Object().Get("effort").Text().String()))
 	}
 	row.RealEfforts = effort.Sorted(levels)
-	if row.Efforts = row.RealEfforts; !slices.Contains(levels, effort.Max) {
+	row.Efforts = row.RealEfforts
+	if !slices.Contains(levels, effort.Max) {
 		row.Efforts = withTopRungs(row.RealEfforts)
 	}
 	return row
@@ -71,7 +73,7 @@ func (c *Catalog) NativeEfforts(id string) []effort.Level {
 			return effort.UpTo(effort.XHigh)
 		}
 	}
-	if row := c.Find(id); row != nil && row.Native() {
+	if row := c.Find(id); row != nil && row.Native() && len(row.RealEfforts) > 0 {
 		return row.RealEfforts
 	}
 	return nil

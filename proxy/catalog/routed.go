@@ -42,14 +42,23 @@ func (m Routed) CappedWindow() int {
 func (c *Catalog) addRouted(m Routed, priority int) {
 	spelledOut := m.Provider + "/" + m.ID
 	slug := m.Slug()
-	if taken := c.bySlug[slug]; taken != nil && taken.Native() {
+	if taken := c.bySlug[slug]; taken != nil && (taken.Native() || m.Alias != "") {
+		// An alias takes the place of the row that had its name.
 		c.Rows = slices.DeleteFunc(c.Rows, func(r *Row) bool { return r == taken })
 		priority = taken.Priority
-	} else if taken != nil && m.Alias == "" {
+	} else if taken != nil {
 		for slug = spelledOut; c.bySlug[slug] != nil; {
 			slug += "-"
 		}
 	}
+	row := newRoutedRow(m, slug, priority)
+	c.add(row)
+	if c.bySlug[spelledOut] == nil {
+		c.bySlug[spelledOut] = row
+	}
+}
+
+func newRoutedRow(m Routed, slug string, priority int) *Row {
 	row := &Row{
 		Slug: slug, Provider: m.Provider, ID: m.ID, DisplayName: cmp.Or(m.DisplayName, slug), Priority: priority, Visible: true,
 		RealEfforts: m.Efforts, Efforts: withTopRungs(m.Efforts),
@@ -67,10 +76,7 @@ func (c *Catalog) addRouted(m Routed, priority int) {
 	default:
 		row.DefaultEffort = row.SpawnEffort(effort.High)
 	}
-	c.add(row)
-	if c.bySlug[spelledOut] == nil {
-		c.bySlug[spelledOut] = row
-	}
+	return row
 }
 
 // Combine returns what a combo can promise: what all of its members can do.
@@ -82,7 +88,8 @@ func Combine(members []Routed) Routed {
 		if m.InputLimit > 0 {
 			combo.InputLimit = min(m.InputLimit, cmp.Or(combo.InputLimit, m.InputLimit))
 		}
-		combo.Images, combo.ToolSearch = combo.Images && m.Images, combo.ToolSearch || m.ToolSearch
+		combo.Images = combo.Images && m.Images
+		combo.ToolSearch = combo.ToolSearch || m.ToolSearch
 		reasons = reasons || m.Efforts == nil || len(m.Efforts) > 0
 		if common := slices.DeleteFunc(slices.Clone(m.Efforts), func(l effort.Level) bool {
 			return combo.Efforts != nil && !slices.Contains(combo.Efforts, l)

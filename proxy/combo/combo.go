@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,10 +23,8 @@ const (
 )
 
 const (
-	maxWeight       = 10_000
-	maxStickyLimit  = 100
-	defaultCooldown = time.Minute
-	maxCooldown     = 10 * time.Minute
+	maxWeight      = 10_000
+	maxStickyLimit = 100
 )
 
 // Config is a combo as config.json holds it.
@@ -86,59 +82,4 @@ func (c Config) Validate() error {
 		}
 	}
 	return nil
-}
-
-// Rotation is a combo's memory between requests. It is safe for concurrent use.
-type Rotation struct {
-	Config Config
-
-	mu        sync.Mutex // guards the rest
-	scores    []int
-	coolUntil []time.Time
-	// current has had streak requests in a row.
-	current, streak int
-}
-
-// NewRotation returns a rotation that has picked nothing yet.
-func NewRotation(c Config) *Rotation {
-	return &Rotation{Config: c, scores: make([]int, len(c.Targets)), coolUntil: make([]time.Time, len(c.Targets))}
-}
-
-// Ready returns the indexes among candidates that are not cooling down.
-func (r *Rotation) Ready(candidates []int, now time.Time) []int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(candidates), func(i int) bool { return now.Before(r.coolUntil[i]) })
-}
-
-// Pick chooses among ready, which must not be empty. A round-robin counts at
-// the pick and not at the success, so that a fan-out is spread too.
-func (r *Rotation) Pick(ready []int) int {
-	if r.Config.Strategy != RoundRobin {
-		return ready[0]
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.streak > 0 && r.streak < r.Config.StickyLimit && slices.Contains(ready, r.current) {
-		r.streak++
-		return r.current
-	}
-	best, total := ready[0], 0
-	for _, i := range ready {
-		weight := max(1, r.Config.Targets[i].Weight)
-		r.scores[i] += weight
-		if total += weight; r.scores[i] > r.scores[best] {
-			best = i
-		}
-	}
-	r.scores[best] -= total
-	r.current, r.streak = best, 1
-	return best
-}
-
-// Cool rests a target that failed, for retryAfter or else a minute.
-func (r *Rotation) Cool(target int, retryAfter time.Duration, now time.Time) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.coolUntil[target] = now.Add(min(cmp.Or(retryAfter, defaultCooldown), maxCooldown))
 }

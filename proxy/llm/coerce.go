@@ -28,7 +28,9 @@ func coerce(v, schema rawjson.Value) rawjson.Value {
 		// Codex declares "number" for fields that it parses as integers.
 		return wholeFloat.ReplaceAll(v, []byte("$1"))
 	case kind == '{':
-		properties, members, changed := keywords.Get("properties").Object(), v.Object(), false
+		properties := keywords.Get("properties").Object()
+		members := v.Object()
+		changed := false
 		for i, m := range members {
 			if property := properties.Get(m.Name); property != nil {
 				members[i].Value = coerce(m.Value, property)
@@ -39,7 +41,8 @@ func coerce(v, schema rawjson.Value) rawjson.Value {
 			return members.Value()
 		}
 	case kind == '[' && keywords.Get("items") != nil:
-		elements, changed := v.Elements(), false
+		elements := v.Elements()
+		changed := false
 		for i, e := range elements {
 			elements[i] = coerce(e, keywords.Get("items"))
 			changed = changed || !bytes.Equal(elements[i], e)

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
@@ -46,6 +47,14 @@ type Error struct {
 // Errorf returns an Error with a formatted message.
 func Errorf(fault Fault, format string, args ...any) *Error {
 	return &Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns the Error in err. Any other failure counts as a broken stream.
+func AsError(err error) *Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
+	}
+	return Errorf(Broken, "%v", err)
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -34,12 +34,6 @@ type Event struct {
 	Paused bool
 }
 
-// Usage counts tokens. Input includes CachedInput and CacheWrite, and Output
-// includes Reasoning.
-type Usage struct {
-	Input, CachedInput, CacheWrite, Output, Reasoning int
-}
-
 // A Decoder converts one provider stream to events. It does no I/O. Both
 // methods append to events, and their errors are *Error.
 type Decoder interface {
@@ -48,4 +42,6 @@ type Decoder interface {
 	// End is called at the end of a stream that has not Finished. It either
 	// appends Finished or says why the answer is not whole.
 	End(events []Event) ([]Event, error)
+	// Usage returns what the provider has reported so far, which a failed answer costs too.
+	Usage() Usage
 }

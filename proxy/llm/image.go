@@ -87,7 +87,8 @@ func (f *imageFilter) filter(b Block) Block {
 	case !inline && (f.rules.InlineOnly || !b.Text.HasPrefix("http")):
 		return omitted("this model cannot fetch it")
 	case inline && (f.rules.MaxSide > 0 || f.rules.MaxBytes > 0):
-		if b.Text = f.fit(b.Text); b.Text == nil {
+		b.Text = f.fit(b.Text)
+		if b.Text == nil {
 			return omitted("it could not be read or made small enough")
 		}
 	}
@@ -126,7 +127,8 @@ func (f *imageFilter) shrink(encoded io.Reader, side int) rawjson.Text {
 	if err != nil {
 		return nil
 	}
-	w, h := src.Bounds().Dx(), src.Bounds().Dy()
+	w := src.Bounds().Dx()
+	h := src.Bounds().Dy()
 	for ; side > 0; side = side * 3 / 4 {
 		dst := image.NewRGBA(image.Rect(0, 0, max(1, w*side/max(w, h)), max(1, h*side/max(w, h))))
 		draw.Draw(dst, dst.Bounds(), image.White, image.Point{}, draw.Src) // JPEG has no transparency

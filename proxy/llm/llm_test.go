@@ -22,18 +22,26 @@ func prepared(t *testing.T, req *Request, rules Rules) *Prompt {
 
 func TestCallsAreMendedOnlyWithoutLoss(t *testing.T) {
 	long := ToolName{Namespace: "mcp__" + strings.Repeat("server", 12), Name: "read"}
-	schema := `{"type":"object","properties":{"ms":{"type":"number"},"id":{"type":"string"},"on":{"type":"boolean"},"odd name":{"type":"integer"}}}`
-	prompt := prepared(t, &Request{Tools: []Tool{{ToolName: long, Schema: rawjson.Value(schema)}, {ToolName: ToolName{Name: "patch"}, Kind: Freeform}}}, Rules{})
-	name, renamed := prompt.Tools[0].Name, prompt.Tools[0].Schema.Object().Get("properties").Object()[3].Name
+	schema := `{"type":"object","properties":{"ms":{"type":"number"},"id":{"type":"string"},"on":{"type":"boolean"},"odd ` +
+		`name":{"type":"integer"}}}`
+	prompt := prepared(
+		t,
+		&Request{Tools: []Tool{{ToolName: long, Schema: rawjson.Value(schema)}, {ToolName: ToolName{Name: "patch"}, Kind: Freeform}}},
+		Rules{},
+	)
+	name := prompt.Tools[0].Name
+	renamed := prompt.Tools[0].Schema.Object().Get("properties").Object()[3].Name
 	for given, want := range map[string]string{
 		`{"ms":120000.0,"id":4,"on":"true"}`: `{"ms":120000,"id":"4","on":true}`, `{"ms":1.5,"on":"maybe"}`: `{"ms":1.5,"on":"maybe"}`,
 		`{}{"` + renamed + `":1}`: `{"odd name":1}`, ``: `{}`,
 	} {
-		if call := prompt.Toolbox.Resolve(Event{Name: name, Data: []byte(given)}); len(name) > 64 || call.ToolName != long || string(call.Input) != want {
+		if call := prompt.Toolbox.Resolve(Event{Name: name, Data: []byte(given)}); len(name) > 64 || call.ToolName != long ||
+			string(call.Input) != want {
 			t.Errorf("%s became %s for %v", given, call.Input, call.ToolName)
 		}
 	}
-	first, second := prompt.Toolbox.Resolve(Event{Name: "functions.patch", CallID: "c", Data: []byte(`{"input":"a\nb"}`)}), prompt.Toolbox.Resolve(Event{Name: "patch", CallID: "c"})
+	first := prompt.Toolbox.Resolve(Event{Name: "functions.patch", CallID: "c", Data: []byte(`{"input":"a\nb"}`)})
+	second := prompt.Toolbox.Resolve(Event{Name: "patch", CallID: "c"})
 	if first.Kind != Freeform || string(first.Input) != "a\nb" || first.ID == second.ID {
 		t.Errorf("%+v, %+v", first, second)
 	}
@@ -59,7 +67,9 @@ func TestLargeImageIsShrunkTheSameWayEachTime(t *testing.T) {
 	if err := png.Encode(&file, image.NewGray(image.Rect(0, 0, 400, 100))); err != nil {
 		t.Fatal(err)
 	}
-	req := &Request{History: []Block{{Kind: Image, Text: rawjson.Text("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes()))}}}
+	req := &Request{
+		History: []Block{{Kind: Image, Text: rawjson.Text("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes()))}},
+	}
 	rules := Rules{Images: ImageRules{MaxSide: 200}}
 	sent := prepared(t, req, rules).Turns[0].Blocks[0].Text
 	_, data, _ := SplitDataURL(sent)
@@ -70,7 +80,9 @@ func TestLargeImageIsShrunkTheSameWayEachTime(t *testing.T) {
 }
 
 func TestArgumentsThatAParserMayRefuseAreReplayedEmpty(t *testing.T) {
-	for given, want := range map[string]string{`{"a":1}`: `{"a":1}`, `{"a":1,"a":2}`: `{}`, `{"a":{"b":1,"b":1}}`: `{}`, `{"a":`: `{}`, `[1]`: `{}`} {
+	for given, want := range map[string]string{
+		`{"a":1}`: `{"a":1}`, `{"a":1,"a":2}`: `{}`, `{"a":{"b":1,"b":1}}`: `{}`, `{"a":`: `{}`, `[1]`: `{}`,
+	} {
 		call := Block{Kind: Call, Role: Assistant, CallID: "c", Tool: ToolName{Name: "f"}, Text: rawjson.Escape(given)}
 		if got := prepared(t, &Request{History: []Block{call}}, Rules{}).Turns[1].Blocks[0].Arguments; string(got) != want {
 			t.Errorf("%s is replayed as %s, want %s", given, got, want)

@@ -25,7 +25,8 @@ func (m *memo[V]) get(key []byte, compute func() (V, int)) V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.values == nil || m.size+size > memoBytes {
-		m.values, m.size = map[string]V{}, 0
+		m.values = map[string]V{}
+		m.size = 0
 	}
 	m.values[string(key)] = v
 	m.size += size

@@ -47,7 +47,9 @@ func (p *Preparer) Prepare(req *Request, rules Rules) (*Prompt, error) {
 		r.prompt.Choice = AnyTool
 	}
 	if req.Format.Present() && rules.FormatInPrompt {
-		r.add(Say(User, "Reply with one JSON object and nothing else: no prose, no code fence. It must follow this JSON Schema:\n"+string(req.Format)))
+		r.add(
+			Say(User, "Reply with one JSON object and nothing else: no prose, no code fence. It must follow this JSON Schema:\n"+string(req.Format)),
+		)
 	}
 	return r.prompt, nil
 }
@@ -103,7 +105,8 @@ func (r *repair) run(history []Block) {
 // answers marks the results that need no place of their own: matched ones and
 // their duplicates.
 func pair(history []Block) (resultOf []int, answers []bool) {
-	resultOf, answers = make([]int, len(history)), make([]bool, len(history))
+	resultOf = make([]int, len(history))
+	answers = make([]bool, len(history))
 	type calls struct {
 		waiting []int
 		step    int
@@ -123,8 +126,10 @@ func pair(history []Block) (resultOf []int, answers []bool) {
 		case b.Kind == Call:
 			c = calls{waiting: []int{i}, step: step}
 		case b.Kind == Result && len(c.waiting) > 0:
-			resultOf[c.waiting[0]], answers[i] = i, true
-			c.waiting, c.last = c.waiting[1:], b
+			resultOf[c.waiting[0]] = i
+			answers[i] = true
+			c.waiting = c.waiting[1:]
+			c.last = b
 		case b.Kind == Result && c.last != nil:
 			answers[i] = slices.EqualFunc(c.last.Content, b.Content, func(a, b Block) bool { return string(a.Text) == string(b.Text) })
 		default:
@@ -203,8 +208,10 @@ func (r *repair) filler(text string) {
 }
 
 func (r *repair) endStep() {
-	step, results := r.step, r.results
-	r.step, r.results = nil, nil
+	step := r.step
+	results := r.results
+	r.step = nil
+	r.results = nil
 	if !slices.ContainsFunc(step, func(b Block) bool { return b.Kind != Reasoning }) {
 		return // reasoning that led to nothing is refused everywhere
 	}

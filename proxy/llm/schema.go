@@ -53,7 +53,9 @@ func lowerSchema(schema rawjson.Value, dialect Dialect) loweredSchema {
 	properties := root.Get("properties").Object()
 	for i, p := range properties {
 		if name := safeName(p.Name, extra); name != p.Name {
-			properties[i].Name, s.toWire[p.Name], s.fromWire[name] = name, name, p.Name
+			properties[i].Name = name
+			s.toWire[p.Name] = name
+			s.fromWire[name] = p.Name
 		}
 	}
 	required := root.Get("required").Elements()
@@ -65,14 +67,16 @@ func lowerSchema(schema rawjson.Value, dialect Dialect) loweredSchema {
 	if required != nil {
 		root = root.With("required", rawjson.Array(required))
 	}
-	s.wire, s.hasParameters = root.With("properties", properties.Value()).Value(), len(properties) > 0
+	s.wire = root.With("properties", properties.Value()).Value()
+	s.hasParameters = len(properties) > 0
 	return s
 }
 
 // objectRoot merges the branches of a root that is a choice or a conjunction.
 func (l *lowering) objectRoot(root rawjson.Object) rawjson.Object {
 	root = l.dereference(root)
-	properties, required := root.Get("properties").Object(), root.Get("required").Elements()
+	properties := root.Get("properties").Object()
+	required := root.Get("required").Elements()
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
 		for _, raw := range root.Get(keyword).Elements() {
 			branch := l.dereference(raw.Object())
@@ -110,7 +114,8 @@ func (l *lowering) dereference(schema rawjson.Object) rawjson.Object {
 	for _, name := range strings.Split(ref, "/")[1:] {
 		target = target.Object().Get(unescape.Replace(name))
 	}
-	if l.inlined++; l.inlined > maxInlinedRefs || slices.Contains(l.inlining, ref) || ref[0] != '#' || target == nil {
+	l.inlined++
+	if l.inlined > maxInlinedRefs || slices.Contains(l.inlining, ref) || ref[0] != '#' || target == nil {
 		target = rawjson.Value(`{"type":"object"}`)
 	}
 	merged := target.Object()
@@ -139,7 +144,8 @@ func (l *lowering) lower(raw rawjson.Value, depth int) rawjson.Value {
 	}
 	var out rawjson.Object
 	for _, m := range schema {
-		if m.Value = l.lowerKeyword(m, schema, depth); m.Value != nil {
+		m.Value = l.lowerKeyword(m, schema, depth)
+		if m.Value != nil {
 			out = append(out, m)
 		}
 	}

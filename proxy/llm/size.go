@@ -68,7 +68,12 @@ func (r *Request) Shrunk() *Request {
 	if start < 0 || len(r.History)-start < 4 {
 		return nil
 	}
-	smaller.History = slices.Replace(smaller.History, start, (start+len(r.History))/2, Say(Assistant, "[Older steps were left out here: they did not fit.]"))
+	smaller.History = slices.Replace(
+		smaller.History,
+		start,
+		(start+len(r.History))/2,
+		Say(Assistant, "[Older steps were left out here: they did not fit.]"),
+	)
 	return &smaller
 }
 

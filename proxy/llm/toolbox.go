@@ -12,7 +12,8 @@ import (
 
 const (
 	freeformArgument = "input"
-	freeformSchema   = `{"type":"object","properties":{"input":{"type":"string","description":"The tool's whole input, as plain text."}},"required":["input"],"additionalProperties":false}`
+	freeformSchema   = `{"type":"object","properties":{"input":{"type":"string","description":"The tool's whole input, as plain ` +
+		`text."}},"required":["input"],"additionalProperties":false}`
 )
 
 // Toolbox maps between Codex's tools and the flat functions that a provider
@@ -60,7 +61,8 @@ func (p *Preparer) newToolbox(req *Request, dialect Dialect) (*Toolbox, []Declar
 			s := lowerSchema(bytes.Clone(t.Schema), dialect)
 			return s, len(s.original) + len(s.wire)
 		})
-		box.byWireName[tool.wireName], box.byName[t.ToolName] = tool, tool
+		box.byWireName[tool.wireName] = tool
+		box.byName[t.ToolName] = tool
 		declarations = append(declarations, Declaration{tool.wireName, t.Description, tool.schema.wire, tool.schema.hasParameters})
 	}
 	return box, declarations
@@ -76,7 +78,10 @@ func (box *Toolbox) freeName(t ToolName) string {
 
 // describeFreeform overrides Codex's description, which forbids JSON.
 func describeFreeform(t Tool) rawjson.Text {
-	text := slices.Concat(t.Description, rawjson.Text(`\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`))
+	text := slices.Concat(
+		t.Description,
+		rawjson.Text(`\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`),
+	)
 	if len(t.Grammar) == 0 {
 		return text
 	}

@@ -93,12 +93,20 @@ func (t Traits) CloseOpenAITools(b *rawjson.Builder, prompt *llm.Prompt) {
 	}
 }
 
-// Close adds the extra members to a request's body, and ends it.
+// Close ends a request's body, with the extra members in it. One that the body has
+// already takes its place, or if both are objects is merged into it.
 func (t Traits) Close(b *rawjson.Builder) *rawjson.Builder {
+	var extra rawjson.Object
+	repeats := false
 	for _, name := range slices.Sorted(maps.Keys(t.ExtraBody)) {
-		b.Key(name).Value(rawjson.Value(t.ExtraBody[name]))
+		extra = append(extra, rawjson.Member{Name: name, Value: rawjson.Value(t.ExtraBody[name])})
+		repeats = repeats || b.Contains(rawjson.String(name))
 	}
-	return b.Raw("}")
+	if !repeats {
+		return b.Members(extra).Raw("}")
+	}
+	written := rawjson.Value(b.Raw("}").Bytes()).Object()
+	return new(rawjson.Builder).Object(written.Merge(extra))
 }
 
 // CallsAre reports whether a turn calls just these tools, in this order. Signatures

@@ -33,6 +33,18 @@ const (
 // Protocols returns every protocol.
 func Protocols() []Protocol { return []Protocol{Chat, Anthropic, Google, Responses, Azure} }
 
+// Title returns the protocol's name as people know it.
+func (p Protocol) Title() string {
+	titles := map[Protocol]string{
+		Chat:      "OpenAI Chat Completions",
+		Anthropic: "Anthropic Messages",
+		Google:    "Google Gemini",
+		Responses: "OpenAI Responses",
+		Azure:     "Azure OpenAI",
+	}
+	return cmp.Or(titles[p], string(p))
+}
+
 func (p Protocol) canonical() Protocol {
 	if p == "azure" {
 		return Azure

@@ -35,15 +35,19 @@ func (p *Provider) Discover(ctx context.Context, client *http.Client, adapter Ad
 		if pages == maxPages || len(models) > MaxModels {
 			return nil, fmt.Errorf("its model list is over %d models or %d pages; turn liveModels off and name the models", MaxModels, maxPages)
 		}
-		page, err := get(adapter.ModelsURL(&p.Config, cursor))
+		page, err := get(adapter.Endpoint.ModelsURL(&p.Config, cursor))
 		if err != nil {
 			return nil, err
 		}
-		found, next, err := adapter.ParseModels(page)
+		found, next, err := adapter.Codec.ParseModels(page)
 		if err != nil {
-			return nil, fmt.Errorf("%s did not answer with a model list; check the base URL and the adapter", adapter.ModelsURL(&p.Config, ""))
+			return nil, fmt.Errorf(
+				"%s did not answer with a model list; check the base URL and the adapter",
+				adapter.Endpoint.ModelsURL(&p.Config, ""),
+			)
 		}
-		models, cursor = append(models, found...), next
+		models = append(models, found...)
+		cursor = next
 	}
 	models = slices.DeleteFunc(models, func(m Model) bool { return !ValidModelID(m.ID) || matchesAny(known().NotForChat, m.ID) })
 	if p.preset.LoadedPath != "" {
@@ -59,7 +63,9 @@ func (p *Provider) get(ctx context.Context, client *http.Client, adapter Adapter
 	if err != nil {
 		return nil, err
 	}
-	p.Authorize(req.Header, adapter, key)
+	if err := p.Sign(ctx, req, adapter, key); err != nil {
+		return nil, err
+	}
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, p.Scrubbed(Unreachable(err), key)
@@ -91,7 +97,11 @@ func useLoadedWindows(models []Model, page []byte) {
 // Refusal reads and classifies an answer whose status is not a success.
 func Refusal(resp *http.Response) *llm.Error {
 	if resp.StatusCode < http.StatusBadRequest {
-		return &llm.Error{Fault: llm.NotFound, Status: resp.StatusCode, Message: "it answered with a redirect, which a key never follows; set its base URL to the final address"}
+		return &llm.Error{
+			Fault:   llm.NotFound,
+			Status:  resp.StatusCode,
+			Message: "it answered with a redirect, which a key never follows; set its base URL to the final address",
+		}
 	}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, MaxErrorBytes)) // the status says enough
 	return Failure(resp.StatusCode, resp.Header, body)
@@ -104,7 +114,8 @@ func Unreachable(err error) *llm.Error {
 		failure.Unreachable = cause.Op == "dial" || cause.Op == "proxyconnect"
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		failure.Final, failure.Message = true, failure.Message+"; if your network inspects TLS, name its certificate with `ocx config set caFile`"
+		failure.Final = true
+		failure.Message = failure.Message + "; if your network inspects TLS, name its certificate with `ocx config set caFile`"
 	}
 	return failure
 }

@@ -46,10 +46,11 @@ func classify(status int, text string) llm.Fault {
 		return llm.Quota
 	case status == http.StatusTooManyRequests, containsAny(text, "rate_limit_exceeded"):
 		return llm.RateLimited
-	case status == http.StatusRequestEntityTooLarge, containsAny(text, "context_length_exceeded", "prompt is too long", "exceeds the context window",
-		"exceeds the maximum number of tokens", "maximum context length", "maximum prompt length", "reduce the length of the messages",
-		"exceeded model token limit", "range of input length should be", "exceeds the available context size",
-		"greater than the context length", "exceed context limit", "model_context_window_exceeded"):
+	case status == http.StatusRequestEntityTooLarge,
+		containsAny(text, "context_length_exceeded", "prompt is too long", "exceeds the context window",
+			"exceeds the maximum number of tokens", "maximum context length", "maximum prompt length", "reduce the length of the messages",
+			"exceeded model token limit", "range of input length should be", "exceeds the available context size",
+			"greater than the context length", "exceed context limit", "model_context_window_exceeded"):
 		return llm.Overflow
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, containsAny(text, "api_key_invalid", "incorrect api key"):
 		return llm.Auth

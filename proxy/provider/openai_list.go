@@ -28,11 +28,11 @@ type listedModel struct {
 	Parameters   rawjson.Value `json:"supported_parameters"`
 }
 
-// OpenAIList reads model lists in OpenAI's format. Adapters embed it.
+// OpenAIList reads model lists in OpenAI's format. Codecs embed it.
 type OpenAIList struct{}
 
-// ListPage returns the address of a page of the list at address.
-func (OpenAIList) ListPage(address, cursor string) string {
+// OpenAIListPage returns the address of a page of the list at address.
+func OpenAIListPage(address, cursor string) string {
 	if cursor == "" {
 		return address
 	}

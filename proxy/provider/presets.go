@@ -107,8 +107,11 @@ func (c Config) Completed(name string) Config {
 			c.BaseURL = preset.BaseURL
 		}
 	}
-	c.Adapter, c.BaseURL, c.DefaultModel = c.Adapter.canonical(), strings.TrimSpace(c.BaseURL), strings.TrimSpace(c.DefaultModel)
-	c.Models, c.SelectedModels = trimmed(c.Models), trimmed(c.SelectedModels)
+	c.Adapter = c.Adapter.canonical()
+	c.BaseURL = strings.TrimSpace(c.BaseURL)
+	c.DefaultModel = strings.TrimSpace(c.DefaultModel)
+	c.Models = trimmed(c.Models)
+	c.SelectedModels = trimmed(c.SelectedModels)
 	return c
 }
 

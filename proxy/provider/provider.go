@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -15,7 +16,6 @@ import (
 
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
-	"opencodex/proxy/rawjson"
 )
 
 const maxModelIDBytes = 256
@@ -35,27 +35,6 @@ type Model struct {
 	Thinking        *Thinking      `json:"thinking,omitzero"`
 	Images          *bool          `json:"images,omitzero"`
 	Schemas         *bool          `json:"structuredOutput,omitzero"`
-}
-
-// Adapter is one protocol. It does no I/O.
-type Adapter interface {
-	// Request returns the request that asks for the answer to prompt.
-	Request(t Target, prompt *llm.Prompt) Request
-	// Decoder returns a decoder of one answer.
-	Decoder(t Traits) llm.Decoder
-	// Authorize adds the key, which may be empty, and what every request needs.
-	Authorize(h http.Header, c *Config, key string)
-	// ModelsURL returns the address of a page of the model list.
-	ModelsURL(c *Config, cursor string) string
-	// ParseModels reads a page, and returns the cursor of the next, if any.
-	ParseModels(page []byte) (models []Model, cursor string, err error)
-}
-
-// Request is a POST of JSON.
-type Request struct {
-	URL    string
-	Header http.Header
-	Body   *rawjson.Builder
 }
 
 // Provider is a configured service with what is known of its models. It is
@@ -79,7 +58,8 @@ func New(name string, c Config, discovered []Model, key func() (string, error)) 
 	c.BaseURL = strings.TrimRight(c.BaseURL, "/")
 	p := &Provider{Name: name, Config: c, Unsupported: c.Unsupported(), preset: presetFor(name, c), key: key}
 	if p.Discovers() {
-		p.discovered, p.byID = discovered, make(map[string]*Model, len(discovered))
+		p.discovered = discovered
+		p.byID = make(map[string]*Model, len(discovered))
 	}
 	for i, m := range p.discovered {
 		p.byID[m.ID] = &p.discovered[i]
@@ -128,13 +108,16 @@ func (p *Provider) Key() (string, error) {
 	return key, nil
 }
 
-// Authorize adds the user's headers and the key to a request's.
-func (p *Provider) Authorize(h http.Header, adapter Adapter, key string) {
-	h.Set("User-Agent", "opencodex")
-	adapter.Authorize(h, &p.Config, key)
-	for name, value := range p.Config.Headers {
-		h.Set(name, value)
+// Sign adds the key and the user's headers to a request.
+func (p *Provider) Sign(ctx context.Context, request *http.Request, adapter Adapter, key string) error {
+	request.Header.Set("User-Agent", "opencodex")
+	if err := adapter.Sign(ctx, request, &p.Config, key); err != nil {
+		return llm.Errorf(llm.Auth, "%v", err)
 	}
+	for name, value := range p.Config.Headers {
+		request.Header.Set(name, value)
+	}
+	return nil
 }
 
 // Discovered returns how many models the service's own list gave.
@@ -200,7 +183,8 @@ func (p *Provider) Target(id string) Target {
 }
 
 func (t *Traits) learn(m *Model) {
-	t.ContextWindow, t.MaxOutputTokens = cmp.Or(m.ContextWindow, t.ContextWindow), cmp.Or(m.MaxOutputTokens, t.MaxOutputTokens)
+	t.ContextWindow = cmp.Or(m.ContextWindow, t.ContextWindow)
+	t.MaxOutputTokens = cmp.Or(m.MaxOutputTokens, t.MaxOutputTokens)
 	if m.Efforts != nil {
 		t.Efforts = m.Efforts
 	}
@@ -224,7 +208,8 @@ func (t *Traits) configure(c *Config, id string, listedWindow int) {
 	t.DefaultEffort = perModel(c.ModelDefaultReasoningEfforts, id)
 	for _, levels := range [][]effort.Level{c.ReasoningEfforts, perModel(c.ModelReasoningEfforts, id)} {
 		if levels != nil {
-			t.Efforts, t.EffortMap = effort.Sorted(levels), nil
+			t.Efforts = effort.Sorted(levels)
+			t.EffortMap = nil
 		}
 	}
 	for _, wire := range []map[effort.Level]string{c.ReasoningEffortMap, perModel(c.ModelReasoningEffortMap, id)} {

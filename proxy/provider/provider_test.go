@@ -26,7 +26,8 @@ func configured(t *testing.T, name, settings string, discovered ...Model) *Provi
 func TestEmbeddedDataIsValid(t *testing.T) {
 	rules := slices.Clone(known().Rules)
 	for _, remedy := range known().Remedies {
-		if rules = append(rules, remedy.Then); strings.ToLower(strings.Join(remedy.When, "")) != strings.Join(remedy.When, "") {
+		rules = append(rules, remedy.Then)
+		if strings.ToLower(strings.Join(remedy.When, "")) != strings.Join(remedy.When, "") {
 			t.Errorf("%q would never match", remedy.When)
 		}
 	}
@@ -51,7 +52,8 @@ func TestTraitsAreLayeredFromGeneralToParticular(t *testing.T) {
 	}
 	p := configured(t, "anthropic", `{"baseUrl":"https://gateway.example","modelContextWindows":{"claude-a":900000,"claude-b":300000},
 		"traits":[{"models":["*-b"],"images":false,"effortMap":{"low":"medium"}}]}`, Model{ID: "claude-a", ContextWindow: 500_000})
-	a, b := p.Target("claude-a").Traits, p.Target("claude-b:tag").Traits
+	a := p.Target("claude-a").Traits
+	b := p.Target("claude-b:tag").Traits
 	if p.Config.BaseURL != "https://gateway.example" || a.ContextWindow != 500_000 || b.ContextWindow != 300_000 {
 		t.Errorf("%s, %d, %d", p.Config.BaseURL, a.ContextWindow, b.ContextWindow)
 	}
@@ -64,7 +66,8 @@ func TestTraitsAreLayeredFromGeneralToParticular(t *testing.T) {
 }
 
 func TestPastedSpacesAreHarmlessAndBadIDsAreNamed(t *testing.T) {
-	if p := configured(t, "groq", `{"baseUrl":" https://host.example/v1 ","models":[" a "]}`); !p.Usable() || !slices.Equal(p.Offered(), []string{"a"}) {
+	if p := configured(t, "groq", `{"baseUrl":" https://host.example/v1 ","models":[" a "]}`); !p.Usable() ||
+		!slices.Equal(p.Offered(), []string{"a"}) {
 		t.Errorf("%q, %s", p.Offered(), p.Unsupported)
 	}
 	if why := configured(t, "groq", `{"defaultModel":"a<b"}`).Unsupported; !strings.Contains(why, "a<b") {
@@ -105,8 +108,10 @@ func TestFailure(t *testing.T) {
 		{422, `{"message":{"detail":[{"loc":["body","x"],"msg":"extra"}]}}`, `"x"`, llm.Rejected, 0},
 		{502, `<html><style>p{}</style><h1>Bad   gateway</h1></html>`, "Bad gateway", llm.Unavailable, 0},
 		{503, ``, "Service Unavailable", llm.Unavailable, 0},
-		{400, `{"error":{"message":"Provider failed","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long\"}}"}}}`, "failed: prompt is too long", llm.Overflow, 0},
-		{413, `{"error":{"message":"too large; try again in 1m2.5s","code":"rate_limit_exceeded"}}`, "too large", llm.RateLimited, 62500 * time.Millisecond},
+		{400, `{"error":{"message":"Provider failed","metadata":{"raw":"{\"error\":{\"message\":\"prompt is ` +
+			`too long\"}}"}}}`, "failed: prompt is too long", llm.Overflow, 0},
+		{413, `{"error":{"message":"too large; ` +
+			`try again in 1m2.5s","code":"rate_limit_exceeded"}}`, "too large", llm.RateLimited, 62500 * time.Millisecond},
 		{429, `[{"error":{"message":"slow","details":[{"retryDelay": "45.8s"}]}}]`, "slow", llm.RateLimited, 45800 * time.Millisecond},
 		{429, `{"error":{"message":"spent","details":[{"quotaId":"RequestsPerDay"}]}}`, "spent", llm.Quota, 0},
 		{400, `{"error":{"message":"no","details":[{"reason":"API_KEY_INVALID"}]}}`, "no", llm.Auth, 0},
@@ -115,7 +120,8 @@ func TestFailure(t *testing.T) {
 		{0, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`, "Overloaded", llm.Unavailable, 0},
 		{0, `{"error":{"code":429,"message":"later"}}`, "later", llm.RateLimited, 0},
 	} {
-		if got := Failure(c.status, nil, []byte(c.body)); got.Fault != c.fault || got.RetryAfter != c.delay || !strings.Contains(got.Message, c.cause) {
+		if got := Failure(c.status, nil, []byte(c.body)); got.Fault != c.fault || got.RetryAfter != c.delay ||
+			!strings.Contains(got.Message, c.cause) {
 			t.Errorf("%s: got %#v", c.body, *got)
 		}
 	}
@@ -126,9 +132,12 @@ func TestFailure(t *testing.T) {
 }
 
 func TestListsOfOtherHosts(t *testing.T) {
-	models, next, err := OpenAIList{}.ParseModels([]byte(`[{"id":"a","context_length":8192.0,"architecture":{"input_modalities":["text"]},"supported_parameters":["tools"]},
-		{"id":"e","type":"embedding"},{"id":"b","max_model_len":null,"meta":{"n_ctx":4096}}]`))
-	if err != nil || next != "" || len(models) != 2 || models[0].ContextWindow != 8192 || *models[0].Images || models[0].Efforts == nil || models[1].ContextWindow != 4096 {
+	models, next, err := OpenAIList{}.ParseModels(
+		[]byte(`[{"id":"a","context_length":8192.0,"architecture":{"input_modalities":["text"]},"supported_parameters":["tools"]},
+		{"id":"e","type":"embedding"},{"id":"b","max_model_len":null,"meta":{"n_ctx":4096}}]`),
+	)
+	if err != nil || next != "" || len(models) != 2 || models[0].ContextWindow != 8192 || *models[0].Images || models[0].Efforts == nil ||
+		models[1].ContextWindow != 4096 {
 		t.Errorf("%+v, %v", models, err)
 	}
 	if _, _, err := (OpenAIList{}).ParseModels([]byte(`{"status":"up"}`)); err == nil {

@@ -163,8 +163,10 @@ func matchesAny(patterns []string, id string) bool {
 // With returns t with the rule's traits set.
 func (t Traits) With(r Rule) Traits {
 	// Decoding would write into these, which t shares with its source.
-	t.Efforts, t.EffortMap = slices.Clone(t.Efforts), maps.Clone(t.EffortMap)
-	t.WebSearch, t.ExtraBody = slices.Clone(t.WebSearch), maps.Clone(t.ExtraBody)
+	t.Efforts = slices.Clone(t.Efforts)
+	t.EffortMap = maps.Clone(t.EffortMap)
+	t.WebSearch = slices.Clone(t.WebSearch)
+	t.ExtraBody = maps.Clone(t.ExtraBody)
 	_ = json.Unmarshal(r.Set, &t) // validated when it was loaded, or empty
 	if t.WebSearch.Kind() != '{' {
 		t.WebSearch = nil
@@ -210,5 +212,7 @@ func ThinkingTokens(wire string) int {
 	if n, err := strconv.Atoi(wire); err == nil {
 		return n
 	}
-	return map[effort.Level]int{effort.Low: 4096, effort.Medium: 8192, effort.High: 16384, effort.XHigh: 24576, effort.Max: 32000}[effort.Level(wire)]
+	return map[effort.Level]int{
+		effort.Low: 4096, effort.Medium: 8192, effort.High: 16384, effort.XHigh: 24576, effort.Max: 32000,
+	}[effort.Level(wire)]
 }

@@ -87,6 +87,12 @@ func (b *Builder) Members(o Object) *Builder {
 // Object appends o.
 func (b *Builder) Object(o Object) *Builder { return b.Raw("{").Members(o).Raw("}") }
 
+// Contains reports whether one of the appended pieces holds these bytes.
+func (b *Builder) Contains(text []byte) bool {
+	holds := func(piece []byte) bool { return bytes.Contains(piece, text) }
+	return holds(b.tail) || slices.ContainsFunc(b.pieces, holds)
+}
+
 // Len returns the size of the document.
 func (b *Builder) Len() int { return b.size + len(b.tail) }
 

@@ -34,13 +34,35 @@ func (o Object) With(name string, v Value) Object {
 		if m.Name != name {
 			out = append(out, m)
 		} else if v != nil {
-			out, v = append(out, Member{name, v}), nil
+			out = append(out, Member{name, v})
+			v = nil
 		}
 	}
 	if v != nil {
 		out = append(out, Member{name, v})
 	}
 	return out
+}
+
+// Only returns the members of o that have one of the names.
+func (o Object) Only(names ...string) Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m Member) bool { return !slices.Contains(names, m.Name) })
+}
+
+// Merge returns o with a merge patch applied (RFC 7386): objects are merged, null
+// removes a member, and any other value replaces it.
+func (o Object) Merge(patch Object) Object {
+	for _, m := range patch {
+		switch m.Value.Kind() {
+		case 'n':
+			o = o.With(m.Name, nil)
+		case '{':
+			o = o.With(m.Name, o.Get(m.Name).Object().Merge(m.Value.Object()).Value())
+		default:
+			o = o.With(m.Name, m.Value)
+		}
+	}
+	return o
 }
 
 // Value returns o as JSON.

@@ -20,7 +20,8 @@ func TestBuilderWritesWhatWasGiven(t *testing.T) {
 		}
 		streamed, _ := io.ReadAll(b.Raw("]").Reader())
 		var got []string
-		if err := json.Unmarshal(b.Bytes(), &got); err != nil || !slices.Equal(got, texts) || string(streamed) != string(b.Bytes()) || b.Len() != len(streamed) {
+		if err := json.Unmarshal(b.Bytes(), &got); err != nil || !slices.Equal(got, texts) || string(streamed) != string(b.Bytes()) ||
+			b.Len() != len(streamed) {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})
@@ -29,8 +30,10 @@ func TestBuilderWritesWhatWasGiven(t *testing.T) {
 func TestHeadSplitsNoCharacter(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", "é", "値", "😀", `\n`, `\\`, `\"`, `\u00e9`, `\ud83d\ude00`})
 	rapid.Check(t, func(t *rapid.T) {
-		text, n := Text(strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")), rapid.IntRange(0, 40).Draw(t, "n")
-		if head := text.Head(n); len(head) > n || !utf8.Valid(head) || !strings.HasPrefix(text.String(), head.String()) || len(head) < min(n, len(text))-11 {
+		text := Text(strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), ""))
+		n := rapid.IntRange(0, 40).Draw(t, "n")
+		if head := text.Head(n); len(head) > n || !utf8.Valid(head) || !strings.HasPrefix(text.String(), head.String()) ||
+			len(head) < min(n, len(text))-11 {
 			t.Fatalf("the head of %s is %s", text, head)
 		}
 	})

@@ -92,7 +92,8 @@ func (v Value) MarshalJSONTo(enc *jsontext.Encoder) error {
 // Capture decodes the next value into v and also returns its bytes, in the same
 // pass. The decoder must be one that Decode or DecodeLenient made.
 func Capture(dec *jsontext.Decoder, v any) (Value, error) {
-	rest, start := dec.UnreadBuffer(), dec.InputOffset()
+	rest := dec.UnreadBuffer()
+	start := dec.InputOffset()
 	if err := json.UnmarshalDecode(dec, v); err != nil {
 		return nil, err
 	}

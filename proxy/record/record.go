@@ -3,16 +3,17 @@
 package record
 
 import (
+	"strings"
 	"time"
 
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
 )
 
-// Statuses of requests that did not end with an HTTP status of their own.
+// The status and the code of a request whose caller left before the end.
 const (
-	// StatusAbandoned means that the caller left before the end.
 	StatusAbandoned = 499
+	CodeAbandoned   = "abandoned"
 )
 
 // Record describes one request. Its strings come from the caller, so they can
@@ -41,36 +42,78 @@ type Record struct {
 
 	// The rest is set only at the end.
 
-	// Provider and ServedModel, a catalog slug, are those of the last attempt.
-	Provider, ServedModel string
-	SentEffort            effort.Level
+	// Attempts has each try at a model, in order. A request that we refused has none.
+	Attempts []Attempt
 	// Status is 200 for a whole answer, and otherwise what the failure amounts to.
 	Status    int
 	ErrorCode string
 	// CallsTools means that the agent's turn goes on after this answer.
 	CallsTools bool
-	Usage      llm.Usage
-	// Estimated marks a Usage that the provider did not report.
-	Estimated bool
 	// FirstOutput is 0 if there was none.
 	FirstOutput, Duration time.Duration
-	// Failed lists the earlier targets that failed.
-	Failed []Attempt
 }
 
-// Attempt is a target that failed before another was tried.
+// Attempt is one try at one model.
 type Attempt struct {
+	// Model is a catalog slug.
 	Provider, Model string
-	Status          int
-	ErrorCode       string
+	// Status is 200 for a whole answer, and otherwise what the failure amounts to.
+	Status    int
+	ErrorCode string
+	Spent
 }
 
-// Sink takes records. Its methods run on the request path, many at once, and
-// must not block.
+// Spent is what one attempt used, whether or not it succeeded.
+type Spent struct {
+	// Effort is as it was sent.
+	Effort effort.Level
+	Usage  llm.Usage
+	// Estimated marks a Usage that the provider did not report.
+	Estimated bool
+}
+
+// Add notes an attempt. A repeat of the last that cost nothing says nothing new, and
+// a request that queues behind a rate limit can make hundreds.
+func (r *Record) Add(attempt Attempt) {
+	if attempt != r.Last() || attempt.Usage != (llm.Usage{}) {
+		r.Attempts = append(r.Attempts, attempt)
+	}
+}
+
+// Last returns the attempt that decided the outcome, or a zero one.
+func (r *Record) Last() Attempt {
+	if len(r.Attempts) == 0 {
+		return Attempt{}
+	}
+	return r.Attempts[len(r.Attempts)-1]
+}
+
+// Usage sums the tokens of all attempts.
+func (r *Record) Usage() (total llm.Usage) {
+	for _, attempt := range r.Attempts {
+		total = total.Plus(attempt.Usage)
+	}
+	return total
+}
+
+// Clip returns a caller's string at a length that a record may hold.
+func Clip[S ~string](s S) S {
+	const maxBytes = 512
+	if len(s) <= maxBytes {
+		return s
+	}
+	return S(strings.ToValidUTF8(strings.Clone(string(s[:maxBytes])), ""))
+}
+
+// Sink takes records. Its methods run on the request path, many at once. Begin
+// and End must not block.
 type Sink interface {
 	// Begin admits a request, and must not keep r. An error refuses it for
 	// good, with the error's text.
 	Begin(r *Record) error
 	// End follows every Begin, a refused one too, and may keep r.
 	End(r *Record)
+	// ModelOf returns the model that a thread last asked for, or "" if that is
+	// unknown. It is asked only for side requests, and may wait for the disk.
+	ModelOf(threadID string) string
 }

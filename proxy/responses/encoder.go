@@ -66,15 +66,20 @@ func NewEncoder(stream Stream, req *Request) *Encoder {
 // Attempt prepares for the events of one provider, forgetting an earlier
 // attempt's. It may be called only while the encoder is not Committed.
 func (e *Encoder) Attempt(origin string, toolbox *llm.Toolbox) {
-	e.origin, e.toolbox = origin, toolbox
-	e.open, e.text, e.calls, e.spoke = nothing, nil, nil, false
+	e.origin = origin
+	e.toolbox = toolbox
+	e.open = nothing
+	e.text = nil
+	e.calls = nil
+	e.spoke = false
 }
 
 // Continue says that another writer has opened the stream as the response id, so
 // that only its end can be left to the encoder.
 func (e *Encoder) Continue(id rawjson.Text) {
 	if e.phase == silent {
-		e.phase, e.id = announced, string(id)
+		e.phase = announced
+		e.id = string(id)
 	}
 }
 
@@ -180,10 +185,14 @@ func (e *Encoder) ensureOpen(kind openItem) {
 		return
 	}
 	e.closeItem(nil)
-	e.open, e.text = kind, e.text[:0]
+	e.open = kind
+	e.text = e.text[:0]
 	if kind == message {
 		e.itemID = llm.NewID("msg")
-		e.sendItem("response.output_item.added", rawjson.Value(`{"type":"message","id":"`+e.itemID+`","role":"assistant","status":"in_progress","content":[]}`))
+		e.sendItem(
+			"response.output_item.added",
+			rawjson.Value(`{"type":"message","id":"`+e.itemID+`","role":"assistant","status":"in_progress","content":[]}`),
+		)
 		e.sendPart("response.content_part.added", `"part":{"type":"output_text","annotations":[],"text":"`, nil, `"}`)
 		return
 	}
@@ -206,7 +215,7 @@ func (e *Encoder) closeItem(state []byte) {
 			e.sendPart("response.reasoning_summary_text.done", `"text":"`, text, `"`)
 		}
 		e.sendPart("response.reasoning_summary_part.done", `"part":{"type":"summary_text","text":"`, text, `"}`)
-		e.itemDone(reasoningItem(e.itemID, text, sealState(e.origin, state)))
+		e.itemDone(reasoningItem(e.itemID, text, encodeState(e.origin, state)))
 	case nothing:
 	}
 	e.open = nothing

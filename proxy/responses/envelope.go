@@ -22,12 +22,12 @@ const (
 	anyReasoningMark = "ocxr"
 )
 
-func sealState(origin string, data []byte) rawjson.Text {
+func encodeState(origin string, data []byte) rawjson.Text {
 	return base64.StdEncoding.AppendEncode([]byte(reasoningMark+origin+":"), data)
 }
 
-// openState returns nil for anything but our own intact envelope.
-func openState(encrypted rawjson.Text) *llm.State {
+// decodeState returns nil for anything but our own intact envelope.
+func decodeState(encrypted rawjson.Text) *llm.State {
 	if !encrypted.HasPrefix(reasoningMark) {
 		return nil
 	}
@@ -39,7 +39,7 @@ func openState(encrypted rawjson.Text) *llm.State {
 	return &llm.State{Origin: string(origin), Data: data}
 }
 
-func sealSummary(summary rawjson.Text) rawjson.Text {
+func encodeSummary(summary rawjson.Text) rawjson.Text {
 	return base64.StdEncoding.AppendEncode([]byte(summaryMark), summary.Bytes())
 }
 
@@ -47,8 +47,8 @@ func isCompaction(item *Item) bool {
 	return item.Type.Is("compaction") || item.Type.Is("compaction_summary") || item.Type.Is("context_compaction")
 }
 
-// openSummary returns the text of a user message that stands for our summary.
-func openSummary(encrypted rawjson.Text) (rawjson.Text, bool) {
+// decodeSummary returns the text of a user message that stands for our summary.
+func decodeSummary(encrypted rawjson.Text) (rawjson.Text, bool) {
 	if !encrypted.HasPrefix(summaryMark) {
 		return nil, false
 	}
@@ -60,11 +60,14 @@ func openSummary(encrypted rawjson.Text) (rawjson.Text, bool) {
 }
 
 const (
-	summaryPreface = "The earlier part of this thread was replaced by the notes below, to save space. Carry on from them; do not redo finished work.\n\n"
+	summaryPreface = "The earlier part of this thread was replaced by the notes below, to save space. Carry on from them; " +
+		"do not redo finished work.\n\n"
 	missingContext = "[The earlier part of this thread was compacted into a form that this model cannot read, so that context is missing. " +
 		"Tell the user so in your next reply, and look at the workspace or ask before relying on earlier decisions.]"
-	summaryRequest = "Stop working now and call no tool. This thread is about to be replaced by notes that you write for whoever continues it, " +
+	summaryRequest = "Stop working now and call no tool. " +
+		"This thread is about to be replaced by notes that you write for whoever continues it, " +
 		"who will see the user's messages and your notes and nothing else. Cover: the goal and its constraints; decisions and their reasons; " +
-		"what is done, with exact paths, names and commands; sub-agents that are still running, with their ids; what failed; and the next steps in order. " +
+		"what is done, with exact paths, names and commands; sub-agents that are still running, with their ids; what failed; " +
+		"and the next steps in order. " +
 		"Reply with the summary alone."
 )

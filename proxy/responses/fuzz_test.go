@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"opencodex/proxy"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
+	"opencodex/proxy/protocol"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/responses"
@@ -22,18 +22,23 @@ func fuzzSeeds() []string {
 		`{"model":"m","instructions":"be brief","store":false,"reasoning":{"effort":"ultra"},"max_output_tokens":9,"prompt_cache_key":"k",
 		"client_metadata":{"x-codex-turn-metadata":"{\"thread_id\":\"t\"}"},"tool_choice":{"type":"function","name":"f"},
 		"text":{"format":{"type":"json_schema","schema":{"type":"object"}}},
-		"tools":[{"type":"function","name":"f","description":"d","parameters":{"type":["object","null"],"required":["a"],"$defs":{"d":{"enum":[1,"a"]}},
+		"tools":[{"type":"function","name":"f","description":"d","parameters":{"type":["object","null"],
+		"required":["a"],"$defs":{"d":{"enum":[1,"a"]}},
 		"properties":{"a":{"$ref":"#/$defs/d"},"b":{"anyOf":[{"const":1},{"type":"array","items":{"$ref":"#"}}]}}}},
-		{"type":"namespace","name":"n","tools":[{"type":"custom","name":"c","format":{"definition":"start: /a/"}}]},{"type":"tool_search"},{"type":"web_search"}],
+		{"type":"namespace","name":"n","tools":[{"type":"custom","name":"c",
+		"format":{"definition":"start: /a/"}}]},{"type":"tool_search"},{"type":"web_search"}],
 		"input":[{"role":"user","content":"a"}]}`,
 		`{"model":"m","input":[{"type":"message","role":"developer","content":[{"type":"input_text","text":"a"},{"type":"input_file"}]},
 		{"type":"reasoning","id":"rs","summary":[{"text":"s"}],"encrypted_content":"x"},{"role":"assistant","content":"b"},
-		{"type":"function_call","call_id":"1","name":"spawn_agent","arguments":"{\"a\":1"},{"type":"custom_tool_call","call_id":"2","name":"c","input":"\n"},
+		{"type":"function_call","call_id":"1","name":"spawn_agent",
+		"arguments":"{\"a\":1"},{"type":"custom_tool_call","call_id":"2","name":"c","input":"\n"},
 		{"type":"function_call_output","call_id":"1","output":[{"type":"input_image","image_url":"data:image/png;base64,AAAA"}]},
 		{"type":"custom_tool_call_output","call_id":"3","output":"o"},{"type":"tool_search_call","call_id":"4","arguments":{"q":"x"}},
 		{"type":"tool_search_output","call_id":"4","tools":[{"type":"function","name":"g"}]}]}`,
-		`{"model":"m","input":[{"type":"additional_tools","tools":[{"type":"function","name":"spawn_agent"}]},{"type":"compaction","encrypted_content":"x"},
-		{"type":"configuration_update","reasoning":{"effort":"max"}},{"role":"user","content":[{"type":"input_image","image_url":"https://example.com/a.png"}]},
+		`{"model":"m","input":[{"type":"additional_tools","tools":[{"type":"function",
+		"name":"spawn_agent"}]},{"type":"compaction","encrypted_content":"x"},
+		{"type":"configuration_update","reasoning":{"effort":"max"}},{"role":"user",
+		"content":[{"type":"input_image","image_url":"https://example.com/a.png"}]},
 		{"type":"agent_message","content":[{"type":"encrypted_content","encrypted_content":"do it"}]},{"type":"compaction_trigger"}]}`,
 	}
 }
@@ -67,7 +72,7 @@ func FuzzParse(f *testing.F) {
 		for _, target := range targets {
 			if prompt, err := new(llm.Preparer).Prepare(request.ToNeutral(subagent.HideCiphertext(input)), target.Rules()); err == nil {
 				prompt.Effort = target.Traits.WireEffort(request.EffectiveEffort())
-				valid(string(target.Protocol), proxy.AdapterFor(target.Protocol).Request(target, prompt).Body.Bytes())
+				valid(string(target.Protocol), protocol.Adapter(target.Protocol).Codec.Encode(target, prompt).Body.Bytes())
 			}
 		}
 		if sent, same := request.Rewrite(request.Input).Document(); !same || !bytes.Equal(sent.Bytes(), original) {
@@ -77,7 +82,7 @@ func FuzzParse(f *testing.F) {
 		rewrite.Set("model", rawjson.String("other"))
 		rewrite.MapEffort(func(effort.Level) effort.Level { return "low" })
 		rewrite.RemoveForeign()
-		rewrite.RemoveSealed()
+		rewrite.RemoveEncrypted()
 		sent, _ := rewrite.Document()
 		valid("the native request", sent.Bytes())
 	})

@@ -54,7 +54,8 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		item := new(Item)
 		*items = append(*items, item)
 		item.Raw, err = rawjson.Capture(dec, item)
-		if parts += len(item.Content) + len(item.Output) + len(item.Summary) + item.Tools.count(); parts > maxTotalParts {
+		parts += len(item.Content) + len(item.Output) + len(item.Summary) + item.Tools.count()
+		if parts > maxTotalParts {
 			return fmt.Errorf("more than %d parts and tools in the input", maxTotalParts)
 		}
 		return err
@@ -139,7 +140,13 @@ func (parts *Parts) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		*parts = make(Parts, 1)
 		return (*parts)[0].Text.UnmarshalJSONFrom(dec)
 	}
-	return decodeObjects(dec, parts, maxParts, "parts in one item", func(p *Part) (keep bool, weight int) { return p.Type != nil || p.Text != nil, 1 })
+	return decodeObjects(
+		dec,
+		parts,
+		maxParts,
+		"parts in one item",
+		func(p *Part) (keep bool, weight int) { return p.Type != nil || p.Text != nil, 1 },
+	)
 }
 
 // Tool is a tool's declaration, or a namespace of them.
@@ -180,9 +187,11 @@ func (tools Tools) count() int {
 func (tools Tools) All() iter.Seq2[string, *Tool] {
 	return func(yield func(string, *Tool) bool) {
 		for i := range tools {
-			namespace, members := "", tools[i:i+1]
+			namespace := ""
+			members := tools[i : i+1]
 			if tools[i].Type.Is("namespace") {
-				namespace, members = namespaceName(tools[i].Name), tools[i].Tools
+				namespace = namespaceName(tools[i].Name)
+				members = tools[i].Tools
 			}
 			for j := range members {
 				if !yield(namespace, &members[j]) {
@@ -216,7 +225,8 @@ func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, wha
 		if !keep {
 			*list = (*list)[:n]
 		}
-		if total += weight; total > limit {
+		total += weight
+		if total > limit {
 			return fmt.Errorf("more than %d %s", limit, what)
 		}
 		return err

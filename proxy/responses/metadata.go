@@ -3,6 +3,7 @@ package responses
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"opencodex/proxy/effort"
 	"opencodex/proxy/rawjson"
@@ -58,6 +59,18 @@ func (m Metadata) IsChild() bool {
 	return m.Subagent == "collab_spawn" || m.SubagentKind == "thread_spawn"
 }
 
+// IsHelper reports whether the request is one that Codex makes on the side. Any
+// kind that we do not know counts as one, since Codex keeps adding them.
+func (m Metadata) IsHelper() bool {
+	switch {
+	case !slices.Contains([]string{"", "turn", "prewarm", "compaction"}, m.RequestKind):
+		return true
+	case m.ThreadSource == "thread_title":
+		return true
+	}
+	return m.Subagent != "" && m.Subagent != "compact" && !m.IsChild()
+}
+
 // Purpose classifies the request.
 func (r *Request) Purpose(m Metadata) Purpose {
 	switch {
@@ -65,7 +78,7 @@ func (r *Request) Purpose(m Metadata) Purpose {
 		return Prewarm
 	case r.WantsCompaction() || m.RequestKind == "compaction" || m.Subagent == "compact":
 		return Compaction
-	case m.ThreadSource == "thread_title" || m.Subagent != "" && !m.IsChild():
+	case m.IsHelper():
 		return Helper
 	}
 	return Turn

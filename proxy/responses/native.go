@@ -25,7 +25,8 @@ func (r *Request) Rewrite(input Items) *Rewrite {
 // Set replaces a top-level field, or removes it if v is nil.
 func (w *Rewrite) Set(field string, v rawjson.Value) {
 	if string(w.fields.Get(field)) != string(v) {
-		w.fields, w.edited = w.fields.With(field, v), true
+		w.fields = w.fields.With(field, v)
+		w.edited = true
 	}
 }
 
@@ -57,24 +58,24 @@ func (w *Rewrite) MapEffort(change func(effort.Level) effort.Level) {
 func (w *Rewrite) RemoveForeign() {
 	stateless := w.fields.Get("store").Kind() == 'f'
 	w.Input = w.Input.Edit(func(item *Item) *Item {
-		if item.Type.Is("reasoning") && (item.Encrypted.HasPrefix(anyReasoningMark) || stateless && isUnsealed(item)) {
+		if item.Type.Is("reasoning") && (item.Encrypted.HasPrefix(anyReasoningMark) || stateless && isUnencrypted(item)) {
 			return nil
 		}
-		if summary, ok := openSummary(item.Encrypted); ok && isCompaction(item) {
+		if summary, ok := decodeSummary(item.Encrypted); ok && isCompaction(item) {
 			return NewMessage("user", summary)
 		}
 		return item
 	})
 }
 
-// isUnsealed reports whether OpenAI would look the reasoning up, or refuse its text.
-func isUnsealed(reasoning *Item) bool {
+// isUnencrypted reports whether OpenAI would look the reasoning up, or refuse its text.
+func isUnencrypted(reasoning *Item) bool {
 	return len(reasoning.Encrypted) == 0 && (len(reasoning.Content) > 0 || reasoning.Raw.Object().Get("id").Present())
 }
 
-// RemoveSealed takes out everything encrypted, for when the backend says that
+// RemoveEncrypted takes out everything encrypted, for when the backend says that
 // it cannot read it, as after a change of account.
-func (w *Rewrite) RemoveSealed() {
+func (w *Rewrite) RemoveEncrypted() {
 	w.Input = w.Input.Edit(func(item *Item) *Item {
 		switch {
 		case item.Type.Is("reasoning"):

@@ -38,9 +38,11 @@ func (r *Request) addTools(req *llm.Request) {
 		switch string(t.Type) {
 		case "function":
 		case "custom":
-			tool.Kind, tool.Grammar = llm.Freeform, t.Format.Object().Get("definition").Text()
+			tool.Kind = llm.Freeform
+			tool.Grammar = t.Format.Object().Get("definition").Text()
 		case "tool_search":
-			tool.Kind, tool.Name = llm.Search, searchToolName
+			tool.Kind = llm.Search
+			tool.Name = searchToolName
 		case "web_search", "web_search_preview":
 			// Codex's cached mode forbids live access, and providers have no other.
 			req.WebSearch = t.LiveWeb.Kind() != 'f'
@@ -66,7 +68,7 @@ func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 		return appendParts(history, roleOf(item), item.Content)
 	}
 	if isCompaction(item) {
-		if summary, ok := openSummary(item.Encrypted); ok {
+		if summary, ok := decodeSummary(item.Encrypted); ok {
 			return append(history, llm.Block{Text: summary})
 		}
 		return append(history, llm.Say(llm.User, missingContext))
@@ -79,17 +81,25 @@ func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 	case "agent_message":
 		return appendParts(history, llm.User, item.Content)
 	case "reasoning":
-		b.Kind, b.Text, b.State = llm.Reasoning, joinText(item.Summary), openState(item.Encrypted)
+		b.Kind = llm.Reasoning
+		b.Text = joinText(item.Summary)
+		b.State = decodeState(item.Encrypted)
 	case "function_call":
 		b.Text = argumentsText(item.Arguments)
 	case "custom_tool_call":
-		b.Text, b.Freeform = item.Input, true
+		b.Text = item.Input
+		b.Freeform = true
 	case "tool_search_call":
-		b.Text, b.Tool.Name = argumentsText(item.Arguments), searchToolName
+		b.Text = argumentsText(item.Arguments)
+		b.Tool.Name = searchToolName
 	case "function_call_output", "custom_tool_call_output":
-		b.Kind, b.Role, b.Content = llm.Result, llm.User, appendParts(nil, llm.User, item.Output)
+		b.Kind = llm.Result
+		b.Role = llm.User
+		b.Content = appendParts(nil, llm.User, item.Output)
 	case "tool_search_output":
-		b.Kind, b.Role, b.Content = llm.Result, llm.User, []llm.Block{llm.Say(llm.User, describeFound(item.Tools))}
+		b.Kind = llm.Result
+		b.Role = llm.User
+		b.Content = []llm.Block{llm.Say(llm.User, describeFound(item.Tools))}
 	default:
 		return history // hosted calls and markers, which mean nothing to another provider
 	}

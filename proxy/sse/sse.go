@@ -43,7 +43,8 @@ func NewReader(src io.Reader) *Reader {
 
 // Next returns the next event, or io.EOF after the last.
 func (r *Reader) Next() (Event, error) {
-	lineStart, searched := 0, 0 // from r.start, which fill may move
+	lineStart := 0
+	searched := 0 // from r.start, which fill may move
 	for {
 		unread := r.buf[r.start:r.end]
 		for {
@@ -81,7 +82,8 @@ func (r *Reader) fill() {
 		r.buf = append(make([]byte, 0, 2*r.end), r.buf...)[:2*r.end]
 	}
 	n, err := r.src.Read(r.buf[r.end:])
-	r.end, r.err = r.end+n, err
+	r.end = r.end + n
+	r.err = err
 }
 
 func (r *Reader) take(n int, unterminated bool) Event {
@@ -93,7 +95,8 @@ func (r *Reader) take(n int, unterminated bool) Event {
 		if !ok {
 			continue
 		}
-		if lines++; lines == 1 {
+		lines++
+		if lines == 1 {
 			ev.Data = data
 			continue
 		}

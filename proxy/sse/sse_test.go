@@ -25,7 +25,8 @@ func (p *pieces) Read(into []byte) (int, error) {
 		size = min(size, 1+int(p.sizes[p.reads%len(p.sizes)]))
 	}
 	n := copy(into, p.data[:size])
-	p.data, p.reads = p.data[n:], p.reads+1
+	p.data = p.data[n:]
+	p.reads = p.reads + 1
 	return n, nil
 }
 

@@ -61,7 +61,8 @@ func Guidance(s Settings, models *catalog.Catalog, offer Offer, chosen effort.Le
 	var model string
 	var level effort.Level
 	if preferred != nil {
-		model, level = preferred.Slug, preferred.SpawnEffort(s.Effort)
+		model = preferred.Slug
+		level = preferred.SpawnEffort(s.Effort)
 	}
 	if s.Prompt != "" {
 		fill := strings.NewReplacer("{{model}}", model, "{{effort}}", string(level), "{{roster}}", rosterText(roster))
@@ -126,10 +127,12 @@ func Inject(input responses.Items, guidance string) responses.Items {
 	}
 	out := make(responses.Items, 0, len(input)+2)
 	if !beginsWithMode(input) {
-		out, input = append(append(out, input[:leading]...), ours), input[leading:]
+		out = append(append(out, input[:leading]...), ours)
+		input = input[leading:]
 	}
 	for _, item := range input {
-		if out = append(out, item); isModeMessage(item) {
+		out = append(out, item)
+		if isModeMessage(item) {
 			out = append(out, ours)
 		}
 	}

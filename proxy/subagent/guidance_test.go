@@ -18,7 +18,8 @@ func TestBuiltInGuidanceIsNeverOverBudget(t *testing.T) {
 		var in catalog.Input
 		var slugs []string
 		for _, id := range rapid.SliceOfNDistinct(rapid.StringOfN(rapid.RuneFrom([]rune("ab値😀")), 1, 120, 256), 1, 6, rapid.ID).Draw(t, "ids") {
-			in.Routed, slugs = append(in.Routed, catalog.Routed{Provider: "p", ID: id}), append(slugs, "p/"+id)
+			in.Routed = append(in.Routed, catalog.Routed{Provider: "p", ID: id})
+			slugs = append(slugs, "p/"+id)
 		}
 		settings := Settings{Enabled: true, Model: slugs[0], Effort: rapid.SampledFrom(effort.Ladder()).Draw(t, "effort"), Roster: slugs[1:]}
 		text := Guidance(settings, catalog.Build(in), Offer{Surface: V2, ListsModels: true}, "")
@@ -47,7 +48,8 @@ func TestEachTurnsInputExtendsTheLast(t *testing.T) {
 			if len(sent) <= len(thread) || !slices.EqualFunc(sent[:len(last)], last, (*responses.Item).Equal) {
 				t.Fatalf("%d items do not extend the last %d", len(sent), len(last))
 			}
-			thread, last = append(thread, say("assistant", "done")), sent
+			thread = append(thread, say("assistant", "done"))
+			last = sent
 		}
 	})
 }

@@ -39,7 +39,8 @@ type evidence struct {
 func (e *evidence) add(namespace, name string) {
 	switch name {
 	case "spawn_agent":
-		e.flatSpawn, e.namespacedSpawn = e.flatSpawn || namespace == "", e.namespacedSpawn || namespace != ""
+		e.flatSpawn = e.flatSpawn || namespace == ""
+		e.namespacedSpawn = e.namespacedSpawn || namespace != ""
 	case "send_input", "resume_agent", "close_agent":
 		e.companions[V1] = true
 	case "send_message", "followup_task", "interrupt_agent", "list_agents":

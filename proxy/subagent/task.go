@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/responses"
@@ -21,11 +22,19 @@ const (
 	minOpaqueLength = 64
 )
 
+var (
+	taskEnvelope = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^Message Type: *NEW_TASK.*\nTask name:.*\nSender:.*\nPayload:[ \t\r]*$`)
+	})
+	hookParagraph = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?ims)^\[CXC-[^\]\n]*\].*?(\n[ \t\r]*\n|\z)`)
+	})
+)
+
 // withoutFraming removes what Codex and its hooks put around a task.
 func withoutFraming(text string) string {
-	envelope := regexp.MustCompile(`(?im)^Message Type: *NEW_TASK.*\nTask name:.*\nSender:.*\nPayload:[ \t\r]*$`)
-	hookParagraph := regexp.MustCompile(`(?ims)^\[CXC-[^\]\n]*\].*?(\n[ \t\r]*\n|\z)`)
-	return hookParagraph.ReplaceAllString(envelope.ReplaceAllString(text, "\n\n"), "")
+	text = taskEnvelope().ReplaceAllString(text, "\n\n")
+	return hookParagraph().ReplaceAllString(text, "")
 }
 
 // Unreadable reports whether input ends in a task that is nothing but ciphertext.
@@ -48,7 +57,8 @@ func onlyCiphertext(parts responses.Parts) bool {
 			readable = append(readable, p.Text.String())
 		case "encrypted_content":
 			for _, s := range splitTokens(p.Encrypted.String()) {
-				if encrypted = encrypted || s.token; !s.token {
+				encrypted = encrypted || s.token
+				if !s.token {
 					readable = append(readable, s.text)
 				}
 			}
@@ -151,7 +161,8 @@ func splitTokens(text string) []segment {
 			if start > from {
 				segments = append(segments, segment{text: text[from:start]})
 			}
-			segments, from = append(segments, segment{text[start:end], true}), end
+			segments = append(segments, segment{text[start:end], true})
+			from = end
 		}
 		start = end
 	}

@@ -30,12 +30,20 @@ func (k *Kit) Chart(id string, chart Chart) Node {
 	control := k.Pressable(id, func(bool) Node { return chart }, func() { chart.Select(-1) })
 	count := len(chart.Bars)
 	control.step = func(by int) {
-		chart.Select(Choose(chart.Selected < 0, count-1, max(min(chart.Selected+by, count-1), 0)))
+		next := max(min(chart.Selected+by, count-1), 0)
+		if chart.Selected < 0 {
+			next = count - 1
+		}
+		chart.Select(next)
 	}
 	control.point = func(fraction float32) {
 		width := control.Size().Width
 		i := min(int(math.Floor(float64((fraction*width-axisWidth)/(width-axisWidth)*float32(count)))), count-1)
-		chart.Select(Choose(i < 0 || i == chart.Selected, -1, i))
+		next := i
+		if i < 0 || i == chart.Selected {
+			next = -1
+		}
+		chart.Select(next)
 	}
 	return control
 }
@@ -59,8 +67,10 @@ func (c Chart) draw(p *painter, r rect) {
 		most = max(most, bar.First+bar.Second)
 	}
 	const emptyTop = 1000
-	highest, plot := axisTop(cmp.Or(most, emptyTop)), rect{r.x + axisWidth, r.y + 8, r.w - axisWidth, r.h - 30}
-	base, slot := plot.y+plot.h, plot.w/float32(max(len(c.Bars), 1))
+	highest := axisTop(cmp.Or(most, emptyTop))
+	plot := rect{r.x + axisWidth, r.y + 8, r.w - axisWidth, r.h - 30}
+	base := plot.y + plot.h
+	slot := plot.w / float32(max(len(c.Bars), 1))
 	if c.Selected >= 0 {
 		p.rect(rect{plot.x + slot*float32(c.Selected), plot.y, slot, plot.h}, AccentTint, Clear, 0, 0)
 	}
@@ -70,12 +80,22 @@ func (c Chart) draw(p *painter, r rect) {
 		Right(Label(c.Format(highest/2*half)).Size(11).Color(Muted)).draw(p, rect{r.x, y - 8, axisWidth - 8, 16})
 	}
 	const labelWidth = 64
-	width, every := max(min(slot*0.7, 36), 1), int(ceil(labelWidth/slot))
+	width := max(min(slot*0.7, 36), 1)
+	every := int(ceil(labelWidth / slot))
 	for i, bar := range c.Bars {
 		centre := plot.x + slot*(float32(i)+0.5)
-		first, second := length(bar.First, highest, plot.h), length(bar.Second, highest, plot.h)
-		p.rect(rect{centre - width/2, base - first, width, first}, Choose(first > 0, Accent, Clear), Clear, 0, 0)
-		p.rect(rect{centre - width/2, base - first - second, width, second}, Choose(second > 0, Second, Clear), Clear, 0, 0)
+		first := length(bar.First, highest, plot.h)
+		second := length(bar.Second, highest, plot.h)
+		firstColor := Clear
+		if first > 0 {
+			firstColor = Accent
+		}
+		p.rect(rect{centre - width/2, base - first, width, first}, firstColor, Clear, 0, 0)
+		secondColor := Clear
+		if second > 0 {
+			secondColor = Second
+		}
+		p.rect(rect{centre - width/2, base - first - second, width, second}, secondColor, Clear, 0, 0)
 		if (len(c.Bars)-1-i)%every == 0 {
 			label := Label(bar.Label).Size(11).Color(Muted)
 			w := label.measure(2 * labelWidth).Width
@@ -103,10 +123,19 @@ func Meter(bar Bar, full int) Node { return meter{bar, max(full, 1)} }
 func (m meter) measure(width float32) fyne.Size { return fyne.NewSize(width, 8) }
 
 func (m meter) draw(p *painter, r rect) {
-	first, second := length(m.First, m.full, r.w), length(m.Second, m.full, r.w)
+	first := length(m.First, m.full, r.w)
+	second := length(m.Second, m.full, r.w)
 	p.rect(r, Well, Clear, 0, 0)
-	p.rect(rect{r.x, r.y, first, r.h}, Choose(first > 0, Accent, Clear), Clear, 0, 0)
-	p.rect(rect{r.x + first, r.y, second, r.h}, Choose(second > 0, Second, Clear), Clear, 0, 0)
+	firstColor := Clear
+	if first > 0 {
+		firstColor = Accent
+	}
+	p.rect(rect{r.x, r.y, first, r.h}, firstColor, Clear, 0, 0)
+	secondColor := Clear
+	if second > 0 {
+		secondColor = Second
+	}
+	p.rect(rect{r.x + first, r.y, second, r.h}, secondColor, Clear, 0, 0)
 }
 
 type branches []bool
@@ -121,9 +150,14 @@ func (b branches) measure(float32) fyne.Size { return fyne.NewSize(float32(len(b
 
 func (b branches) draw(p *painter, r rect) {
 	for level, more := range b {
-		x, own := r.x+float32(level)*branchWidth+14, level == len(b)-1
+		x := r.x + float32(level)*branchWidth + 14
+		own := level == len(b)-1
 		if more || own {
-			p.rect(rect{x, r.y, 1, Choose(more, r.h, r.h/2)}, Outline, Clear, 0, 0)
+			height := r.h / 2
+			if more {
+				height = r.h
+			}
+			p.rect(rect{x, r.y, 1, height}, Outline, Clear, 0, 0)
 		}
 		if own {
 			p.rect(rect{x, r.y + r.h/2, branchWidth - 8, 1}, Outline, Clear, 0, 0)

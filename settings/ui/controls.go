@@ -2,14 +2,6 @@ package ui
 
 import "strconv"
 
-// Choose returns yes if the condition holds, and else no.
-func Choose[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
 // Lit lays the shade of a hovered control over a node.
 func Lit(hovered bool, node Node) Node {
 	return Over(node, If(hovered, Box{Fill: Hover, Radius: controlRadius}))
@@ -28,14 +20,26 @@ const (
 
 // Button is a label, after an icon if there is one. A nil press disables it.
 func (k *Kit) Button(id string, look Look, glyph Glyph, label string, press func()) Node {
-	ink, box := Ink, Box{Fill: Raised, Stroke: Outline, Radius: controlRadius, PadX: 12, H: controlHeight}
+	ink := Ink
+	box := Box{Fill: Raised, Stroke: Outline, Radius: controlRadius, PadX: 12, H: controlHeight}
 	switch {
 	case look == Quiet:
-		ink, box.Fill, box.Stroke, box.PadX = Choose(press == nil, Faint, Link), Clear, Clear, 8
+		linkInk := Link
+		if press == nil {
+			linkInk = Faint
+		}
+		ink = linkInk
+		box.Fill = Clear
+		box.Stroke = Clear
+		box.PadX = 8
 	case press == nil:
-		ink, box.Fill, box.Stroke = Faint, Well, Hairline
+		ink = Faint
+		box.Fill = Well
+		box.Stroke = Hairline
 	case look == Primary:
-		ink, box.Fill, box.Stroke = OnAccent, Accent, Clear
+		ink = OnAccent
+		box.Fill = Accent
+		box.Stroke = Clear
 	case look == Danger:
 		ink = Bad
 	}
@@ -46,14 +50,22 @@ func (k *Kit) Button(id string, look Look, glyph Glyph, label string, press func
 // IconButton is a button with no label. A nil press disables it.
 func (k *Kit) IconButton(id string, glyph Glyph, press func()) Node {
 	return k.Pressable(id, func(hovered bool) Node {
-		return Lit(hovered, Box{W: 28, H: 28, Child: Icon(glyph, Choose(press == nil, Outline, Muted), 16)})
+		ink := Muted
+		if press == nil {
+			ink = Outline
+		}
+		return Lit(hovered, Box{W: 28, H: 28, Child: Icon(glyph, ink, 16)})
 	}, press)
 }
 
 // HelpButton is a question mark in a circle.
 func (k *Kit) HelpButton(id string, press func()) Node {
 	button := k.Pressable(id, func(hovered bool) Node {
-		return Box{W: 24, H: 24, Radius: 12, Fill: Choose(hovered, AccentTint, Raised), Stroke: Outline, Child: Center(Label("?").Bold().Color(Link))}
+		fill := Raised
+		if hovered {
+			fill = AccentTint
+		}
+		return Box{W: 24, H: 24, Radius: 12, Fill: fill, Stroke: Outline, Child: Center(Label("?").Bold().Color(Link))}
 	}, press)
 	button.radius = 12
 	return button
@@ -74,8 +86,23 @@ func (k *Kit) toggle(id string, on bool, set func(bool)) (shown bool, press func
 // Switch is on or off. A nil set disables it.
 func (k *Kit) Switch(id string, on bool, set func(bool)) Node {
 	on, press := k.toggle(id, on, set)
-	knob := Box{W: 16, H: 16, Radius: 8, Fill: Choose(set == nil, Well, OnAccent)}
-	track := Box{W: 36, H: 20, Radius: 10, PadX: 2, Fill: Choose(set == nil, Outline, Choose(on, Accent, Unset)), Child: Choose(on, Right, Left)(knob)}
+	knobFill := OnAccent
+	if set == nil {
+		knobFill = Well
+	}
+	knob := Box{W: 16, H: 16, Radius: 8, Fill: knobFill}
+	trackFill := Unset
+	if on {
+		trackFill = Accent
+	}
+	if set == nil {
+		trackFill = Outline
+	}
+	side := Left
+	if on {
+		side = Right
+	}
+	track := Box{W: 36, H: 20, Radius: 10, PadX: 2, Fill: trackFill, Child: side(knob)}
 	control := k.Pressable(id, func(hovered bool) Node { return Over(track, If(hovered, Box{Fill: Hover, Radius: 10})) }, press)
 	control.radius = 10
 	return control
@@ -85,11 +112,32 @@ func (k *Kit) Switch(id string, on bool, set func(bool)) Node {
 func (k *Kit) Checkbox(id, label string, on bool, set func(bool)) Node {
 	on, press := k.toggle(id, on, set)
 	return k.Pressable(id, func(hovered bool) Node {
-		box := Box{W: 18, H: 18, Radius: 5, Fill: Choose(set == nil, Well, Raised), Stroke: Choose(hovered, Accent, Choose(set == nil, Outline, Unset))}
-		if on {
-			box.Fill, box.Stroke, box.Child = Choose(set == nil, Faint, Accent), Clear, Icon(Tick, OnAccent, 14)
+		fill := Raised
+		if set == nil {
+			fill = Well
 		}
-		return Row(8, box, Shrink(Label(label).Color(Choose(set == nil, Faint, Ink))))
+		stroke := Unset
+		if set == nil {
+			stroke = Outline
+		}
+		if hovered {
+			stroke = Accent
+		}
+		box := Box{W: 18, H: 18, Radius: 5, Fill: fill, Stroke: stroke}
+		if on {
+			tickedFill := Accent
+			if set == nil {
+				tickedFill = Faint
+			}
+			box.Fill = tickedFill
+			box.Stroke = Clear
+			box.Child = Icon(Tick, OnAccent, 14)
+		}
+		ink := Ink
+		if set == nil {
+			ink = Faint
+		}
+		return Row(8, box, Shrink(Label(label).Color(ink)))
 	}, press)
 }
 
@@ -106,16 +154,19 @@ func (k *Kit) Segments(id string, strong bool, options []Option, value string, s
 	value = k.shown(id, value)
 	var segments []Node
 	for i, option := range options {
-		label, box := Label(option.Label).Color(Muted), Box{Radius: controlRadius - 1, PadX: 12, H: controlHeight - 4}
+		label := Label(option.Label).Color(Muted)
+		box := Box{Radius: controlRadius - 1, PadX: 12, H: controlHeight - 4}
 		switch {
 		case option.Value == value && strong:
 			box.Fill = Accent
 			label.Color(OnAccent)
 		case option.Value == value:
-			box.Fill, box.Stroke = Raised, Outline
+			box.Fill = Raised
+			box.Stroke = Outline
 			label.Color(Ink)
 		}
-		if box.Child = Center(label); strong {
+		box.Child = Center(label)
+		if strong {
 			label.Bold()
 		}
 		segment := k.Pressable(id+"/"+option.Value, func(hovered bool) Node { return Lit(hovered, box) }, func() {
@@ -123,7 +174,11 @@ func (k *Kit) Segments(id string, strong bool, options []Option, value string, s
 			set(option.Value)
 		})
 		segment.step = func(by int) { k.Focus(id + "/" + options[(i+by+len(options))%len(options)].Value) }
-		segments = append(segments, Choose[Node](strong, Grow(segment), segment))
+		if strong {
+			segments = append(segments, Grow(segment))
+		} else {
+			segments = append(segments, segment)
+		}
 	}
 	return Box{Child: Row(2, segments...), Fill: Well, Stroke: Hairline, Radius: controlRadius + 1, PadX: 2, PadY: 2}
 }
@@ -134,8 +189,24 @@ func (k *Kit) Radio(id string, chosen bool, choose func()) Node {
 		if chosen {
 			return Box{W: 18, H: 18, Radius: 9, Fill: Accent, Child: Center(Dot(OnAccent))}
 		}
-		return Box{W: 18, H: 18, Radius: 9, Fill: Paper, Stroke: Choose(hovered, Accent, Choose(choose == nil, Hairline, Unset))}
+		stroke := Unset
+		if choose == nil {
+			stroke = Hairline
+		}
+		if hovered {
+			stroke = Accent
+		}
+		return Box{W: 18, H: 18, Radius: 9, Fill: Paper, Stroke: stroke}
 	}, choose)
 	control.radius = 9
 	return control
+}
+
+// EnabledIf returns a control's action if the condition holds, and else nil, which disables it.
+func EnabledIf[Action any](condition bool, action Action) Action {
+	if condition {
+		return action
+	}
+	var none Action
+	return none
 }

@@ -33,9 +33,12 @@ type FieldStyle struct {
 func (k *Kit) field(id string, style FieldStyle) *Field {
 	f := keep(k, id, func() *Field {
 		f := &Field{kit: k, id: id, height: controlHeight}
-		f.Password, f.Wrapping = style.Secret, fyne.TextWrap(fyne.TextTruncateClip)
+		f.Password = style.Secret
+		f.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
 		if style.Lines > 1 {
-			f.MultiLine, f.Wrapping, f.height = true, fyne.TextWrapWord, float32(style.Lines)*18+14
+			f.MultiLine = true
+			f.Wrapping = fyne.TextWrapWord
+			f.height = float32(style.Lines)*18 + 14
 		}
 		f.OnChanged = f.onChanged
 		f.ExtendBaseWidget(f)
@@ -83,7 +86,9 @@ func (f *Field) onChanged(text string) {
 		return
 	}
 	wasRefused := f.refused
-	if f.edited, f.refused = true, false; f.changed != nil {
+	f.edited = true
+	f.refused = false
+	if f.changed != nil {
 		f.changed(text)
 	}
 	if f.changed != nil || wasRefused {
@@ -91,21 +96,23 @@ func (f *Field) onChanged(text string) {
 	}
 }
 
-// Refusal returns a function that marks the Setting which is now being saved,
-// if there is one, as refused. What was typed then stays, to be mended.
-func (k *Kit) Refusal() func() {
-	f := k.committing
-	return func() {
-		if f != nil {
-			f.refused = true
-			f.within.showClear(f)
-		}
+// FieldBeingSaved returns the Setting whose text is now being handed to its save function, or nil.
+func (k *Kit) FieldBeingSaved() *Field { return k.committing }
+
+// Refuse keeps what was typed, in a red frame, to be mended. It does nothing for a nil field.
+func (f *Field) Refuse() {
+	if f != nil {
+		f.refused = true
+		f.within.showClear(f)
 	}
 }
 
 func (f *Field) save() {
 	if f.edited && f.commit != nil {
-		f.edited, f.refused, f.kit.chosen[f.id], f.kit.committing = false, false, f.Text, f
+		f.edited = false
+		f.refused = false
+		f.kit.chosen[f.id] = f.Text
+		f.kit.committing = f
 		f.commit(f.Text)
 		f.kit.committing = nil
 		f.kit.Render()
@@ -117,7 +124,11 @@ func (f *Field) measure(width float32) fyne.Size { return fyne.NewSize(width, f.
 func (f *Field) draw(p *painter, r rect) {
 	f.within = p.scroller
 	p.add(f, r)
-	p.rect(r, Clear, Choose(f.refused, Bad, Clear), 2, controlRadius)
+	frame := Clear
+	if f.refused {
+		frame = Bad
+	}
+	p.rect(r, Clear, frame, 2, controlRadius)
 }
 
 // ID implements Control.
@@ -145,7 +156,8 @@ func (f *Field) TypedKey(event *fyne.KeyEvent) {
 		f.edited = f.edited || f.refused
 		f.save()
 	case name == fyne.KeyEscape && f.commit != nil:
-		f.edited, f.refused = false, false
+		f.edited = false
+		f.refused = false
 		f.kit.Render()
 	case name == fyne.KeyEscape,
 		!f.MultiLine && (isEnter(name) || name == fyne.KeyUp || name == fyne.KeyDown || name == fyne.KeyPageUp || name == fyne.KeyPageDown):

@@ -61,7 +61,10 @@ func (i icon) measure(float32) fyne.Size { return fyne.NewSquareSize(i.size) }
 func (i icon) draw(p *painter, r rect) {
 	raster := p.icons.next()
 	if ink := resolve(i.color); raster.glyph != i.glyph || raster.ink != ink {
-		raster.glyph, raster.ink, raster.drawn, raster.Generator = i.glyph, ink, nil, raster.generate
+		raster.glyph = i.glyph
+		raster.ink = ink
+		raster.drawn = nil
+		raster.Generator = raster.generate
 	}
 	p.add(&raster.Raster, rect{r.x + (r.w-i.size)/2, r.y + (r.h-i.size)/2, i.size, i.size})
 }
@@ -82,8 +85,14 @@ func (r *iconRaster) generate(w, h int) image.Image {
 	r.drawn = image.NewRGBA(image.Rect(0, 0, w, h))
 	red, green, blue, _ := r.ink.RGBA()
 	shape, err := oksvg.ReadIconStream(strings.NewReader(fmt.Sprintf(
-		`<svg viewBox="0 0 24 24"><path d="%s" fill="none" stroke="#%02x%02x%02x" stroke-width="%f" stroke-linecap="round" stroke-linejoin="round"/></svg>`,
-		r.glyph, red>>8, green>>8, blue>>8, float32(w)/12)))
+		`<svg viewBox="0 0 24 24"><path d="%s" fill="none" stroke="#%02x%02x%02x" stroke-width="%f" stroke-linecap="round" `+
+			`stroke-linejoin="round"/></svg>`,
+		r.glyph,
+		red>>8,
+		green>>8,
+		blue>>8,
+		float32(w)/12,
+	)))
 	if err == nil {
 		shape.SetTarget(0, 0, float64(w), float64(h))
 		shape.Draw(rasterx.NewDasher(w, h, rasterx.NewScannerGV(w, h, r.drawn, r.drawn.Rect)), 1)

@@ -45,7 +45,8 @@ func (k *Kit) Render() {
 	if !k.Saving {
 		clear(k.chosen)
 	}
-	k.previous, k.live = k.live, map[string]fyne.CanvasObject{}
+	k.previous = k.live
+	k.live = map[string]fyne.CanvasObject{}
 	k.root.paint = k.view().draw
 	k.root.Refresh()
 	for _, layer := range k.layers {
@@ -68,7 +69,8 @@ type Control interface {
 func keep[T fyne.CanvasObject](k *Kit, id string, create func() T) T {
 	object, ok := k.live[id].(T)
 	if !ok {
-		if object, ok = k.previous[id].(T); !ok {
+		object, ok = k.previous[id].(T)
+		if !ok {
 			object = create()
 		}
 	}

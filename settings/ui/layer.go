@@ -67,7 +67,11 @@ func (l *Layer) key(name fyne.KeyName) bool {
 func (l *Layer) render() {
 	content := l.view()
 	l.paint = func(p *painter, window rect) {
-		p.rect(window, Choose(l.anchor == nil, scrim, Clear), Clear, 0, 0)
+		backdrop := Clear
+		if l.anchor == nil {
+			backdrop = scrim
+		}
+		p.rect(window, backdrop, Clear, 0, 0)
 		floating{content, l.cover}.draw(p, l.place(content, window))
 	}
 	l.Refresh()
@@ -80,7 +84,8 @@ func (l *Layer) place(content Node, window rect) rect {
 		return rect{round((window.w - l.width) / 2), round((window.h - height) / 2), l.width, height}
 	}
 	const tallest = 340
-	at, size := fyne.CurrentApp().Driver().AbsolutePositionForObject(l.anchor), l.anchor.Size()
+	at := fyne.CurrentApp().Driver().AbsolutePositionForObject(l.anchor)
+	size := l.anchor.Size()
 	panel := rect{at.X, at.Y + size.Height + gap, l.width, min(height, tallest)}
 	if panel.x+panel.w > window.w-margin {
 		panel.x = at.X + size.Width - panel.w

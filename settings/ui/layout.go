@@ -70,7 +70,8 @@ func Columns(gap float32, nodes ...Node) Node { return row{gap, stretch, present
 // widths serves the fixed nodes first, then those that shrink, then those that grow.
 func (r row) widths(total float32) []float32 {
 	widths := make([]float32, len(r.nodes))
-	left, growers := total-r.gap*float32(len(r.nodes)-1), float32(0)
+	left := total - r.gap*float32(len(r.nodes)-1)
+	growers := float32(0)
 	for _, late := range []bool{false, true} {
 		for i, node := range r.nodes {
 			if f, isFlexible := node.(flexible); isFlexible != late {
@@ -95,7 +96,8 @@ func (r row) measure(width float32) fyne.Size {
 	size := fyne.NewSize(r.gap*float32(max(len(r.nodes)-1, 0)), 0)
 	for i, w := range r.widths(width) {
 		wanted := r.nodes[i].measure(w)
-		size.Width, size.Height = size.Width+wanted.Width, max(size.Height, wanted.Height)
+		size.Width = size.Width + wanted.Width
+		size.Height = max(size.Height, wanted.Height)
 	}
 	return size
 }
@@ -122,7 +124,8 @@ type column struct {
 
 // Column stacks nodes, each at its full width. With no nodes it is nil.
 func Column(gap float32, nodes ...Node) Node {
-	if nodes = present(nodes); len(nodes) == 0 {
+	nodes = present(nodes)
+	if len(nodes) == 0 {
 		return nil
 	}
 	return column{gap, nodes}
@@ -132,14 +135,16 @@ func (c column) measure(width float32) fyne.Size {
 	size := fyne.NewSize(0, c.gap*float32(len(c.nodes)-1))
 	for _, node := range c.nodes {
 		wanted := node.measure(width)
-		size.Width, size.Height = max(size.Width, wanted.Width), size.Height+wanted.Height
+		size.Width = max(size.Width, wanted.Width)
+		size.Height = size.Height + wanted.Height
 	}
 	return size
 }
 
 func (c column) draw(p *painter, area rect) {
 	heights := make([]float32, len(c.nodes))
-	left, growers := area.h-c.gap*float32(len(c.nodes)-1), float32(0)
+	left := area.h - c.gap*float32(len(c.nodes)-1)
+	growers := float32(0)
 	for i, node := range c.nodes {
 		if grows(node) {
 			growers++

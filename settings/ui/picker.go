@@ -35,15 +35,25 @@ func Matches(query, text string) bool {
 // Select shows the picker's value, or the placeholder if it is empty, and opens its list when pressed.
 func (k *Kit) Select(id, placeholder string, picker Picker) Node {
 	value := k.shown(id, picker.Value)
-	label := Label(Choose(value == "", placeholder, value))
+	text := value
+	if value == "" {
+		text = placeholder
+	}
+	label := Label(text)
 	if i := slices.IndexFunc(picker.Options, func(o Option) bool { return o.Value == value }); i >= 0 && value != "" && !picker.ShowValue {
 		label = Label(picker.Options[i].Label)
 	}
 	box := Box{Fill: Raised, Stroke: Outline, Radius: controlRadius, PadX: 10, H: controlHeight}
-	box.Child = Row(6, Grow(label.Color(Choose(value == "", Muted, Ink))), Icon(Down, Muted, 14))
+	ink := Ink
+	if value == "" {
+		ink = Muted
+	}
+	box.Child = Row(6, Grow(label.Color(ink)), Icon(Down, Muted, 14))
 	press := func() { k.Pick(id, picker) }
 	if picker.Set == nil {
-		box.Fill, box.Stroke, press = Well, Hairline, nil
+		box.Fill = Well
+		box.Stroke = Hairline
+		press = nil
 		label.Color(Faint)
 	}
 	return k.Pressable(id, func(hovered bool) Node { return Lit(hovered, box) }, press)
@@ -67,7 +77,11 @@ func (k *Kit) Pick(anchor string, picker Picker) {
 	d := &dropdown{Picker: picker, kit: k, anchor: anchor, matches: picker.Options}
 	d.cursor = max(slices.IndexFunc(d.matches, func(o Option) bool { return o.Value == d.Value }), 0)
 	control := k.live[anchor]
-	d.layer = k.open(max(control.Size().Width, Choose[float32](d.Search == "", 190, 360)), control, d.view)
+	width := float32(190)
+	if d.Search != "" {
+		width = 360
+	}
+	d.layer = k.open(max(control.Size().Width, width), control, d.view)
 	d.layer.onKey = d.key
 	d.layer.tapped = func() { d.layer.Close(); k.Render() }
 	d.layer.Enter = func() {
@@ -86,7 +100,8 @@ func (d *dropdown) choose(option Option) {
 }
 
 func (d *dropdown) search(query string) {
-	d.query, d.cursor = query, 0
+	d.query = query
+	d.cursor = 0
 	d.matches = slices.DeleteFunc(slices.Clone(d.Options), func(o Option) bool { return !Matches(query, o.Label+" "+o.Detail+" "+o.Value) })
 	d.move(0)
 }
@@ -114,8 +129,16 @@ func (d *dropdown) view() Node {
 	matches := d.matches
 	return Pad(0, 6, Column(6, search, Grow(d.kit.List("options", len(matches), optionHeight, func(i int) Node {
 		option := matches[i]
-		box := Box{Fill: Choose(i == d.cursor, AccentTint, Clear), Radius: controlRadius, PadX: 8, Child: Row(6,
+		fill := Clear
+		if i == d.cursor {
+			fill = AccentTint
+		}
+		box := Box{Fill: fill, Radius: controlRadius, PadX: 8, Child: Row(6,
 			Width(14, If(option.Value == d.Value, Icon(Tick, Link, 14))), Grow(Label(option.Label)), Label(option.Detail).Small().Color(Muted))}
-		return Pad(6, 0, d.kit.Pressable("option/"+option.Value, func(hovered bool) Node { return Lit(hovered, box) }, func() { d.choose(option) }))
+		return Pad(
+			6,
+			0,
+			d.kit.Pressable("option/"+option.Value, func(hovered bool) Node { return Lit(hovered, box) }, func() { d.choose(option) }),
+		)
 	}))))
 }

@@ -34,7 +34,9 @@ func (k *Kit) Pressable(id string, face func(hovered bool) Node, press func()) *
 		c.paint = c.paintFace
 		return c
 	})
-	c.face, c.press, c.radius = face, press, controlRadius
+	c.face = face
+	c.press = press
+	c.radius = controlRadius
 	return c
 }
 

@@ -65,7 +65,8 @@ func (s *scroller) reveal(control fyne.CanvasObject) {
 	if s == nil {
 		return
 	}
-	y, height := control.Position().Y, control.Size().Height
+	y := control.Position().Y
+	height := control.Size().Height
 	if y < s.scroll.Offset.Y || y+height > s.scroll.Offset.Y+s.Size().Height {
 		s.showClear(control)
 	}
@@ -81,7 +82,8 @@ func (s *scroller) showClear(control fyne.CanvasObject) {
 
 func (s *scroller) key(name fyne.KeyName) {
 	const line = 40
-	page, all := s.Size().Height-line, s.content.minimum.Height
+	page := s.Size().Height - line
+	all := s.content.minimum.Height
 	s.moveTo(s.scroll.Offset.Y + map[fyne.KeyName]float32{
 		fyne.KeyUp: -line, fyne.KeyDown: line, fyne.KeyPageUp: -page, fyne.KeyPageDown: page, fyne.KeyHome: -all, fyne.KeyEnd: all,
 	}[name])
@@ -106,7 +108,8 @@ func (l list) measure(width float32) fyne.Size { return fyne.NewSize(width, floa
 func (l list) draw(p *painter, r rect) {
 	// One more row on each side gives Tab somewhere to go.
 	offset := p.scroller.scroll.Offset.Y
-	first, last := int(offset/l.height)-1, int((offset+p.scroller.Size().Height)/l.height)+1
+	first := int(offset/l.height) - 1
+	last := int((offset+p.scroller.Size().Height)/l.height) + 1
 	for i := max(first, 0); i <= min(last, l.count-1); i++ {
 		l.row(i).draw(p, rect{r.x, r.y + float32(i)*l.height, r.w, l.height})
 	}

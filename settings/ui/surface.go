@@ -42,7 +42,8 @@ type painter struct {
 
 // add places an object on whole pixels, which keeps edges and text sharp.
 func (p *painter) add(object fyne.CanvasObject, r rect) {
-	x, y := round(r.x), round(r.y)
+	x := round(r.x)
+	y := round(r.y)
 	if at := fyne.NewPos(x, y); object.Position() != at {
 		object.Move(at)
 	}
@@ -58,8 +59,10 @@ func (p *painter) rect(r rect, fill, stroke Color, strokeWidth, radius float32) 
 		strokeWidth = 0
 	}
 	shape := p.rects.next()
-	shape.FillColor, shape.StrokeColor = resolve(fill), resolve(stroke)
-	shape.StrokeWidth, shape.CornerRadius = strokeWidth, min(radius, r.w/2, r.h/2)
+	shape.FillColor = resolve(fill)
+	shape.StrokeColor = resolve(stroke)
+	shape.StrokeWidth = strokeWidth
+	shape.CornerRadius = min(radius, r.w/2, r.h/2)
 	p.add(shape, r)
 }
 
@@ -82,7 +85,10 @@ func (s *surface) CreateRenderer() fyne.WidgetRenderer { return surfaceRenderer{
 
 func (s *surface) redraw() {
 	p := &s.painter
-	p.objects, p.texts.used, p.rects.used, p.icons.used = nil, 0, 0, 0
+	p.objects = nil
+	p.texts.used = 0
+	p.rects.used = 0
+	p.icons.used = 0
 	if size := s.Size(); s.paint != nil && size.Width > 0 {
 		s.paint(p, rect{0, 0, size.Width, size.Height})
 	}

@@ -66,7 +66,9 @@ func (t *Text) fit(width float32) {
 	if t.lines != nil && width >= t.widest && width <= t.fitted {
 		return
 	}
-	t.lines, t.fitted, t.widest = nil, width, 0
+	t.lines = nil
+	t.fitted = width
+	t.widest = 0
 	for line := range strings.SplitSeq(t.text, "\n") {
 		switch {
 		case t.wraps:
@@ -107,21 +109,26 @@ func (t *Text) breakLine(text string, width float32) (lines []string) {
 	}
 	var breaks segmenter.Segmenter
 	breaks.Init([]rune(text))
-	line, used := "", float32(0)
+	line := ""
+	used := float32(0)
 	for words := breaks.LineIterator(); words.Next(); {
 		word := words.Line().Text
 		needed := t.width(strings.TrimRight(string(word), " "))
 		if line != "" && used+needed > width {
-			lines, line, used = append(lines, strings.TrimRight(line, " ")), "", 0
+			lines = append(lines, strings.TrimRight(line, " "))
+			line = ""
+			used = 0
 		}
 		for needed > width && len(word) > 1 {
 			n := max(t.fitting(word, width), 1)
 			if n == len(word) {
 				break
 			}
-			lines, word = append(lines, string(word[:n])), word[n:]
+			lines = append(lines, string(word[:n]))
+			word = word[n:]
 		}
-		line, used = line+string(word), used+t.width(string(word))
+		line = line + string(word)
+		used = used + t.width(string(word))
 	}
 	return append(lines, line)
 }
@@ -136,7 +143,10 @@ func (t *Text) draw(p *painter, r rect) {
 	y := r.y + round((r.h-t.measure(r.w).Height)/2) - 1
 	for _, line := range t.lines {
 		object := p.texts.next()
-		object.Text, object.TextSize, object.TextStyle, object.Color = line, t.size, t.style, resolve(t.color)
+		object.Text = line
+		object.TextSize = t.size
+		object.TextStyle = t.style
+		object.Color = resolve(t.color)
 		at := rect{r.x, y - t.sag(line), ceil(t.width(line)), t.lineHeight()}
 		if t.centered {
 			at.x += (r.w - at.w) / 2

@@ -17,7 +17,8 @@ func TestTextFitsAndLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "pieces"), "")
 		width := float32(rapid.IntRange(30, 400).Draw(t, "width"))
-		paragraph, label := Paragraph(text), Label(text)
+		paragraph := Paragraph(text)
+		label := Label(text)
 		size := paragraph.measure(width)
 		label.measure(width)
 		if got := strings.Join(paragraph.lines, ""); squeeze(got) != squeeze(text) {

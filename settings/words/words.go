@@ -1,10 +1,12 @@
 // Package words is what the tray and the window say, in each of our languages.
 //
 // Text is written in English where it is used, as the literal argument of T or N,
-// and is looked up by that English in assets/translations.
+// or in the tables of the packages messages and setting. It is looked up by that
+// English in assets/translations.
 package words
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -40,7 +42,9 @@ func New(locales ...string) Words {
 		for _, known := range Languages() {
 			if base, _ := language.Make(known.Code).Base(); base == wanted && confidence == language.Exact {
 				w := Words{code: known.Code}
-				_ = json.Unmarshal(assets.Translation(known.Code), &w.table) // English has none, and a test reads the others
+				for _, topic := range assets.Translations(known.Code) {
+					_ = json.Unmarshal(topic, &w.table) // a test reads them all
+				}
 				return w
 			}
 		}
@@ -48,12 +52,12 @@ func New(locales ...string) Words {
 	return Words{code: "en"}
 }
 
+// Translate looks up a text from one of the tables of problems and settings.
+func (w Words) Translate(english string) string { return cmp.Or(w.table[english], english) }
+
 // T translates the text, and fills it in as fmt.Sprintf does.
 func (w Words) T(english string, args ...any) string {
-	if translated, ok := w.table[english]; ok {
-		return fmt.Sprintf(translated, args...)
-	}
-	return fmt.Sprintf(english, args...)
+	return fmt.Sprintf(w.Translate(english), args...)
 }
 
 // N translates a text about n things, in which %s stands for n. A translation
@@ -88,9 +92,11 @@ func (w Words) Number(n int) string {
 
 // Short writes a count of tokens to three figures, as in 950, 12.5K or 1.05M.
 func Short(n int) string {
-	value, suffixes := float64(n), []string{"", "K", "M", "B", "T"}
+	value := float64(n)
+	suffixes := []string{"", "K", "M", "B", "T"}
 	for value >= 999.5 && len(suffixes) > 1 {
-		value, suffixes = value/1000, suffixes[1:]
+		value = value / 1000
+		suffixes = suffixes[1:]
 	}
 	return strconv.FormatFloat(value, 'g', 3, 64) + suffixes[0]
 }
@@ -105,14 +111,17 @@ func (w Words) Count(text string) (int, error) {
 		}
 		return r
 	}, text)
-	plain, scale := strings.ToLower(strings.TrimSpace(plain)), 1.0
+	plain = strings.ToLower(strings.TrimSpace(plain))
+	scale := 1.0
 	if plain == "" {
 		return 0, nil
 	}
 	if rest, ok := strings.CutSuffix(plain, "k"); ok {
-		plain, scale = rest, 1e3
+		plain = rest
+		scale = 1e3
 	} else if rest, ok := strings.CutSuffix(plain, "m"); ok {
-		plain, scale = rest, 1e6
+		plain = rest
+		scale = 1e6
 	}
 	groups := strings.Fields(strings.ReplaceAll(plain, ",", " "))
 	for i, group := range groups {
@@ -124,7 +133,8 @@ func (w Words) Count(text string) (int, error) {
 	digits := strings.Join(groups, "")
 	value, err := strconv.ParseFloat(digits, 64)
 	// Without a suffix, a point is as likely to set thousands apart as to begin a fraction.
-	if value *= scale; err != nil || value > 1e15 || math.Abs(value-math.Round(value)) > 1e-6 || scale == 1 && strings.Contains(digits, ".") {
+	value *= scale
+	if err != nil || value > 1e15 || math.Abs(value-math.Round(value)) > 1e-6 || scale == 1 && strings.Contains(digits, ".") {
 		return 0, refusal
 	}
 	return int(math.Round(value)), nil

@@ -1,22 +1,24 @@
 package words
 
 import (
-	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"opencodex/app/api"
+	"opencodex/app/messages"
+	"opencodex/app/setting"
 )
 
 func inspect(t *testing.T, root string, visit func(ast.Node)) {
@@ -51,15 +53,31 @@ func spoken(t *testing.T) map[string]bool {
 				return
 			}
 			if method, ok := call.Fun.(*ast.SelectorExpr); ok && (method.Sel.Name == "T" || method.Sel.Name == "N") {
-				literal, ok := call.Args[map[string]int{"T": 0, "N": 2}[method.Sel.Name]].(*ast.BasicLit)
-				if !ok {
+				argument := call.Args[map[string]int{"T": 0, "N": 2}[method.Sel.Name]]
+				constantText, err := types.Eval(token.NewFileSet(), nil, token.NoPos, types.ExprString(argument))
+				if err != nil {
 					t.Fatalf("%s in %s is given something other than a literal", method.Sel.Name, root)
 				}
-				text, _ := strconv.Unquote(literal.Value)
+				text := constant.StringVal(constantText.Value)
 				texts[text] = true
 			}
 		})
 	}
+	for _, wording := range messages.Wordings() {
+		texts[wording.Headline] = true
+		texts[wording.Detail] = true
+	}
+	for _, label := range messages.Labels() {
+		texts[label] = true
+	}
+	for _, row := range setting.Rows() {
+		if row.Section != "" {
+			texts[row.Title] = true
+			texts[row.Help] = true
+		}
+	}
+	delete(texts, "")
+	delete(texts, "%[2]s")
 	return texts
 }
 
@@ -94,19 +112,11 @@ func TestEveryTextIsTranslated(t *testing.T) {
 	}
 }
 
-func TestEveryProblemHasWords(t *testing.T) {
-	codes := 0
-	inspect(t, "../../app/api", func(node ast.Node) {
-		if spec, ok := node.(*ast.ValueSpec); ok && fmt.Sprint(spec.Type) == "Code" {
-			codes++
-			code, _ := strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value)
-			if headline, _ := New("ru").Problem(api.Problem{Code: api.Code(code), Message: "English"}); headline == "English" {
-				t.Errorf("the problem %s has no words of its own", code)
-			}
-		}
-	})
-	if codes == 0 {
-		t.Fatal("found no codes")
+func TestAProblemIsTranslatedWithItsArguments(t *testing.T) {
+	problem := messages.New(api.Warning, messages.EffortLowered, nil, "local/m", "max", "high")
+	headline, detail := New("ru").Problem(problem)
+	if !strings.Contains(headline, "local/m") || !strings.Contains(detail, "high") || strings.Contains(detail, "Children") {
+		t.Errorf("it reads %q, %q", headline, detail)
 	}
 	if headline, _ := New("ru").Problem(api.Problem{Code: "from_a_newer_service", Message: "English"}); headline != "English" {
 		t.Errorf("an unknown problem reads %q", headline)
@@ -147,7 +157,10 @@ func TestShort(t *testing.T) {
 }
 
 func TestCount(t *testing.T) {
-	for text, want := range map[string]int{"": 0, " 8 ": 8, "350,000": 350_000, "350 000": 350_000, "350K": 350_000, "1.1m": 1_100_000, "２００ｋ": 200_000, "２００，０００": 200_000} {
+	for text, want := range map[string]int{
+		"": 0, " 8 ": 8, "350,000": 350_000, "350 000": 350_000, "350K": 350_000,
+		"1.1m": 1_100_000, "２００ｋ": 200_000, "２００，０００": 200_000,
+	} {
 		if got, err := New().Count(text); got != want || err != nil {
 			t.Errorf("Count(%q) = %d, %v; want %d", text, got, err, want)
 		}
@@ -161,7 +174,8 @@ func TestCount(t *testing.T) {
 
 func TestCountReadsWhatNumberWrites(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w, n := Words{code: rapid.SampledFrom(Languages()).Draw(t, "language").Code}, rapid.IntRange(0, 1e15).Draw(t, "n")
+		w := Words{code: rapid.SampledFrom(Languages()).Draw(t, "language").Code}
+		n := rapid.IntRange(0, 1e15).Draw(t, "n")
 		if got, err := w.Count(w.Number(n)); got != n || err != nil {
 			t.Fatalf("%q reads as %d, %v", w.Number(n), got, err)
 		}

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"opencodex/app/api"
-	"opencodex/settings/state"
+	"opencodex/app/feed"
+	"opencodex/proxy/catalog"
+	"opencodex/proxy/effort"
 	"opencodex/settings/words"
 )
 
@@ -34,17 +36,17 @@ type Item struct {
 	Checkable, Checked bool
 	// Hidden keeps an entry's place, so that an open menu need not be rebuilt when it appears.
 	Hidden   bool
-	Change   state.Change
+	Change   api.Call
 	Command  Command
 	Children []Item
 }
 
 // Enabled reports whether the item can be used.
-func (i Item) Enabled() bool { return i.Change != nil || i.Command != None || len(i.Children) > 0 }
+func (i Item) Enabled() bool { return i.Change.Path != "" || i.Command != None || len(i.Children) > 0 }
 
 // State is everything that the tray shows.
 type State struct {
-	state.Snapshot
+	feed.Snapshot
 	RunningAgents int
 	StartsAtLogin bool
 	Starting      bool
@@ -70,23 +72,29 @@ type builder struct {
 
 // Build returns the tray for a state.
 func Build(s State, w words.Words) Menu {
-	b, separator := builder{s, w}, []Item{{Separator: true}}
+	b := builder{s, w}
+	separator := []Item{{Separator: true}}
 	settings := slices.Concat(b.modes(), separator, b.delegation(), []Item{b.contextCap()}, separator, []Item{
-		check(b.T("Route Codex through opencodex"), s.Status.Codex.Routing, state.ChangeCodex(api.CodexUpdate{Routing: api.Set(!s.Status.Codex.Routing)})),
+		check(
+			b.T("Route Codex through opencodex"),
+			s.Status.Codex.Routing,
+			api.UpdateCodex(api.CodexUpdate{Routing: api.Set(!s.Status.Codex.Routing)}),
+		),
 	})
-	if s.Phase != state.Up {
+	if s.Phase != feed.Up {
 		for i := range settings {
-			settings[i].Change, settings[i].Children = nil, nil
+			settings[i].Change = api.Call{}
+			settings[i].Children = nil
 		}
 	}
 	tooltip := b.status()
-	if s.Phase == state.Up {
+	if s.Phase == feed.Up {
 		tooltip += " · " + s.Status.Mode.Label()
 	}
 	return Menu{b.icon(), tooltip, slices.Concat(b.news(), separator, settings, b.app())}
 }
 
-func check(label string, checked bool, change state.Change) Item {
+func check(label string, checked bool, change api.Call) Item {
 	return Item{Label: label, Checkable: true, Checked: checked, Change: change}
 }
 
@@ -102,7 +110,7 @@ func brief(text string) string {
 func (b builder) icon() string {
 	_, troubled := b.Trouble()
 	switch mode := b.Status.Mode.Label(); {
-	case b.Phase != state.Up:
+	case b.Phase != feed.Up:
 		return "down"
 	case troubled || len(b.Limited) > 0 || b.Failure != "":
 		return mode + "-attention"
@@ -115,11 +123,11 @@ func (b builder) icon() string {
 
 func (b builder) status() string {
 	switch {
-	case b.Phase == state.Connecting, b.Phase == state.Down && b.Starting:
+	case b.Phase == feed.Connecting, b.Phase == feed.Down && b.Starting:
 		return b.T("Starting opencodex…")
-	case b.Phase == state.Down:
+	case b.Phase == feed.Down:
 		return b.T("opencodex is not running")
-	case b.Phase == state.Unreadable:
+	case b.Phase == feed.Unreadable:
 		return b.T("opencodex is not answering")
 	case !b.Status.Codex.Wired:
 		return b.T("Codex is not routed through opencodex")
@@ -129,23 +137,30 @@ func (b builder) status() string {
 
 // news is the status line and whatever needs the user.
 func (b builder) news() []Item {
-	trouble, fix, limit, resume := Item{Hidden: true}, Item{Hidden: true}, Item{Hidden: true}, Item{Hidden: true}
+	trouble := Item{Hidden: true}
+	fix := Item{Hidden: true}
+	limit := Item{Hidden: true}
+	resume := Item{Hidden: true}
 	if problem, ok := b.Trouble(); ok {
 		headline, _ := b.Problem(problem)
 		trouble = Item{Label: brief("⚠ " + headline), Command: OpenDashboard}
 		if problem.Fix != nil && problem.Fix.Path != "" {
-			fix = Item{Label: brief("→ " + b.Fix(*problem.Fix)), Change: state.Apply(*problem.Fix)}
+			fix = Item{Label: brief("→ " + b.Fix(*problem.Fix)), Change: problem.Fix.Call}
 		}
 	}
 	if len(b.Limited) > 0 {
 		headline, _ := b.Limit(b.Limited[0])
 		limit = Item{Label: "⚠ " + headline, Command: OpenAgents}
-		resume = Item{Label: "→ " + b.T("Let it continue"), Change: state.Continue(b.Limited[0].ThreadID)}
+		resume = Item{Label: "→ " + b.T("Let it continue"), Change: api.ContinueTree(b.Limited[0].ThreadID)}
 	}
 	return []Item{
 		{Label: b.status()},
-		{Label: b.T("Start opencodex"), Command: StartService, Hidden: b.Phase != state.Down || b.Starting},
-		{Label: b.N(b.RunningAgents, "%s sub-agent running", "%s sub-agents running"), Command: OpenAgents, Hidden: b.Phase != state.Up || b.RunningAgents == 0},
+		{Label: b.T("Start opencodex"), Command: StartService, Hidden: b.Phase != feed.Down || b.Starting},
+		{
+			Label:   b.N(b.RunningAgents, "%s sub-agent running", "%s sub-agents running"),
+			Command: OpenAgents,
+			Hidden:  b.Phase != feed.Up || b.RunningAgents == 0,
+		},
 		{Label: brief("⚠ " + b.T("That failed: %s", b.Failure)), Command: ForgetFailure, Hidden: b.Failure == ""},
 		trouble, fix, limit, resume,
 	}
@@ -153,39 +168,40 @@ func (b builder) news() []Item {
 
 func (b builder) modes() []Item {
 	items := []Item{{Label: b.T("Sub-agent mode for new threads")}}
-	for _, mode := range []api.Mode{api.V1, api.Base, api.V2} {
-		items = append(items, check(mode.Label(), mode == b.Status.Mode, state.ChangeSurface(api.SurfaceUpdate{Mode: api.Set(mode)})))
+	for _, mode := range catalog.Modes() {
+		items = append(items, check(mode.Label(), mode == b.Status.Mode, api.SetSetting("multiAgentMode", mode)))
 	}
 	return items
 }
 
 func (b builder) delegation() []Item {
-	d := b.Delegation
+	s := b.Settings
 	model := Item{Label: b.T("Delegation model"), Children: b.models()}
-	effort := Item{Label: b.T("Delegation effort")}
-	defaults := check(b.T("Use as native Codex defaults"), d.SyncDefaults, nil)
-	if d.Model == "" {
-		return []Item{model, effort, defaults}
+	efforts := Item{Label: b.T("Delegation effort")}
+	defaults := check(b.T("Use as native Codex defaults"), s.SyncDefaults, api.Call{})
+	if s.DelegationModel == "" {
+		return []Item{model, efforts, defaults}
 	}
-	model.Label = brief(model.Label + ": " + string(d.Model))
-	if d.Effort != "" {
-		effort.Label += ": " + string(d.Effort)
+	model.Label = brief(model.Label + ": " + s.DelegationModel)
+	if s.DelegationEffort != "" {
+		efforts.Label += ": " + string(s.DelegationEffort)
 	}
-	for _, level := range append([]string{""}, d.Efforts...) {
-		effort.Children = append(effort.Children, check(level, level == string(d.Effort), state.ChangeDelegation(api.DelegationUpdate{Effort: api.Set(level)})))
+	efforts.Children = []Item{check(b.T("Model’s default"), s.DelegationEffort == "", api.SetSetting("injectionEffort", nil))}
+	for _, level := range effort.Ladder() {
+		choice := check(string(level), level == s.DelegationEffort, api.SetSetting("injectionEffort", level))
+		efforts.Children = append(efforts.Children, choice)
 	}
-	effort.Children[0].Label = b.T("Model’s default")
-	defaults.Change = state.ChangeDelegation(api.DelegationUpdate{SyncDefaults: api.Set(!d.SyncDefaults)})
-	return []Item{model, effort, defaults}
+	defaults.Change = api.SetSetting("syncCodexSubagentDefaults", !s.SyncDefaults)
+	return []Item{model, efforts, defaults}
 }
 
 func (b builder) models() []Item {
 	choose := func(label, slug string) Item {
-		return check(brief(label), slug == string(b.Delegation.Model), state.ChangeDelegation(api.DelegationUpdate{Model: api.Set(slug)}))
+		return check(brief(label), slug == b.Settings.DelegationModel, api.SetSetting("injectionModel", slug))
 	}
 	var providers []string
 	models := map[string][]api.ModelChoice{}
-	for _, model := range b.Delegation.Available {
+	for _, model := range b.Available {
 		if models[model.Provider] == nil {
 			providers = append(providers, model.Provider)
 		}
@@ -195,12 +211,16 @@ func (b builder) models() []Item {
 	for _, provider := range providers {
 		group := Item{Label: provider}
 		for i, model := range models[provider] {
-			if i < perProvider || model.Slug == string(b.Delegation.Model) {
+			if i < perProvider || model.Slug == b.Settings.DelegationModel {
 				group.Children = append(group.Children, choose(model.Model, model.Slug))
 			}
 		}
 		if rest := len(models[provider]) - len(group.Children); rest > 0 {
-			group.Children = append(group.Children, Item{Separator: true}, Item{Label: b.T("%s more in the window…", b.Number(rest)), Command: OpenDashboard})
+			group.Children = append(
+				group.Children,
+				Item{Separator: true},
+				Item{Label: b.T("%s more in the window…", b.Number(rest)), Command: OpenDashboard},
+			)
 		}
 		items = append(items, group)
 	}
@@ -212,10 +232,16 @@ func (b builder) contextCap() Item {
 	if len(b.Cappable()) == 0 {
 		return item
 	}
-	item.Label += ": " + words.Short(b.Caps.Value)
-	item.Children = []Item{check(b.T("All providers"), b.AllCapped(), state.ChangeCaps(api.ContextCapsUpdate{SetAll: api.Set(!b.AllCapped())})), {Separator: true}}
+	item.Label += ": " + words.Short(b.Settings.ContextCap)
+	item.Children = []Item{
+		check(b.T("All providers"), b.AllCapped(), api.UpdateContextCaps(api.ContextCapsUpdate{SetAll: api.Set(!b.AllCapped())})),
+		{Separator: true},
+	}
 	for _, name := range b.Cappable() {
-		item.Children = append(item.Children, check(name, b.Capped(name), state.ChangeCaps(api.ContextCapsUpdate{Provider: api.Set(name), Enabled: api.Set(!b.Capped(name))})))
+		item.Children = append(
+			item.Children,
+			check(name, b.Capped(name), api.UpdateContextCaps(api.ContextCapsUpdate{Provider: api.Set(name), Enabled: api.Set(!b.Capped(name))})),
+		)
 	}
 	return item
 }
@@ -226,7 +252,7 @@ func (b builder) app() []Item {
 		login.Command = StayOffAtLogin
 	}
 	quit := b.T("Quit (the service keeps running)")
-	if b.Phase == state.Down {
+	if b.Phase == feed.Down {
 		quit = b.T("Quit")
 	}
 	return []Item{
@@ -236,6 +262,6 @@ func (b builder) app() []Item {
 		{Label: b.T("Help"), Command: OpenHelp},
 		{Separator: true},
 		{Label: quit, Command: Quit},
-		{Label: b.T("Stop the service and quit"), Command: StopAndQuit, Hidden: b.Phase == state.Down},
+		{Label: b.T("Stop the service and quit"), Command: StopAndQuit, Hidden: b.Phase == feed.Down},
 	}
 }

@@ -6,29 +6,35 @@ import (
 	"testing"
 
 	"opencodex/app/api"
+	"opencodex/app/feed"
+	"opencodex/app/messages"
 	"opencodex/assets"
-	"opencodex/settings/state"
+	"opencodex/proxy/catalog"
 	"opencodex/settings/words"
 )
 
-func up(mode api.Mode) State {
-	return State{Snapshot: state.Snapshot{Phase: state.Up, Status: api.Status{Mode: mode, Codex: api.CodexStatus{Routing: true, Wired: true}}}}
+func up(mode catalog.Mode) State {
+	status := api.Status{Mode: mode, Codex: api.CodexStatus{Routing: true, Wired: true}}
+	return State{Snapshot: feed.Snapshot{Phase: feed.Up, State: api.State{Status: status}}}
 }
 
 func TestIcon(t *testing.T) {
 	problem := func(code api.Code, severity api.Severity) []api.Problem {
 		return []api.Problem{{Code: code, Severity: severity}}
 	}
-	for _, mode := range []api.Mode{api.V1, api.Base, api.V2} {
+	for _, mode := range catalog.Modes() {
 		for i, c := range []struct {
 			change func(*State)
 			want   string
 		}{
-			{func(s *State) { s.Status.Problems = problem(api.RestartNeeded, api.Notice) }, mode.Label()},
-			{func(s *State) { s.Verdict.Problems = problem(api.UnreadableTask, api.Failure) }, mode.Label() + "-attention"},
+			{func(s *State) { s.Status.Problems = problem(messages.PickerStale.Code(), api.Notice) }, mode.Label()},
+			{func(s *State) { s.Verdict.Problems = problem(messages.UnreadableTask.Code(), api.Failure) }, mode.Label() + "-attention"},
 			{func(s *State) { s.Limited = []api.Agent{{}} }, mode.Label() + "-attention"},
-			{func(s *State) { s.Status.Codex.Wired, s.Status.Problems = false, problem(api.RoutingOff, api.Warning) }, mode.Label() + "-off"},
-			{func(s *State) { s.Phase = state.Down }, "down"},
+			{func(s *State) {
+				s.Status.Codex.Wired = false
+				s.Status.Problems = problem(messages.RoutingOff.Code(), api.Warning)
+			}, mode.Label() + "-off"},
+			{func(s *State) { s.Phase = feed.Down }, "down"},
 		} {
 			s := up(mode)
 			c.change(&s)
@@ -40,19 +46,19 @@ func TestIcon(t *testing.T) {
 }
 
 func TestNoSettingCanBeClickedWhileDown(t *testing.T) {
-	for _, item := range Build(State{Snapshot: state.Snapshot{Phase: state.Down}}, words.New()).Items {
-		if item.Change != nil || item.Children != nil || item.Checked {
+	for _, item := range Build(State{Snapshot: feed.Snapshot{Phase: feed.Down}}, words.New()).Items {
+		if item.Change.Path != "" || item.Children != nil || item.Checked {
 			t.Errorf("%s is live", item.Label)
 		}
 	}
 }
 
 func TestTheChosenModelIsListedHoweverLongTheList(t *testing.T) {
-	s := up(api.V1)
+	s := up(catalog.V1)
 	for i := range 2000 {
-		s.Delegation.Available = append(s.Delegation.Available, api.ModelChoice{Provider: "big", Model: fmt.Sprint(i), Slug: fmt.Sprint("big/", i)})
+		s.Available = append(s.Available, api.ModelChoice{Provider: "big", Model: fmt.Sprint(i), Slug: fmt.Sprint("big/", i)})
 	}
-	s.Delegation.Model = "big/1500"
+	s.Settings.DelegationModel = "big/1500"
 	group := builder{s, words.New()}.models()[2].Children
 	if len(group) > 30 || !slices.ContainsFunc(group, func(i Item) bool { return i.Label == "1500" && i.Checked }) {
 		t.Errorf("the group is %+v", group)

@@ -47,7 +47,8 @@ func (d *Desktop) writePage(name string, written map[string]bool) (string, error
 	err := ast.Walk(document, func(node ast.Node, entering bool) (_ ast.WalkStatus, err error) {
 		if link, ok := node.(*ast.Link); ok && entering {
 			if other, fragment, ok := strings.Cut(string(link.Destination), ".md"); ok && d.page(other+".md") != nil {
-				if link.Destination = []byte(other + ".html" + fragment); !written[other] {
+				link.Destination = []byte(other + ".html" + fragment)
+				if !written[other] {
 					_, err = d.writePage(other, written)
 				}
 			}

@@ -42,11 +42,15 @@ func (d *Desktop) Session(ctx context.Context) *Session {
 		return s
 	}
 	s.bus = bus
-	s.notifier, _ = notify.New(bus, notify.WithLogger(log.New(io.Discard, "", 0)), notify.WithOnAction(func(action *notify.ActionInvokedSignal) { // Notify reports its absence
-		if press, ok := s.presses.LoadAndDelete(action.ID); ok {
-			press.(func())() //nolint:forcetypeassert // see presses
-		}
-	}))
+	s.notifier, _ = notify.New(
+		bus,
+		notify.WithLogger(log.New(io.Discard, "", 0)),
+		notify.WithOnAction(func(action *notify.ActionInvokedSignal) { // Notify reports its absence
+			if press, ok := s.presses.LoadAndDelete(action.ID); ok {
+				press.(func())() //nolint:forcetypeassert // see presses
+			}
+		}),
+	)
 	return s
 }
 
@@ -55,7 +59,9 @@ func (s *Session) CanHaveTray() bool { return s.bus != nil }
 
 // HasTray reports whether something shows tray icons now.
 func (s *Session) HasTray() (has bool) {
-	return s.bus != nil && s.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, "org.kde.StatusNotifierWatcher").Store(&has) == nil && has
+	return s.bus != nil &&
+		s.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, "org.kde.StatusNotifierWatcher").Store(&has) == nil &&
+		has
 }
 
 // Notify shows a notification.
@@ -64,7 +70,13 @@ func (s *Session) Notify(n Notification) error {
 		return errors.New("the desktop has no notifications")
 	}
 	_ = os.WriteFile(s.icon, assets.Icon(), 0o600) // it can do without
-	note := notify.Notification{AppName: "opencodex", AppIcon: s.icon, Summary: n.Title, Body: n.Body, ExpireTimeout: notify.ExpireTimeoutSetByNotificationServer}
+	note := notify.Notification{
+		AppName:       "opencodex",
+		AppIcon:       s.icon,
+		Summary:       n.Title,
+		Body:          n.Body,
+		ExpireTimeout: notify.ExpireTimeoutSetByNotificationServer,
+	}
 	abilities, err := s.notifier.GetCapabilities()
 	if err != nil {
 		return err

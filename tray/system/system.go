@@ -60,7 +60,9 @@ func ocx(ctx context.Context, args ...string) ([]byte, error) {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, args...) //nolint:gosec // our own program
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	hideConsole(cmd)
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), errors.New(cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprintf("ocx %s: %v", strings.Join(args, " "), err)))

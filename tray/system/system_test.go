@@ -48,13 +48,15 @@ func TestOneProcessHasEachRole(t *testing.T) {
 	if second, err := d.Claim(Window); second != nil || err != nil || !d.Taken(Window) || d.Taken(Tray) {
 		t.Fatal("the role is not held by the first claim alone:", err)
 	}
-	if release(); d.Taken(Window) {
+	release()
+	if d.Taken(Window) {
 		t.Fatal("the role is still taken")
 	}
 }
 
 func TestRaiseCarriesItsPage(t *testing.T) {
-	d, heard := newDesktop(t, nil), make(chan string, 16)
+	d := newDesktop(t, nil)
+	heard := make(chan string, 16)
 	if err := d.Listen(t.Context(), func(signal Signal, text string) { heard <- string(signal) + " " + text }); err != nil {
 		t.Fatal(err)
 	}

@@ -78,7 +78,8 @@ func Parse(data []byte) (*Document, error) {
 		d.mark = byteOrderMark
 	}
 	d.original = text
-	if d.splice(0, 0, text); errors.Is(d.err, ErrTooComplex) {
+	d.splice(0, 0, text)
+	if errors.Is(d.err, ErrTooComplex) {
 		return nil, ErrTooComplex
 	}
 	// The decoder finds all that the parser does, and repeated keys too.
@@ -165,7 +166,8 @@ func (d *Document) splice(from, to int, with string) {
 		d.err = fmt.Errorf("the edit would not parse: %w", err)
 		return
 	}
-	d.text, d.entries = text, entries
+	d.text = text
+	d.entries = entries
 }
 
 func (d *Document) fail(message string) {

@@ -48,7 +48,8 @@ func TestSetAddsAKeyAndDeleteTakesItBack(t *testing.T) {
 		{"odd name", "", "a b", "\"a b\" = 1\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			key, doc := path(c.key), parse(t, c.before)
+			key := path(c.key)
+			doc := parse(t, c.before)
 			table := key[:len(key)-1]
 			hadHeader := doc.HasHeader(table)
 			doc.Set(key, Int(1))

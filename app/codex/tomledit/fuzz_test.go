@@ -27,7 +27,8 @@ func FuzzSplice(f *testing.F) {
 		}
 		key := path(dotted)
 		table := key[:len(key)-1]
-		prior, hadHeader := doc.Get(key), doc.HasHeader(table)
+		prior := doc.Get(key)
+		hadHeader := doc.HasHeader(table)
 		doc.Set(key, String(text))
 		doc.Annotate(key, "# note")
 		edited, err := doc.Result()
@@ -42,7 +43,8 @@ func FuzzSplice(f *testing.F) {
 			t.Fatalf("%q holds %q", edited, got)
 		}
 		doc = parse(t, string(edited))
-		if doc.Unannotate(key, "# note"); prior != "" {
+		doc.Unannotate(key, "# note")
+		if prior != "" {
 			doc.Set(key, prior)
 		} else if doc.Delete(key); !hadHeader {
 			doc.DeleteHeader(table)

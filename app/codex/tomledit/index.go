@@ -45,7 +45,8 @@ func (x *indexer) addHeader(header *unstable.Node) Key {
 	start = len(strings.TrimRight(x.text[:start], " \t")) - 1
 	end += strings.IndexByte(x.text[end:], ']') + 1
 	if header.Kind == unstable.ArrayTable {
-		start, end = start-1, end+1
+		start = start - 1
+		end = end + 1
 	}
 	x.add(entry{key: key, kind: header.Kind, depth: len(key), start: start, end: end})
 	return key
@@ -73,7 +74,8 @@ func keyOf(node *unstable.Node, table Key) (key Key, start, end int) {
 		if len(key) == len(table) {
 			start = int(part.Raw.Offset)
 		}
-		key, end = append(key, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+		key = append(key, string(part.Data))
+		end = int(part.Raw.Offset + part.Raw.Length)
 	}
 	return key, start, end
 }

@@ -31,7 +31,8 @@ func (d *Document) Unannotate(key Key, comment string) {
 	if !found {
 		return
 	}
-	end, keep := len(d.text)-len(after), ""
+	end := len(d.text) - len(after)
+	keep := ""
 	if more := strings.TrimLeft(d.rest(end), " \t"); more != "" && more[0] != '#' {
 		keep = " #" // somebody wrote on, and that must remain a comment
 	}

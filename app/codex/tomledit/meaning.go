@@ -62,7 +62,8 @@ func prune(table tree, key Key) {
 	if len(key) == 1 {
 		delete(table, key[0])
 	} else if inner, ok := table[key[0]].(tree); ok {
-		if prune(inner, key[1:]); len(inner) == 0 {
+		prune(inner, key[1:])
+		if len(inner) == 0 {
 			delete(table, key[0])
 		}
 	}

@@ -39,8 +39,10 @@ type usage struct {
 
 // update overwrites, because each report is cumulative.
 func (u *usage) update(next usage) {
-	u.Input, u.Output = cmp.Or(next.Input, u.Input), cmp.Or(next.Output, u.Output)
-	u.CacheRead, u.CacheWrite = cmp.Or(next.CacheRead, u.CacheRead), cmp.Or(next.CacheWrite, u.CacheWrite)
+	u.Input = cmp.Or(next.Input, u.Input)
+	u.Output = cmp.Or(next.Output, u.Output)
+	u.CacheRead = cmp.Or(next.CacheRead, u.CacheRead)
+	u.CacheWrite = cmp.Or(next.CacheWrite, u.CacheWrite)
 	u.Details.Thinking = cmp.Or(next.Details.Thinking, u.Details.Thinking)
 }
 
@@ -66,7 +68,7 @@ type decoder struct {
 }
 
 // Decoder returns a decoder of one answer.
-func (Adapter) Decoder(provider.Traits) llm.Decoder { return &decoder{open: map[int]*block{}} }
+func (Codec) Decoder(provider.Traits) llm.Decoder { return &decoder{open: map[int]*block{}} }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 	d.event = event{}
@@ -83,7 +85,9 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 	case "content_block_start":
 		start := rawjson.Value(bytes.Clone(e.Block)).Object()
 		d.open[e.Index] = &block{start: start}
-		e.Delta.Text, e.Delta.Thinking, e.Delta.Signature = start.Get("text").Text(), start.Get("thinking").Text(), start.Get("signature").Text()
+		e.Delta.Text = start.Get("text").Text()
+		e.Delta.Thinking = start.Get("thinking").Text()
+		e.Delta.Signature = start.Get("signature").Text()
 		return d.delta(events), nil
 	case "content_block_delta":
 		return d.delta(events), nil
@@ -108,7 +112,8 @@ func (d *decoder) delta(events []llm.Event) []llm.Event {
 		return append(events, llm.Event{Kind: llm.TextDelta, Text: delta.Text})
 	}
 	if b := d.open[d.event.Index]; b != nil {
-		b.body, b.signature = append(append(b.body, delta.Thinking...), delta.JSON...), append(b.signature, delta.Signature...)
+		b.body = append(append(b.body, delta.Thinking...), delta.JSON...)
+		b.signature = append(b.signature, delta.Signature...)
 	}
 	if len(delta.Thinking) > 0 {
 		return append(events, llm.Event{Kind: llm.ReasoningDelta, Text: delta.Thinking})
@@ -128,7 +133,10 @@ func (b *block) finish(events []llm.Event) []llm.Event {
 	case "text", "":
 		return events
 	case "tool_use":
-		return append(events, llm.Event{Kind: llm.Called, CallID: b.start.Get("id").Text().String(), Name: b.start.Get("name").Text().String(), Data: input})
+		return append(
+			events,
+			llm.Event{Kind: llm.Called, CallID: b.start.Get("id").Text().String(), Name: b.start.Get("name").Text().String(), Data: input},
+		)
 	case "thinking":
 		whole = whole.With("thinking", rawjson.Encode(b.body)).With("signature", rawjson.Encode(b.signature))
 	case "server_tool_use":
@@ -162,3 +170,5 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	}
 	return append(events, llm.Event{Kind: llm.Finished, Usage: usage, Paused: d.stopReason == "pause_turn"}), nil
 }
+
+func (d *decoder) Usage() llm.Usage { return d.usage.neutral() }

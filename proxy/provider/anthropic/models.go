@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"errors"
-	"net/url"
 
 	"opencodex/proxy/effort"
 	"opencodex/proxy/provider"
@@ -33,17 +32,8 @@ type listedModel struct {
 	} `json:"capabilities"`
 }
 
-// ModelsURL returns the address of a page of the model list.
-func (Adapter) ModelsURL(c *provider.Config, cursor string) string {
-	address := root(c) + "/models?limit=1000"
-	if cursor != "" {
-		address += "&after_id=" + url.QueryEscape(cursor)
-	}
-	return address
-}
-
 // ParseModels reads a page of the model list.
-func (Adapter) ParseModels(page []byte) (models []provider.Model, cursor string, err error) {
+func (Codec) ParseModels(page []byte) (models []provider.Model, cursor string, err error) {
 	var list struct {
 		Data    []listedModel `json:"data"`
 		HasMore bool          `json:"has_more"`
@@ -52,7 +42,8 @@ func (Adapter) ParseModels(page []byte) (models []provider.Model, cursor string,
 		return nil, "", errors.New("no list")
 	}
 	for _, listed := range list.Data {
-		if models = append(models, listed.model()); list.HasMore {
+		models = append(models, listed.model())
+		if list.HasMore {
 			cursor = listed.ID
 		}
 	}
@@ -61,7 +52,13 @@ func (Adapter) ParseModels(page []byte) (models []provider.Model, cursor string,
 
 func (l listedModel) model() provider.Model {
 	can := l.Capabilities
-	m := provider.Model{ID: l.ID, ContextWindow: int(l.MaxInput), MaxOutputTokens: int(l.MaxOutput), Images: can.Images.Supported, Schemas: can.Schemas.Supported}
+	m := provider.Model{
+		ID:              l.ID,
+		ContextWindow:   int(l.MaxInput),
+		MaxOutputTokens: int(l.MaxOutput),
+		Images:          can.Images.Supported,
+		Schemas:         can.Schemas.Supported,
+	}
 	switch {
 	case can.Thinking.Types.Adaptive.yes():
 		m.Thinking = new(provider.Thinking(""))

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
@@ -20,25 +19,11 @@ const (
 	fallbackOutputLimit = 8192
 )
 
-// Adapter is the anthropic adapter.
-type Adapter struct{}
+// Codec writes and reads the Messages API.
+type Codec struct{}
 
-func root(c *provider.Config) string { return strings.TrimSuffix(c.BaseURL, "/v1") + "/v1" }
-
-// Authorize adds the key and the version of the API.
-func (Adapter) Authorize(h http.Header, c *provider.Config, key string) {
-	h.Set("Anthropic-Version", "2023-06-01")
-	switch {
-	case key == "":
-	case c.APIKeyTransport == "bearer":
-		h.Set("Authorization", "Bearer "+key)
-	default:
-		h.Set("X-Api-Key", key)
-	}
-}
-
-// Request writes the prompt. It sends no sampling fields, which thinking forbids.
-func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
+// Encode writes the prompt. It sends no sampling fields, which thinking forbids.
+func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	traits := &t.Traits
 	limit := cmp.Or(traits.OutputLimit(prompt), fallbackOutputLimit)
 	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"max_tokens":`).Int(limit)
@@ -53,7 +38,7 @@ func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
 		b.Raw("}]")
 	}
 	writeMessages(b, prompt.Turns, traits.Caching)
-	request := provider.Request{URL: root(&t.Provider.Config) + "/messages", Body: traits.Close(b)}
+	request := provider.Request{Body: traits.Close(b)}
 	if beta != "" {
 		request.Header = http.Header{"Anthropic-Beta": {beta}}
 	}
@@ -103,7 +88,21 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits,
 	}
 	b.Raw(`,"tools":[`)
 	for _, tool := range prompt.Tools {
-		b.Next().Raw(`{"name":`).String(tool.Name).Raw(`,"description":`).Text(tool.Description).Raw(`,"input_schema":`).Value(tool.Schema).Raw("}")
+		b.Next().Raw(
+			`{"name":`,
+		).String(
+			tool.Name,
+		).Raw(
+			`,"description":`,
+		).Text(
+			tool.Description,
+		).Raw(
+			`,"input_schema":`,
+		).Value(
+			tool.Schema,
+		).Raw(
+			"}",
+		)
 	}
 	if traits.Searches(prompt) && !slices.ContainsFunc(prompt.Tools, func(t llm.Declaration) bool { return t.Name == "web_search" }) {
 		b.Next().Value(rawjson.Value(traits.WebSearch))
@@ -163,13 +162,26 @@ func writeBlock(b *rawjson.Builder, block *llm.Block, marked bool) {
 			b.Next().Raw(`{"type":"image","source":{"type":"url","url":`).Text(block.Text).Raw("}")
 		}
 	case llm.Call:
-		b.Next().Raw(`{"type":"tool_use","id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name).Raw(`,"input":`).Value(block.Arguments)
+		b.Next().Raw(
+			`{"type":"tool_use","id":`,
+		).String(
+			block.CallID,
+		).Raw(
+			`,"name":`,
+		).String(
+			block.Tool.Name,
+		).Raw(
+			`,"input":`,
+		).Value(
+			block.Arguments,
+		)
 	case llm.Result:
 		b.Next().Raw(`{"type":"tool_result","tool_use_id":`).String(block.CallID).Raw(`,"content":[`)
 		for i := range block.Content {
 			writeBlock(b, &block.Content[i], false)
 		}
-		if b.Raw("]"); block.Failed {
+		b.Raw("]")
+		if block.Failed {
 			b.Raw(`,"is_error":true`)
 		}
 	}

@@ -79,7 +79,7 @@ type decoder struct {
 }
 
 // Decoder returns a decoder of one answer.
-func (Adapter) Decoder(t provider.Traits) llm.Decoder {
+func (Codec) Decoder(t provider.Traits) llm.Decoder {
 	return &decoder{acceptEOF: t.AcceptEOF, byIndex: map[int]*call{}}
 }
 
@@ -172,7 +172,8 @@ func (d *decoder) say(text rawjson.Text, events []llm.Event) []llm.Event {
 
 func (d *decoder) endReasoning(s state, events []llm.Event) []llm.Event {
 	if d.reasoningIn != nil {
-		s.Field, d.reasoningIn = *d.reasoningIn, nil
+		s.Field = *d.reasoningIn
+		d.reasoningIn = nil
 	}
 	done := llm.Event{Kind: llm.ReasoningDone}
 	if s.Field != "" || len(s.Details) > 0 || len(s.Extras) > 0 {
@@ -183,7 +184,9 @@ func (d *decoder) endReasoning(s state, events []llm.Event) []llm.Event {
 
 // addFragment copes with hosts that give no index, or the same index to every call.
 func (d *decoder) addFragment(f *callFragment) {
-	index, id, name := -1, f.ID.String(), f.Function.Name.String()
+	index := -1
+	id := f.ID.String()
+	name := f.Function.Name.String()
 	if f.Index != nil {
 		index = *f.Index
 	}
@@ -200,7 +203,9 @@ func (d *decoder) addFragment(f *callFragment) {
 		d.calls = append(d.calls, c)
 	}
 	d.byIndex[index] = c
-	c.id, c.name, c.arguments = cmp.Or(c.id, id), cmp.Or(c.name, name), append(c.arguments, fragment...)
+	c.id = cmp.Or(c.id, id)
+	c.name = cmp.Or(c.name, name)
+	c.arguments = append(c.arguments, fragment...)
 	if f.Extra.Present() {
 		c.extra = bytes.Clone(f.Extra)
 	}
@@ -208,7 +213,8 @@ func (d *decoder) addFragment(f *callFragment) {
 
 // isWholeBefore reports whether next begins the arguments of another call.
 func (c *call) isWholeBefore(next rawjson.Text) bool {
-	return next.HasPrefix("{") && !c.arguments.Is("{}") && bytes.HasSuffix(c.arguments, []byte("}")) && rawjson.Value(c.arguments.Bytes()).IsObject()
+	return next.HasPrefix("{") && !c.arguments.Is("{}") && bytes.HasSuffix(c.arguments, []byte("}")) &&
+		rawjson.Value(c.arguments.Bytes()).IsObject()
 }
 
 func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
@@ -220,7 +226,8 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	s := state{Details: d.details.values()}
 	if slices.ContainsFunc(d.calls, func(c *call) bool { return c.extra != nil }) {
 		for _, c := range d.calls {
-			s.Extras, s.Tools = append(s.Extras, c.extra), append(s.Tools, c.name)
+			s.Extras = append(s.Extras, c.extra)
+			s.Tools = append(s.Tools, c.name)
 		}
 	}
 	if d.reasoningIn != nil || len(s.Details) > 0 || len(s.Extras) > 0 {
@@ -254,3 +261,5 @@ func (d *decoder) verdict() error {
 	}
 	return nil
 }
+
+func (d *decoder) Usage() llm.Usage { return d.usage }

@@ -2,26 +2,17 @@
 package chat
 
 import (
-	"net/http"
-
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 )
 
-// Adapter is the openai-chat adapter.
-type Adapter struct{ provider.OpenAIList }
+// Codec writes and reads Chat Completions.
+type Codec struct{ provider.OpenAIList }
 
-// Authorize adds the key as a bearer token.
-func (Adapter) Authorize(h http.Header, _ *provider.Config, key string) {
-	if key != "" {
-		h.Set("Authorization", "Bearer "+key)
-	}
-}
-
-// Request writes the prompt. Strict hosts refuse unknown fields, so a field is
+// Encode writes the prompt. Strict hosts refuse unknown fields, so a field is
 // sent only when it says something.
-func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
+func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	traits := &t.Traits
 	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"messages":[`)
 	if len(prompt.System) > 0 {
@@ -54,7 +45,7 @@ func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
 	case traits.Format == provider.FormatObject:
 		b.Raw(`,"response_format":{"type":"json_object"}`)
 	}
-	return provider.Request{URL: t.Provider.Config.BaseURL + "/chat/completions", Body: traits.Close(b)}
+	return provider.Request{Body: traits.Close(b)}
 }
 
 func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
@@ -165,9 +156,4 @@ func writeCalls(b *rawjson.Builder, turn []llm.Block, extras []rawjson.Value, tr
 		n++
 	}
 	b.Raw("]")
-}
-
-// ModelsURL returns the address of a page of the model list.
-func (a Adapter) ModelsURL(c *provider.Config, cursor string) string {
-	return a.ListPage(c.BaseURL+"/models", cursor)
 }

@@ -42,7 +42,8 @@ func recall(turn []llm.Block) (all state, reasoning rawjson.Text) {
 		}
 		var s state
 		if data := turn[i].State.Data; len(data) > 0 && rawjson.Decode(data, &s) == nil {
-			all.Field, all.Details = cmp.Or(all.Field, s.Field), append(all.Details, s.Details...)
+			all.Field = cmp.Or(all.Field, s.Field)
+			all.Details = append(all.Details, s.Details...)
 			if len(s.Extras) > 0 && provider.CallsAre(turn, s.Tools) {
 				all.Extras = s.Extras
 			}

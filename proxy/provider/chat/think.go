@@ -45,19 +45,24 @@ func (s *thinkSplitter) split(delta rawjson.Text) (reasoning, answer rawjson.Tex
 			s.phase = answering
 			return nil, append(rawjson.Escape(text[:len(text)-len(delta.Bytes())]), delta...)
 		}
-		s.phase, text = thinking, inside
+		s.phase = thinking
+		text = inside
 	}
 	if s.phase == thinking {
 		thought, rest, closed := bytes.Cut(text, []byte(closeTag))
 		if !closed {
 			if i := bytes.LastIndexByte(text, '<'); i >= 0 && bytes.HasPrefix([]byte(closeTag), text[i:]) {
-				thought, s.held = text[:i], bytes.Clone(text[i:])
+				thought = text[:i]
+				s.held = bytes.Clone(text[i:])
 			}
 			return rawjson.Escape(thought), nil
 		}
-		s.phase, reasoning, text = betweenParts, rawjson.Escape(thought), rest
+		s.phase = betweenParts
+		reasoning = rawjson.Escape(thought)
+		text = rest
 	}
-	if text = bytes.TrimLeft(text, "\r\n"); len(text) > 0 {
+	text = bytes.TrimLeft(text, "\r\n")
+	if len(text) > 0 {
 		s.phase = answering
 	}
 	return reasoning, rawjson.Escape(text)

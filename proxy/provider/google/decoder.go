@@ -53,7 +53,7 @@ type decoder struct {
 }
 
 // Decoder returns a decoder of one answer.
-func (Adapter) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
+func (Codec) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 	clear(d.chunk.Candidates)
@@ -86,7 +86,8 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 func (d *decoder) part(p *part, events []llm.Event) []llm.Event {
 	switch {
 	case p.Call != nil:
-		d.state.Calls, d.state.IDs = append(d.state.Calls, p.Signature.String()), d.state.IDs || p.Call.ID != ""
+		d.state.Calls = append(d.state.Calls, p.Signature.String())
+		d.state.IDs = d.state.IDs || p.Call.ID != ""
 		d.state.Tools = append(d.state.Tools, p.Call.Name)
 		return append(events, llm.Event{Kind: llm.Called, CallID: p.Call.ID, Name: p.Call.Name, Data: p.Call.Args})
 	case p.ToolCall.Present(), p.ToolResponse.Present():
@@ -121,7 +122,8 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	}
 	s := d.state
 	if !d.spoke && len(s.Calls) > 0 {
-		s.Calls[0], s.Text = cmp.Or(s.Calls[0], s.Text), "" // no text part will be there to carry it
+		s.Calls[0] = cmp.Or(s.Calls[0], s.Text)
+		s.Text = "" // no text part will be there to carry it
 	}
 	signed := s.Text != "" || slices.ContainsFunc(s.Calls, func(signature string) bool { return signature != "" })
 	if (d.spoke || len(s.Calls) > 0) && (signed || s.IDs || len(s.Parts) > 0) {
@@ -129,3 +131,5 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	}
 	return append(events, llm.Event{Kind: llm.Finished, Usage: d.usage}), nil
 }
+
+func (d *decoder) Usage() llm.Usage { return d.usage }

@@ -2,7 +2,6 @@ package google
 
 import (
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -11,17 +10,8 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
-// ModelsURL returns the address of a page of the model list.
-func (Adapter) ModelsURL(c *provider.Config, cursor string) string {
-	address := root(c) + "/models?pageSize=1000"
-	if cursor != "" {
-		address += "&pageToken=" + url.QueryEscape(cursor)
-	}
-	return address
-}
-
 // ParseModels reads a page of the model list.
-func (Adapter) ParseModels(page []byte) (models []provider.Model, cursor string, err error) {
+func (Codec) ParseModels(page []byte) (models []provider.Model, cursor string, err error) {
 	var list struct {
 		Models []struct {
 			Name     string        `json:"name"`

@@ -3,8 +3,6 @@ package google
 
 import (
 	"cmp"
-	"net/http"
-	"net/url"
 	"strings"
 
 	"opencodex/proxy/llm"
@@ -19,8 +17,8 @@ const (
 	maxBudget = 24576
 )
 
-// Adapter is the google adapter.
-type Adapter struct{}
+// Codec writes and reads Gemini's API.
+type Codec struct{}
 
 // state is what Gemini wants back with one answer. It is stored in threads, so
 // its names must never change.
@@ -36,17 +34,8 @@ type state struct {
 	Parts []rawjson.Value `json:"parts,omitempty"`
 }
 
-func root(c *provider.Config) string { return strings.TrimSuffix(c.BaseURL, "/v1beta") + "/v1beta" }
-
-// Authorize adds the key, in a header so that it is in no URL.
-func (Adapter) Authorize(h http.Header, _ *provider.Config, key string) {
-	if key != "" {
-		h.Set("X-Goog-Api-Key", key)
-	}
-}
-
-// Request writes the prompt.
-func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
+// Encode writes the prompt.
+func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	traits := &t.Traits
 	b := new(rawjson.Builder).Raw("{")
 	if len(prompt.System) > 0 {
@@ -65,8 +54,7 @@ func (Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
 	b.Raw("]")
 	writeTools(b, prompt, traits)
 	writeGeneration(b, prompt, traits)
-	model := url.PathEscape(strings.TrimPrefix(t.WireModel(), "models/"))
-	return provider.Request{URL: root(&t.Provider.Config) + "/models/" + model + ":streamGenerateContent?alt=sse", Body: traits.Close(b)}
+	return provider.Request{Body: traits.Close(b)}
 }
 
 func writeModel(b *rawjson.Builder, turn []llm.Block) (kept state) {
@@ -101,7 +89,8 @@ func writeModel(b *rawjson.Builder, turn []llm.Block) (kept state) {
 		if n < len(kept.Calls) {
 			signature = kept.Calls[n]
 		}
-		if n++; n == 1 {
+		n++
+		if n == 1 {
 			signature = cmp.Or(signature, unsigned)
 		}
 		closePart(b.Raw("}"), signature)
@@ -146,7 +135,8 @@ func writeResult(b *rawjson.Builder, result *llm.Block, withID, withImages bool)
 		b.Key("id").String(result.CallID)
 	}
 	provider.JoinedText(b.Raw(`,"response":{"output":`), result.Content, `"The result is an image."`)
-	if b.Raw("}"); withImages && provider.Has(result.Content, llm.Image) {
+	b.Raw("}")
+	if withImages && provider.Has(result.Content, llm.Image) {
 		b.Raw(`,"parts":[`)
 		for _, part := range result.Content {
 			if part.Kind == llm.Image {

@@ -82,7 +82,7 @@ type decoder struct {
 }
 
 // Decoder returns a decoder of one answer.
-func (Adapter) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
+func (Codec) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 	d.event = Event{}
@@ -121,8 +121,10 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 }
 
 func (d *decoder) item(raw rawjson.Value, events []llm.Event) []llm.Event {
-	item, streamed := raw.Object(), d.streamed
-	d.items, d.streamed = d.items+1, false
+	item := raw.Object()
+	streamed := d.streamed
+	d.items = d.items + 1
+	d.streamed = false
 	unstreamed := func(kind llm.EventKind, field string) {
 		if streamed {
 			return
@@ -139,7 +141,8 @@ func (d *decoder) item(raw rawjson.Value, events []llm.Event) []llm.Event {
 		events = append(events, llm.Event{Kind: llm.ReasoningDone, Data: replayable(item)})
 	case "function_call":
 		events = append(events, llm.Event{
-			Kind: llm.Called, CallID: item.Get("call_id").Text().String(), Name: item.Get("name").Text().String(), Data: item.Get("arguments").Text().Bytes(),
+			Kind: llm.Called, CallID: item.Get("call_id").Text().String(),
+			Name: item.Get("name").Text().String(), Data: item.Get("arguments").Text().Bytes(),
 		})
 	case "web_search_call":
 		events = append(events, llm.Event{Kind: llm.Searched, Text: item.Get("action").Object().Get("query").Text()})
@@ -164,3 +167,5 @@ func replayable(item rawjson.Object) []byte {
 }
 
 func (d *decoder) End(events []llm.Event) ([]llm.Event, error) { return events, provider.CutShort() }
+
+func (d *decoder) Usage() llm.Usage { return d.event.Response.Usage() }

@@ -4,50 +4,18 @@
 package openai
 
 import (
-	"net/http"
-	"strings"
-
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 )
 
-// Adapter is the openai-responses adapter, or with Azure set, azure-openai.
-type Adapter struct {
-	provider.OpenAIList
-	Azure bool
-}
+// Codec writes and reads the Responses API.
+type Codec struct{ provider.OpenAIList }
 
-func (a Adapter) root(c *provider.Config) string {
-	if a.Azure && c.BaseURL == c.Origin() {
-		return c.BaseURL + "/openai/v1" // the portal shows the endpoint without a path
-	}
-	return strings.TrimSuffix(c.BaseURL, "/v1") + "/v1"
-}
-
-// Authorize adds the key.
-func (a Adapter) Authorize(h http.Header, _ *provider.Config, key string) {
-	switch {
-	case key == "":
-	case a.Azure:
-		h.Set("Api-Key", key)
-	default:
-		h.Set("Authorization", "Bearer "+key)
-	}
-}
-
-// ModelsURL returns the address of a page of the model list.
-func (a Adapter) ModelsURL(c *provider.Config, cursor string) string {
-	if c.ResponsesPath != "" {
-		return a.ListPage(c.BaseURL+"/models", cursor)
-	}
-	return a.ListPage(a.root(c)+"/models", cursor)
-}
-
-// Request writes the prompt. Nothing is stored at the service, so only
+// Encode writes the prompt. Nothing is stored at the service, so only
 // reasoning items keep their ids.
-func (a Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request {
-	traits, config := &t.Traits, &t.Provider.Config
+func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
+	traits := &t.Traits
 	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"store":false,"input":[`)
 	if len(prompt.System) > 0 {
 		provider.Paragraphs(b.Raw(`{"type":"message","role":"system","content":`), prompt.System)
@@ -81,11 +49,7 @@ func (a Adapter) Request(t provider.Target, prompt *llm.Prompt) provider.Request
 	if prompt.Format.Present() && traits.Format == "" {
 		b.Raw(`,"text":{"format":{"type":"json_schema","name":"answer","strict":false,"schema":`).Value(prompt.Format).Raw("}}")
 	}
-	address := a.root(config) + "/responses"
-	if config.ResponsesPath != "" {
-		address = config.BaseURL + config.ResponsesPath
-	}
-	return provider.Request{URL: address, Body: traits.Close(b)}
+	return provider.Request{Body: traits.Close(b)}
 }
 
 func writeAssistant(b *rawjson.Builder, turn []llm.Block) {

@@ -1,0 +1,79 @@
+package activity
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"opencodex/app/api"
+	"opencodex/proxy/llm"
+	"opencodex/proxy/record"
+)
+
+// reported is all that a store reports. testdata/version1.json has it as 518704b
+// reported it for testdata/version1.db, which that release wrote.
+type reported struct {
+	Logs   []api.LogRow     `json:"logs"`
+	Trees  []api.Agent      `json:"trees"`
+	Models []api.UsageShare `json:"models"`
+}
+
+func checked[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestFirstReleasesFileOpensWhole(t *testing.T) {
+	var want reported
+	if err := json.Unmarshal(checked(os.ReadFile("testdata/version1.json")), &want); err != nil || len(want.Logs) != 8 {
+		t.Fatal(want, err)
+	}
+	for i, row := range want.Logs {
+		want.Logs[i].ChosenEffort = row.RequestedEffort
+		want.Logs[i].RequestedEffort = "" // the API's handler fills it in
+	}
+	path := filepath.Join(t.TempDir(), "activity.db")
+	if err := os.WriteFile(path, checked(os.ReadFile("testdata/version1.db")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := open(t, path)
+	s.disk.keep.age *= 400 // the file grows older every day
+	s.disk.keep.usageDays = 36_500
+
+	got := reported{checked(s.Logs(t.Context(), api.LogQuery{})).Logs, s.Agents().Trees, checked(s.Usage(t.Context(), "all")).Models}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+	if model := s.ModelOf("a"); model != "combo/fast" {
+		t.Errorf("the thread's model is %q", model)
+	}
+
+	admit(t, s, turn("r"))
+	logs := checked(s.Logs(t.Context(), api.LogQuery{ConversationID: "r"}))
+	if newest := logs.Logs[len(logs.Logs)-1]; logs.Total != 7 || newest.Usage != turnUsage {
+		t.Errorf("after one more request the tree has %d, the last of them %+v", logs.Total, newest)
+	}
+}
+
+func TestEachAttemptCountsUnderItsOwnModel(t *testing.T) {
+	s := open(t, scratch(t))
+	wasted := llm.Usage{Input: 5000, CacheWrite: 4000, Output: 1}
+	admit(t, s, turn("r", func(r *record.Record) {
+		failed := record.Attempt{Provider: "two", Model: "two/big", Status: 502, Spent: record.Spent{Usage: wasted}}
+		r.Attempts = []record.Attempt{failed, r.Attempts[0]}
+	}))
+	row := checked(s.Logs(t.Context(), api.LogQuery{})).Logs[0]
+	if row.Usage != wasted.Plus(turnUsage) || row.Attempts[0].Usage != wasted {
+		t.Errorf("the log has %+v", row)
+	}
+	models := checked(s.Usage(t.Context(), "7d")).Models
+	if len(models) != 2 || models[0].Usage != wasted || models[0].Requests != 0 || models[1].Usage != turnUsage || models[1].Requests != 1 {
+		t.Errorf("usage has %+v", models)
+	}
+	wantTrees(t, s, "r:done:5111")
+}

@@ -1,0 +1,47 @@
+// Package protocol is the one table of how each protocol is spoken.
+package protocol
+
+import (
+	"opencodex/proxy/provider"
+	"opencodex/proxy/provider/anthropic"
+	"opencodex/proxy/provider/chat"
+	"opencodex/proxy/provider/google"
+	"opencodex/proxy/provider/openai"
+)
+
+var adapters = map[provider.Protocol]provider.Adapter{
+	provider.Chat: {
+		Codec:    chat.Codec{},
+		Endpoint: chat.Endpoint{},
+		Framing:  provider.ServerSentEvents,
+		Sign:     provider.Bearer,
+	},
+	provider.Anthropic: {
+		Codec:    anthropic.Codec{},
+		Endpoint: anthropic.Endpoint{},
+		Framing:  provider.ServerSentEvents,
+		Sign:     anthropic.Sign,
+	},
+	provider.Google: {
+		Codec:    google.Codec{},
+		Endpoint: google.Endpoint{},
+		Framing:  provider.ServerSentEvents,
+		Sign:     provider.KeyInHeader("X-Goog-Api-Key", ""), // so that it is in no URL
+	},
+	provider.Responses: {
+		Codec:    openai.Codec{},
+		Endpoint: openai.Endpoint{DefaultPath: "/v1"},
+		Framing:  provider.ServerSentEvents,
+		Sign:     provider.Bearer,
+	},
+	provider.Azure: {
+		Codec:    openai.Codec{},
+		Endpoint: openai.Endpoint{DefaultPath: "/openai/v1"}, // the portal shows the address without it
+		Framing:  provider.ServerSentEvents,
+		Sign:     provider.KeyInHeader("Api-Key", ""),
+	},
+}
+
+// Adapter returns the adapter of one of provider.Protocols. A provider that names
+// any other protocol is unsupported, and is never asked.
+func Adapter(protocol provider.Protocol) provider.Adapter { return adapters[protocol] }

@@ -1,0 +1,40 @@
+package settings
+
+import (
+	"opencodex/app/api"
+	"opencodex/settings/ui"
+)
+
+// toast is the word on the last change. A failure or a problem stays until it is dismissed.
+type toast struct {
+	success string
+	problem *api.Problem
+	failure error
+}
+
+func (s *screen) toastView() ui.Node {
+	t := s.saver.toast
+	if t == nil {
+		return nil
+	}
+	dismiss := func() ui.Node { return s.kit.IconButton("toast/dismiss", ui.Cross, func() { s.saver.toast = nil }) }
+	var content ui.Node
+	switch {
+	case t.failure != nil:
+		content = ui.Row(10, ui.Icon(ui.Failed, ui.Bad, 18), ui.Shrink(ui.Paragraph(s.Error(t.failure))), dismiss())
+	case t.problem != nil && !s.isOnScreen(*t.problem):
+		headline, detail := s.Problem(*t.problem)
+		content = ui.Row(
+			10,
+			ui.Icon(ui.Alert, ui.Caution, 18),
+			ui.Shrink(ui.Column(2, ui.Paragraph(headline).Bold(), ui.Note(detail))),
+			s.remedy("toast", *t.problem),
+			dismiss(),
+		)
+	case t.success != "":
+		content = ui.Row(8, ui.Icon(ui.Passed, ui.Good, 18), ui.Label(t.success))
+	default:
+		return nil
+	}
+	return ui.Pad(40, 18, ui.Bottom(s.kit.Floating("toast", ui.Pad(14, 10, content))))
+}
