@@ -85,12 +85,14 @@ func (c *Client) sendOnce(ctx context.Context, method, path string, body []byte)
 			return nil, err
 		}
 		req.Header.Set(TokenHeader, token)
-		resp, err := c.transport.RoundTrip(req)
+		resp, err := c.roundTripUnlessSilent(req, runtime)
 		switch failure, _ := errors.AsType[*net.OpError](err); {
 		case err == nil && resp.StatusCode == http.StatusServiceUnavailable && c.Offline != nil && strings.HasPrefix(path, "/api/"):
 			_ = resp.Body.Close() // it is stopping, and changed nothing
 		case err == nil:
 			return resp, nil
+		case errors.Is(err, ErrNotAnswering):
+			return nil, err
 		case failure == nil || failure.Op != "dial":
 			return nil, fmt.Errorf("the service did not answer (%w); see `ocx status`, and try again", err)
 		}

@@ -94,9 +94,11 @@ type NewProvider struct {
 // ProviderResult is the answer to a change of a provider.
 type ProviderResult struct {
 	Outcome
-	Name            string `json:"name"`
-	Disabled        bool   `json:"disabled"`
-	HasAPIKey       bool   `json:"hasApiKey"`
+	Name      string `json:"name"`
+	Disabled  bool   `json:"disabled"`
+	HasAPIKey bool   `json:"hasApiKey"`
+	// KeySource is where the key is: "keychain", "file", "environment" or empty.
+	KeySource       string `json:"keySource,omitzero"`
 	DefaultProvider string `json:"defaultProvider"`
 }
 

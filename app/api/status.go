@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"opencodex/proxy/catalog"
 )
@@ -54,6 +55,8 @@ type CodexStatus struct {
 	// Routing is the user's switch, and Wired whether Codex really points at us.
 	Routing bool `json:"routing"`
 	Wired   bool `json:"wired"`
+	// Held means that Codex fails each turn, because its default model needs the service.
+	Held bool `json:"held,omitzero"`
 	// DefaultModel is what a new thread runs on.
 	DefaultModel string `json:"defaultModel"`
 	// RestartNeeded means that a running Codex has an older catalog.
@@ -113,10 +116,20 @@ func Sync() Call {
 type Stopped struct {
 	Success bool   `json:"success"`
 	Message string `json:"message"`
+	// Takeover, which also ends Message, says which models take the place of routed ones.
+	Takeover string `json:"takeover,omitzero"`
+}
+
+// NewStopped returns the answer to a stop that went well.
+func NewStopped(message, takeover string) Stopped {
+	return Stopped{Success: true, Message: strings.TrimSpace(message + " " + takeover), Takeover: takeover}
 }
 
 // Stop restores Codex and ends the service, which first lets streams finish.
 func Stop() Call { return newCall(http.MethodPost, "/api/stop", nil) }
+
+// HandOver ends the service and leaves Codex wired, for a caller that starts the next one.
+func HandOver() Call { return newCall(http.MethodPost, "/api/stop?handover=true", nil) }
 
 // CodexUpdate is the body of PUT /api/codex.
 type CodexUpdate struct {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,9 +37,10 @@ func (p *program) withLaunchLock(run func(context.Context, *installer.Login) err
 		if err := p.dir.Create(); err != nil {
 			return err
 		}
-		lock := flock.New(p.dir.File("launch.lock"))
+		lock := flock.New(p.dir.File(home.LaunchLock))
 		if err := lock.Lock(); err != nil {
-			return err
+			_ = p.repair(ctx) // the first cause is the one to mend
+			return cmp.Or(p.dir.CheckWritable(), err)
 		}
 		defer lock.Close()
 		return run(ctx, login)
@@ -46,12 +48,24 @@ func (p *program) withLaunchLock(run func(context.Context, *installer.Login) err
 }
 
 // launch starts the service in the background unless it runs, and waits for its first sync.
+// If it cannot, Codex is not left pointing at nothing.
 func (p *program) launch(ctx context.Context, login *installer.Login) error {
+	err := p.startAndAwait(ctx, login)
+	if err != nil {
+		_ = p.hold(ctx) // the first cause is the one to mend
+	}
+	return err
+}
+
+func (p *program) startAndAwait(ctx context.Context, login *installer.Login) error {
 	launched := false
 	seen := false
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(pollEvery) {
-		if l := p.probe(ctx, (*api.Client).Ready); l.Status == "ready" || l.Status == "failed" {
+		switch l := p.probe(ctx, (*api.Client).Ready); {
+		case l.Status == "ready", l.Status == "failed":
 			return nil
+		case l.silence != nil:
+			return l.silence
 		}
 		if supervisor.Running(p.dir) || p.client.Running() {
 			seen = launched
@@ -62,6 +76,10 @@ func (p *program) launch(ctx context.Context, login *installer.Login) error {
 		} else if seen {
 			return errors.New("opencodex was stopped while it started")
 		} else if !launched {
+			// The supervisor could not even say why it failed.
+			if err := p.dir.CheckWritable(); err != nil {
+				return err
+			}
 			supervisor.ClearFailure(p.dir)
 			if err := login.Start(ctx, string(p.codex)); err != nil {
 				return err
@@ -72,23 +90,26 @@ func (p *program) launch(ctx context.Context, login *installer.Login) error {
 	return fmt.Errorf("opencodex was not ready within a minute; see %s, or run `ocx start` to watch it start", p.dir.Log())
 }
 
-// halt stops the service and sees its supervisor go. One that is between two
-// starts brings up another service, which is stopped in its turn.
-func (p *program) halt(ctx context.Context) (api.Stopped, error) {
-	reply, err := api.Send[api.Stopped](ctx, p.client, api.Stop())
+// halt stops the service with the call, and sees its supervisor go. One that is between
+// two starts brings up another service, which is stopped in its turn.
+func (p *program) halt(ctx context.Context, stop api.Call) (api.Stopped, error) {
+	reply, err := api.Send[api.Stopped](ctx, p.client, stop)
 	for deadline := time.Now().Add(startTimeout); supervisor.Running(p.dir); time.Sleep(pollEvery) {
+		if _, refused := errors.AsType[*api.Error](err); refused || errors.Is(err, api.ErrNotAnswering) {
+			return reply, err
+		}
 		if time.Now().After(deadline) {
 			return reply, errors.Join(err, fmt.Errorf("the service's supervisor has not stopped; see %s", p.dir.Log()))
 		}
 		if p.client.Running() {
-			reply, err = api.Send[api.Stopped](ctx, p.client, api.Stop())
+			reply, err = api.Send[api.Stopped](ctx, p.client, stop)
 		}
 	}
 	return reply, err
 }
 
 func (p *program) stop(ctx context.Context, _ []string) error {
-	reply, err := p.halt(ctx)
+	reply, err := p.halt(ctx, api.Stop())
 	if err != nil {
 		return err
 	}
@@ -113,8 +134,7 @@ func (p *program) restart(ctx context.Context, login *installer.Login) error {
 	if _, err := config.Load(p.dir.Config()); err != nil {
 		return err
 	}
-	// If Codex could not be restored, a running service is still what it needs.
-	if _, err := p.halt(ctx); err != nil && p.client.Running() {
+	if _, err := p.halt(ctx, api.HandOver()); err != nil && p.client.Running() {
 		return err
 	}
 	return p.ensure(ctx, login)
@@ -165,7 +185,7 @@ func (p *program) entryCommand(use, short string, run func(context.Context, *ins
 
 func (p *program) supervise(ctx context.Context, login *installer.Login) error {
 	ctx, _ = interruptible(ctx)
-	return supervisor.Run(ctx, supervisor.Options{Dir: p.dir, Command: []string{login.Program, "start", "--supervised"}, Restore: p.repair})
+	return supervisor.Run(ctx, supervisor.Options{Dir: p.dir, Command: []string{login.Program, "start", "--supervised"}, Restore: p.restore, Hold: p.hold})
 }
 
 func (p *program) runTray(_ context.Context, login *installer.Login) error {
@@ -178,8 +198,8 @@ func (p *program) runTray(_ context.Context, login *installer.Login) error {
 
 // runSupervised is daemon.Run for a service whose standard input and output lead to a supervisor.
 func (p *program) runSupervised(ctx context.Context, options daemon.Options) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	link := supervisor.NewLink(p.stdin, p.stdout, stop)
 	log, err := supervisor.OpenLog(p.dir)
 	if err != nil {

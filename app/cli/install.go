@@ -85,13 +85,13 @@ func (p *program) startInstalled(ctx context.Context, login *installer.Login, un
 	if p.client.Running() && !inBackground {
 		p.notef("note: the `ocx start` that is running goes on; `ocx restart` moves the service to the background\n")
 	} else if inBackground && undo != nil {
-		_, _ = p.halt(ctx) // launch reports what matters
+		_, _ = p.halt(ctx, api.HandOver()) // launch reports what matters
 	}
 	err := p.launch(ctx, login)
 	if err == nil || undo == nil {
 		return err
 	}
-	_, _ = p.halt(ctx) // the cause is known already
+	_, _ = p.halt(ctx, api.HandOver()) // the cause is known already
 	err = errors.Join(fmt.Errorf("the login service was not installed: %w", err), undo())
 	if inBackground {
 		_ = p.launch(ctx, login) // likewise
@@ -140,7 +140,7 @@ func (p *program) removeLoginCommand() *cobra.Command {
 			reply := api.Stopped{Success: true, Message: "opencodex does not start at login."}
 			err := login.Uninstall()
 			if !keepRunning {
-				stopped, stopErr := p.halt(ctx)
+				stopped, stopErr := p.halt(ctx, api.Stop())
 				reply.Message = reply.Message + " " + stopped.Message
 				err = errors.Join(err, stopErr)
 			}

@@ -24,7 +24,11 @@ func (p *program) providerCommand() *cobra.Command {
 		)
 	}
 	presets := command("presets", "List the services that need only a name and a key", 0, p.listPresets)
-	remove := named("remove", "Remove a provider and its key", p.removeProvider)
+	var yes bool
+	remove := named("remove", "Remove a provider and its key", func(ctx context.Context, name string) error {
+		return p.removeProvider(ctx, name, yes)
+	})
+	remove.Flags().BoolVar(&yes, "yes", false, "do not ask before its stored key is deleted")
 	remove.Flags().Bool("sync", false, "accepted; Codex is always brought up to date")
 	return group(
 		"provider",
@@ -153,7 +157,7 @@ func (p *program) showProvider(ctx context.Context, name string) error {
 
 func (p *program) addProviderCommand() *cobra.Command {
 	var add api.NewProvider
-	var force bool
+	var force, yes bool
 	c := &add.Provider
 	cmd := command(
 		"add <name>",
@@ -162,6 +166,11 @@ func (p *program) addProviderCommand() *cobra.Command {
 		func(ctx context.Context, args []string) (err error) {
 			add.Name = args[0]
 			add.CreateOnly = !force
+			if old, err := p.findProvider(ctx, add.Name); err == nil && force && hasStoredKey(old) {
+				if err := p.agreeToDestroy(yes, "Replace "+add.Name+"? A new key or another host deletes its stored key."); err != nil {
+					return err
+				}
+			}
 			return p.addProvider(ctx, add)
 		},
 	)
@@ -175,6 +184,7 @@ func (p *program) addProviderCommand() *cobra.Command {
 	flags.BoolVar(&c.KeyOptional, "no-key", false, "it needs no key")
 	flags.BoolVar(&c.AllowPrivateNetwork, "allow-private-network", false, "accepted; private addresses always work")
 	flags.BoolVar(&add.SetDefault, "set-default", false, "make it the default provider")
+	flags.BoolVar(&yes, "yes", false, "do not ask before a stored key is replaced")
 	flags.BoolVar(&force, "force", false, "replace a provider of that name")
 	flags.Bool("sync", false, "accepted; Codex is always brought up to date")
 	completeFlag(cmd, "adapter", adapters())
@@ -190,7 +200,7 @@ func (p *program) addProvider(ctx context.Context, add api.NewProvider) (err err
 			return err
 		}
 	}
-	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.AddProvider(add))
+	reply, err := p.sendKey(ctx, api.AddProvider(add), c.APIKey)
 	if err != nil {
 		return err
 	}
@@ -217,8 +227,8 @@ func (p *program) setKey(ctx context.Context, name string) error {
 	if err != nil || key == "" {
 		return cmp.Or(err, errors.New("no key was given, so nothing was changed"))
 	}
-	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(name, api.ProviderUpdate{APIKey: api.Set(key)}))
-	return p.providerChanged("updated", reply, err, "Saved the key of "+name+".")
+	reply, err := p.sendKey(ctx, api.UpdateProvider(name, api.ProviderUpdate{APIKey: api.Set(key)}), key)
+	return p.providerChanged("updated", reply, err, "Saved the key of "+name+" "+p.whereKeyIs(reply.KeySource)+".")
 }
 
 func (p *program) editProviderCommand() *cobra.Command {
@@ -245,8 +255,12 @@ func (p *program) editProviderCommand() *cobra.Command {
 			if err != nil || u.IsEmpty() {
 				return cmp.Or(err, usagef("give at least one setting to change"))
 			}
-			reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(args[0], u))
-			return p.providerChanged("updated", reply, err, "Changed "+args[0]+".")
+			reply, err := p.sendKey(ctx, api.UpdateProvider(args[0], u), key)
+			message := "Changed " + args[0] + "."
+			if key != "" {
+				message += " Its key is saved " + p.whereKeyIs(reply.KeySource) + "."
+			}
+			return p.providerChanged("updated", reply, err, message)
 		},
 	)
 	textFlag(cmd, &u.Adapter, "adapter", fmt.Sprintf("one of %v", provider.Protocols()), adapters())
@@ -280,13 +294,16 @@ func (p *program) testProvider(ctx context.Context, name string) error {
 	}))
 }
 
-func (p *program) removeProvider(ctx context.Context, name string) error {
+func (p *program) removeProvider(ctx context.Context, name string, yes bool) error {
 	row, err := p.findProvider(ctx, name)
 	if err != nil {
 		return err
 	}
 	if row.IsDefault && !row.Native {
 		return fmt.Errorf("%s is the default provider; choose another with `ocx provider set-default` first", name)
+	}
+	if err := p.agreeToDestroy(yes || !hasStoredKey(row), "Remove "+name+" and delete its stored key?"); err != nil {
+		return err
 	}
 	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.RemoveProvider(name))
 	return p.providerChanged("removed", reply, err, "Removed "+name+".")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -24,7 +25,7 @@ import (
 func (p *program) serviceCommands() []*cobra.Command {
 	repair := command(
 		"repair",
-		"Restore Codex if a service that has died left it wired",
+		"Restore or hold Codex if a service that has died left it wired",
 		0,
 		func(ctx context.Context, _ []string) error { return p.repair(ctx) },
 	)
@@ -73,7 +74,7 @@ func (p *program) startCommand() *cobra.Command {
 // interruptible returns a context that the first signal ends, and a channel that
 // the second closes. It lasts for the life of the process.
 func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
 	signals := make(chan os.Signal, 2)
 	again := make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -82,8 +83,10 @@ func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed log must not leave Codex wired
 	go func() {
-		<-signals
-		cancel()
+		if <-signals == syscall.SIGHUP {
+			cancel(errors.New("the terminal has closed")) // which is no wish for OpenAI
+		}
+		cancel(nil)
 		// One interrupt can arrive twice, from the terminal and from a parent.
 		const echo = 300 * time.Millisecond
 		for first := time.Now(); ; {
@@ -97,19 +100,31 @@ func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
 	return ctx, again
 }
 
-// repair restores Codex unless the service runs.
+// repair settles the wiring that a dead service left, unless another is about to start.
 func (p *program) repair(ctx context.Context) error {
-	if settings, err := p.codex.Read(); err == nil && !settings.Wired {
+	if settings, err := p.codex.Read(); err == nil && (!settings.Wired || settings.Held) || p.dir.Attended() {
 		return nil
 	}
+	return p.hold(ctx)
+}
+
+func (p *program) hold(ctx context.Context) error { return p.leave(ctx, wiring.AfterFailure(p.dir)) }
+
+func (p *program) restore(ctx context.Context) error { return p.leave(ctx, wiring.Restore) }
+
+// leave does nothing while the service runs.
+func (p *program) leave(ctx context.Context, how wiring.Leaving) error {
+	// Where the directory cannot hold the lock, no service can be starting either.
 	unlock, err := p.dir.LockState(ctx)
-	if err != nil {
+	if err == nil {
+		defer unlock()
+	} else if p.dir.CheckWritable() == nil {
 		return err
 	}
-	defer unlock()
-	if !p.client.Running() {
-		_, err = wiring.Unwire(p.codex, "")
+	if p.client.Running() {
+		return nil
 	}
+	_, err = wiring.Leave(p.codex, "", how)
 	return err
 }
 
@@ -118,6 +133,9 @@ func (p *program) restoreCommand() *cobra.Command {
 		reply, err := api.Send[api.Changed[api.CodexStatus]](ctx, p.client, api.UpdateCodex(api.CodexUpdate{Routing: api.Set(on)}))
 		if err != nil {
 			return err
+		}
+		if !on && len(reply.Warnings) > len(reply.Problems) {
+			message += " " + reply.Warnings[0] // it names the model that takes over
 		}
 		return p.report(api.Stopped{Success: true, Message: message}, func() {
 			p.printf("%s\n", message)
@@ -133,7 +151,7 @@ func (p *program) restoreCommand() *cobra.Command {
 		func(ctx context.Context, _ []string) error {
 			if _, err := config.Load(p.dir.Config()); err != nil && !p.client.Running() {
 				p.notef("warning: the choice cannot be remembered: %v\n", err)
-				return p.repair(ctx)
+				return p.restore(ctx)
 			}
 			return route(ctx, false, "Codex is restored, and stays so until `ocx restore back`.")
 		},

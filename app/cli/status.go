@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -73,11 +74,10 @@ func (p *program) newStatusReport(s api.Status) statusReport {
 	r.Paths.Runtime = p.dir.RuntimeFile()
 	r.Config.Source = "file"
 	r.Service.Summary = p.loginSummary()
-	if i := slices.IndexFunc(s.Problems, func(p api.Problem) bool {
-		return p.Code == messages.ConfigBroken.Code() &&
-			p.Severity == api.Failure
-	}); i >= 0 {
-		r.Config.Error = api.Nullable(s.Problems[i].Message)
+	for _, problem := range s.Problems {
+		if messages.Of(problem) == messages.ConfigBroken && r.Config.Error == "" {
+			r.Config.Error = api.Nullable(problem.Message)
+		}
 	}
 	return r
 }
@@ -96,6 +96,9 @@ func (p *program) status(ctx context.Context, _ []string) error {
 		}
 		if s.Codex.Wired {
 			wiring = "routed through opencodex"
+		}
+		if s.Codex.Held {
+			wiring = "held until opencodex runs"
 		}
 		p.table([][]string{
 			{"service:", service}, {"at login:", report.Service.Summary},
@@ -145,12 +148,16 @@ type liveness struct {
 	Status string `json:"status,omitzero"`
 	PID    *int   `json:"pid"`
 	Port   *int   `json:"port"`
+
+	// silence is set for a service that runs and does not answer.
+	silence error
 }
 
 func (p *program) probe(ctx context.Context, ask func(*api.Client, context.Context) (api.Health, error)) liveness {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
 	health, err := ask(api.NewClient(p.dir), ctx)
+	if errors.Is(err, api.ErrNotAnswering) {
+		return liveness{Status: "unreachable", silence: err}
+	}
 	if err != nil {
 		return liveness{Status: "unreachable"}
 	}
@@ -163,6 +170,9 @@ func (p *program) health(ctx context.Context, _ []string) error {
 	words := l.Status
 	l.OK = &ok
 	l.Status = ""
+	if l.silence != nil {
+		p.notef("%v\n", l.silence)
+	}
 	if !ok {
 		_ = p.repair(ctx) // `ocx status` says why not
 	}
@@ -199,6 +209,9 @@ func (p *program) readyCommand() *cobra.Command {
 		defer cancel()
 		l := p.awaitReady(waiting)
 		l.Ready = new(l.Status == "ready")
+		if l.silence != nil {
+			p.notef("%v\n", l.silence)
+		}
 		if l.PID == nil {
 			_ = p.repair(ctx) // `ocx status` says why not
 		}

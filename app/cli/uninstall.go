@@ -19,32 +19,36 @@ import (
 )
 
 func (p *program) uninstallCommand() *cobra.Command {
-	var purge bool
-	cmd := command(
-		"uninstall",
-		"Restore Codex and remove the login service; settings and keys stay",
-		0,
-		func(ctx context.Context, _ []string) error {
-			err := p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
-				removeErr := login.Uninstall()
-				_, err := p.halt(ctx)
-				return errors.Join(removeErr, err)
-			})(ctx, nil)
-			if err != nil {
-				return err
-			}
-			left := fmt.Sprintf("Your settings and keys are kept in %s; `ocx uninstall --purge` deletes them.", p.dir)
-			if purge {
-				if left, err = p.purge(); err != nil {
-					return err
-				}
-			}
-			reply := api.Stopped{Success: true, Message: "Codex is restored, and opencodex neither runs nor starts at login. " + left}
-			return p.report(reply, func() { p.printf("%s\n", reply.Message) })
-		},
-	)
+	var purge, yes bool
+	const short = "Restore Codex and remove the login service; settings and keys stay"
+	cmd := command("uninstall", short, 0, func(ctx context.Context, _ []string) error { return p.uninstall(ctx, purge, yes) })
 	cmd.Flags().BoolVar(&purge, "purge", false, "also delete the settings, the keys and the activity log")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask before the keys are deleted")
 	return cmd
+}
+
+func (p *program) uninstall(ctx context.Context, purge, yes bool) error {
+	if err := p.agreeToDestroy(yes || !purge, "Delete opencodex's settings, stored keys and activity log for good?"); err != nil {
+		return err
+	}
+	var takeover string
+	err := p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
+		removeErr := login.Uninstall()
+		stopped, err := p.halt(ctx, api.Stop())
+		takeover = stopped.Takeover
+		return errors.Join(removeErr, err)
+	})(ctx, nil)
+	if err != nil {
+		return err
+	}
+	left := fmt.Sprintf("Your settings and keys are kept in %s; `ocx uninstall --purge` deletes them.", p.dir)
+	if purge {
+		if left, err = p.purge(); err != nil {
+			return err
+		}
+	}
+	reply := api.NewStopped("Codex is restored, and opencodex neither runs nor starts at login. "+left, takeover)
+	return p.report(reply, func() { p.printf("%s\n", reply.Message) })
 }
 
 // purge deletes by name, because OPENCODEX_HOME may be a directory that holds other things too.
@@ -53,11 +57,10 @@ func (p *program) purge() (words string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("nothing was deleted, because the settings name the keychain's entries: %w", err)
 	}
-	for _, row := range settings.Providers {
-		if err := new(config.Secrets).Forget(row.APIKey); err != nil {
-			return "", fmt.Errorf("the settings were kept, because a key could not be deleted from the keychain: %w", err)
-		}
+	if err := (config.Keychain{Dir: p.dir}).Purge(settings); err != nil {
+		return "", fmt.Errorf("the settings were kept, because a key could not be deleted: %w; unlock the keychain and try again", err)
 	}
+	err = p.codex.Forget()
 	for _, pattern := range slices.Concat(state.Files(), supervisor.Files(), []string{
 		"config.json", "admin-api-token", "codex-secret", "runtime-port.json", "service.log", "service.log.old",
 		"service.lock", "state.lock", "launch.lock", "activity/activity.db*", "desktop.log",

@@ -71,22 +71,26 @@ func (d *draft) steps() ([]step, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot edit %s: %w; correct it and try again", d.home.ConfigPath(), err)
 	}
+	config = d.treated(config, false)
 	final, err := d.journal.encode()
 	if err != nil {
 		return nil, err
 	}
 	var steps []step
+	if !d.sideModels.wires {
+		steps = d.profileSteps() // a routed model is out of use before we go, and in use only once we are there
+	}
 	written := d.journalData
 	editsConfig := !bytes.Equal(config, d.config)
 	if editsConfig {
-		if err := d.checkWritable(); err != nil {
+		if err := checkWritable(d.home.ConfigPath()); err != nil {
 			return nil, err
 		}
 		if written, err = d.journal.union(d.loaded).encode(); err != nil {
 			return nil, err
 		}
 		if !bytes.Equal(written, d.journalData) {
-			steps = append(steps, replaceFile(d.home.JournalPath(), written))
+			steps = append(steps, d.replaceJournal(d.journalData, written))
 		}
 	}
 	if d.catalog != nil && !holds(d.home.CatalogPath(), d.catalog) {
@@ -97,22 +101,24 @@ func (d *draft) steps() ([]step, error) {
 			if len(config) == 0 && d.dropEmpty {
 				return atomicfile.Discard(d.home.ConfigPath(), d.config)
 			}
-			return atomicfile.Swap(d.home.ConfigPath(), d.config, config)
+			return atomicfile.SwapOnAFullDisk(d.home.ConfigPath(), d.config, config)
 		}})
+	}
+	if d.sideModels.wires {
+		steps = append(steps, d.profileSteps()...)
 	}
 	steps = append(steps, d.predecessor.cleanup...)
 	if _, err := os.Lstat(d.home.CatalogPath()); err == nil && d.dropCatalog {
 		steps = append(steps, replaceFile(d.home.CatalogPath(), nil))
 	}
 	if !bytes.Equal(final, written) {
-		steps = append(steps, replaceFile(d.home.JournalPath(), final))
+		steps = append(steps, d.replaceJournal(written, final))
 	}
 	return steps, nil
 }
 
 // checkWritable honours a read-only file, which a rename would replace all the same.
-func (d *draft) checkWritable() error {
-	path := d.home.ConfigPath()
+func checkWritable(path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	denied := errors.Is(err, fs.ErrPermission)
 	if err == nil {
@@ -123,6 +129,13 @@ func (d *draft) checkWritable() error {
 		return fmt.Errorf("%s is read-only, so it was left alone; make it writable and try again", path)
 	}
 	return nil
+}
+
+func (d *draft) replaceJournal(old, data []byte) step {
+	if data == nil {
+		return replaceFile(d.home.JournalPath(), nil)
+	}
+	return step{run: func() error { return atomicfile.SwapOnAFullDisk(d.home.JournalPath(), old, data) }}
 }
 
 // replaceFile writes a file of ours, or removes it if data is nil.

@@ -35,6 +35,8 @@ type draft struct {
 	// dropEmpty removes config.toml if nothing is left in it.
 	dropEmpty   bool
 	predecessor predecessor
+	// sideModels is what becomes of the routed models that profiles and lesser keys name.
+	sideModels treatment
 
 	// What was on disk.
 	config, journalData []byte
@@ -197,7 +199,7 @@ func (d *draft) undoAll() {
 	}
 	d.journal.Headers = nil
 	d.journal.SuppressV2 = false
-	if d.doc.Get(keyModel) != "" {
+	if model := d.text(keyModel); model != "" && model != d.journal.Displaced.Value().Text() {
 		d.journal.Parked = tomledit.Line{} // the user has chosen another
 	}
 }

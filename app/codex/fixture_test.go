@@ -141,7 +141,7 @@ func plainWiring() Wiring {
 // fullWiring sets every key that we can, for a user without an account.
 func fullWiring() Wiring {
 	w := plainWiring()
-	w.OwnProvider = true
+	w.Provider = ProviderSelected
 	w.WebSockets = true
 	w.SuppressV2Flag = true
 	w.DefaultModel = "acme/large"

@@ -73,7 +73,7 @@ func drawText(t *rapid.T, label string) string {
 func drawWiring(t *rapid.T) Wiring {
 	w := plainWiring()
 	w.BaseURL = oneOf(t, "address", testURL, "http://127.0.0.1:18124/secret/v1")
-	w.OwnProvider = rapid.Bool().Draw(t, "own provider")
+	w.Provider = rapid.SampledFrom([]ProviderUse{NoProvider, ProviderSelected, ProviderKept}).Draw(t, "own provider")
 	w.WebSockets = rapid.Bool().Draw(t, "WebSockets")
 	w.SuppressV2Flag = rapid.Bool().Draw(t, "suppress")
 	if rapid.Bool().Draw(t, "no catalog") {

@@ -3,8 +3,8 @@
 //
 // config.toml is the user's. A journal beside it lists the keys that are ours,
 // and every change starts by undoing those in memory, so that the outcome depends
-// on what is wanted now and not on what came before. The callers of Wire, Restore
-// and Edit take turns; Read may run at any time.
+// on what is wanted now and not on what came before. The callers of Wire, Restore,
+// Hold and Edit take turns; Read may run at any time.
 package codex
 
 import (

@@ -27,6 +27,8 @@ type journal struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Parked is the user's model, while Codex could not use it.
 	Parked tomledit.Line `json:"parked,omitzero"`
+	// Displaced is the user's last model line that works without us. It takes a parked one's place.
+	Displaced tomledit.Line `json:"displaced,omitzero"`
 }
 
 // change is one key that we set.
@@ -56,6 +58,9 @@ func decodeJournal(path string, data []byte) (journal, error) {
 	if j.Parked.Value() == "" {
 		j.Parked = tomledit.Line{}
 	}
+	if j.Displaced.Value() == "" {
+		j.Displaced = tomledit.Line{}
+	}
 	return j, nil
 }
 
@@ -78,6 +83,9 @@ func (j journal) union(old journal) journal {
 	j.CreatedFile = j.CreatedFile || old.CreatedFile
 	if j.Parked.Text == "" {
 		j.Parked = old.Parked
+	}
+	if j.Displaced.Text == "" {
+		j.Displaced = old.Displaced
 	}
 	return j
 }

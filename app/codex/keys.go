@@ -17,6 +17,9 @@ var (
 	keyProviderName       = tomledit.Key{"model_providers", providerID, "name"}
 	keyProviderURL        = tomledit.Key{"model_providers", providerID, "base_url"}
 	keyProviderWebSockets = tomledit.Key{"model_providers", providerID, "supports_websockets"}
+	keyProviderLogin      = tomledit.Key{"model_providers", providerID, "requires_openai_auth"}
+	keyProviderVariable   = tomledit.Key{"model_providers", providerID, "env_key"}
+	keyProviderAdvice     = tomledit.Key{"model_providers", providerID, "env_key_instructions"}
 
 	keyFlag        = tomledit.Key{"features", "multi_agent_v2"}
 	keyFlagEnabled = tomledit.Key{"features", "multi_agent_v2", "enabled"}
@@ -32,6 +35,7 @@ var (
 	// managedKeys are all that Wire may set.
 	managedKeys = []tomledit.Key{
 		keyModel, keyBaseURL, keyProvider, keyCatalog, keyProviderName, keyProviderURL, keyProviderWebSockets,
+		keyProviderLogin, keyProviderVariable, keyProviderAdvice,
 		keyFlag, keyFlagEnabled, keySubagentModel, keySubagentEffort,
 	}
 )

@@ -46,6 +46,8 @@ func (s *story) check(t *rapid.T) {
 	got.Wired = false
 	got.BaseURL = ""
 	got.ModelParked = false
+	got.Held = false
+	got.ModelWithoutUs = s.own.ModelWithoutUs
 	if got != s.own {
 		t.Fatalf("the user's settings are %+v, want %+v, in\n%s", got, s.own, configOf(t, s.home))
 	}
@@ -65,12 +67,11 @@ func (s *story) wire(t *rapid.T) {
 	if wire(t, s.home, w) {
 		t.Fatalf("the second Wire changed something")
 	}
-	address := keyBaseURL
-	if w.OwnProvider {
-		address = keyProviderURL
-		expectValue(t, s.home, "openai_base_url", nil)
+	expectValue(t, s.home, keyBaseURL.String(), w.BaseURL)
+	if w.Provider != NoProvider {
+		expectValue(t, s.home, keyProviderURL.String(), w.BaseURL)
 	}
-	expectValue(t, s.home, address.String(), w.BaseURL)
+	expectValue(t, s.home, keyProviderVariable.String(), nil)
 	switch model := s.own.Model; {
 	case isRouted(model), model != "" && w.DefaultModel == "":
 		expectValue(t, s.home, "model", model)
@@ -97,13 +98,33 @@ func (s *story) restore(t *rapid.T) {
 	}
 }
 
+func (s *story) hold(t *rapid.T) {
+	before := read(t, s.home)
+	_, err := s.home.Hold()
+	must(t, err)
+	if again, err := s.home.Hold(); again || err != nil {
+		t.Fatalf("the second Hold changed something: %v", err)
+	}
+	config := configOf(t, s.home)
+	if strings.Contains(config, "127.0.0.1") {
+		t.Fatalf("another program could be given the user's text by\n%s", config)
+	}
+	if isRouted(s.own.Model) && (before.Wired || before.ModelParked) {
+		expectValue(t, s.home, "model", s.own.Model)
+		expectValue(t, s.home, keyProviderVariable.String(), unsetVariable)
+	}
+}
+
 // crash stops a Wire or a Restore between two writes, as kill -9 or a full disk does.
 func (s *story) crash(t *rapid.T) {
 	d, err := s.home.load()
 	must(t, err)
-	if rapid.Bool().Draw(t, "in Restore") {
+	switch oneOf(t, "in", "Restore", "Hold", "Wire") {
+	case "Restore":
 		err = d.restore()
-	} else {
+	case "Hold":
+		err = d.hold()
+	default:
 		_, err = d.wire(drawWiring(t))
 	}
 	must(t, err)
@@ -132,7 +153,11 @@ func (s *story) pick(t *rapid.T) {
 	if values := meaning(t, configOf(t, s.home)); values["model_catalog_json"] == s.home.CatalogPath() {
 		models = append(models, "acme/large", "fast")
 	}
-	s.own.Model = oneOf(t, "picked", models...)
+	picked := oneOf(t, "picked", models...)
+	if meaning(t, configOf(t, s.home))["model"] == picked {
+		return // the file shows no choice
+	}
+	s.own.Model = picked
 	doc, err := tomledit.Parse([]byte(configOf(t, s.home)))
 	must(t, err)
 	doc.Set(keyModel, tomledit.String(s.own.Model))
@@ -153,7 +178,7 @@ func TestRestoreGivesTheSameBytes(t *testing.T) {
 		original := configOf(t, s.home)
 		existed := exists(s.home.ConfigPath())
 		for range rapid.IntRange(1, 6).Draw(t, "changes") {
-			rapid.SampledFrom([]func(*rapid.T){s.wire, s.crash, s.restore}).Draw(t, "change")(t)
+			rapid.SampledFrom([]func(*rapid.T){s.wire, s.crash, s.restore, s.hold}).Draw(t, "change")(t)
 			s.check(t)
 		}
 		s.restore(t)
@@ -168,7 +193,7 @@ func TestTheUsersSettingsSurviveAnySequence(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := newStory(t)
 		t.Repeat(map[string]func(*rapid.T){
-			"": s.check, "wire": s.wire, "restore": s.restore, "crash": s.crash, "edit": s.edit,
+			"": s.check, "wire": s.wire, "restore": s.restore, "hold": s.hold, "crash": s.crash, "edit": s.edit,
 			"pick": s.pick, "add a server": s.addServer, "strip comments": func(t *rapid.T) { reformat(t, s.home) },
 		})
 		s.restore(t)

@@ -50,7 +50,7 @@ func (d *draft) looksOurs(key tomledit.Key) bool {
 	switch {
 	case slices.Equal(key, keyBaseURL), slices.Equal(key, keyProviderURL):
 		port, local := localPort(text)
-		return local && (noted || port == defaultPort || lost && d.looksOurs(keyCatalog))
+		return text == nowhere || local && (noted || port == defaultPort || lost && d.looksOurs(keyCatalog))
 	case slices.Equal(key, keyCatalog):
 		return d.home.isOurCatalog(text, noted)
 	case slices.Equal(key, keyProvider):

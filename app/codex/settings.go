@@ -10,9 +10,10 @@ import (
 
 // Settings are the user's own: config.toml as it would be with our changes undone.
 type Settings struct {
-	// Model is the default model, a parked one too. While Wiring.Serves denies a
-	// routed one, Codex sees no model of the user's.
+	// Model is the default model, a parked one too.
 	Model string
+	// ModelWithoutUs is the user's model once we have left, or "" for Codex's own default.
+	ModelWithoutUs string
 	// ModelParked is set while Model is kept out of the file.
 	ModelParked bool
 	// CatalogPath is the user's own model_catalog_json, made absolute.
@@ -32,6 +33,8 @@ type Settings struct {
 	// Wired is set while our routing is in the file, and BaseURL is then its address.
 	Wired   bool
 	BaseURL string
+	// Held means that this routing leads nowhere, to keep a routed default model from OpenAI.
+	Held bool
 	// Predecessor is the pid of a live TypeScript opencodex that has the file wired, or 0.
 	Predecessor int
 }
@@ -50,10 +53,15 @@ func (h Home) Read() (Settings, error) {
 		// What a dead predecessor left counts too, so that the next command clears it.
 		s.BaseURL = cmp.Or(d.baseURL(), d.predecessor.baseURL)
 		s.Wired = s.BaseURL != ""
+		s.Held = s.BaseURL == nowhere
 	}
 	d.undoAll()
 	s.ForeignRouting = d.foreignRouting()
 	s.Model = d.text(keyModel)
+	s.ModelWithoutUs = s.Model
+	if d.needsUs(s.Model) {
+		s.ModelWithoutUs = d.journal.Displaced.Value().Text()
+	}
 	if parked := d.journal.Parked.Value().Text(); parked != "" && s.ForeignRouting == "" {
 		s.Model = parked
 		s.ModelParked = true
@@ -188,7 +196,11 @@ func (d *draft) editModel(model string, routed bool) {
 	standIn, hadStandIn := d.ours(keyModel)
 	d.undo(keyModel)
 	d.journal.Parked = tomledit.Line{}
+	if !d.needsUs(d.text(keyModel)) {
+		d.journal.Displaced = d.doc.Line(keyModel[0])
+	}
 	if model == "" {
+		d.journal.Displaced = tomledit.Line{}
 		d.doc.Delete(keyModel)
 		if hadStandIn {
 			d.set(keyModel, standIn.Value)

@@ -11,7 +11,7 @@ func TestRead(t *testing.T) {
 	for config, want := range map[string]Settings{
 		"model_provider = 'openai'\nopenai_base_url = ''":             {},
 		"note = '''\nmodel = 'x'\n'''\n[profiles.a]\nmodel = 'y'":     {},
-		"\ufeff\"model\" = \"gpt-\\u0035\"\r\n":                       {Model: "gpt-5"},
+		"\ufeff\"model\" = \"gpt-\\u0035\"\r\n":                       {Model: "gpt-5", ModelWithoutUs: "gpt-5"},
 		"features.multi_agent_v2 = true":                              {V2Flag: true},
 		"features = { multi_agent_v2 = { enabled = true } }":          {V2Flag: true},
 		"[features]\nmulti_agent_v2.enabled = true":                   {V2Flag: true},
@@ -109,7 +109,7 @@ func TestARoutedModelWaitsForTheWiring(t *testing.T) {
 	for _, e := range []Edit{{Model: new("acme/large")}, {Model: new("fast"), ModelRouted: true}} {
 		h := homeWith(t, "model = 'gpt-5.5'\n")
 		must(t, h.Edit(e))
-		expectValue(t, h, "model", nil)
+		expectValue(t, h, "model", "gpt-5.5")
 		wire(t, h, plainWiring())
 		expectValue(t, h, "model", *e.Model)
 	}

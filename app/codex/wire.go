@@ -28,9 +28,8 @@ type Wiring struct {
 	BaseURL string
 	// Catalog is the catalog document. With nil, Codex keeps its own list.
 	Catalog []byte
-	// OwnProvider defines and selects a provider in place of openai_base_url,
-	// for people without an account.
-	OwnProvider bool
+	// Provider says whether Codex also gets a provider of our own.
+	Provider ProviderUse
 	// WebSockets lets that provider use them.
 	WebSockets bool
 	// DefaultModel, if set, stands in unless the user has a routed model of their own.
@@ -43,6 +42,19 @@ type Wiring struct {
 	// unless the user has set either. The effort needs the model.
 	SubagentModel, SubagentEffort string
 }
+
+// ProviderUse is the part that our own provider plays in a wiring. A thread keeps the
+// provider that it began on, so whichever is selected, both must lead to us.
+type ProviderUse int
+
+// The uses.
+const (
+	NoProvider ProviderUse = iota
+	// ProviderSelected has new threads begin on it, as it asks for no login.
+	ProviderSelected
+	// ProviderKept defines it for the threads that began on it, and passes on the user's login.
+	ProviderKept
+)
 
 // Wire makes config.toml the user's own file plus w, and writes only the files
 // that differ. If the routing is the user's, it undoes what is left of ours and
@@ -63,20 +75,6 @@ func (h Home) Wire(w Wiring) (changed bool, err error) {
 		err = foreignError(foreign)
 	}
 	return changed, err
-}
-
-// Restore undoes our changes key by key, and parks a model that needs us.
-func (h Home) Restore() (changed bool, err error) { return h.update((*draft).restore) }
-
-func (d *draft) restore() error {
-	wired := d.baseURL() != "" || len(d.loaded.Changes) > 0 || d.predecessor.wired
-	if err := d.release(); err != nil {
-		return err
-	}
-	if model := d.text(keyModel); wired && d.foreignRouting() == "" && (hasSlash(model) || slices.Contains(d.loaded.Aliases, model)) {
-		d.park()
-	}
-	return nil
 }
 
 // release takes the draft back to the user's own file, with no catalog of ours.
@@ -105,16 +103,9 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 	}
 	d.journal.CreatedFile = d.loaded.CreatedFile || !d.configExists
 	d.wireModel(w)
-	if w.OwnProvider {
-		d.set(keyProvider, tomledit.String(providerID))
-		d.set(keyProviderName, tomledit.String(providerID))
-		d.set(keyProviderURL, tomledit.String(w.BaseURL))
-		if w.WebSockets {
-			d.set(keyProviderWebSockets, tomledit.True)
-		}
-	} else {
-		d.set(keyBaseURL, tomledit.String(w.BaseURL))
-	}
+	d.sideModels = inUse
+	d.set(keyBaseURL, tomledit.String(w.BaseURL))
+	d.wireProvider(w)
 	if w.Catalog != nil {
 		d.set(keyCatalog, tomledit.String(d.home.CatalogPath()))
 		d.catalog = w.Catalog
@@ -131,17 +122,38 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 	return "", d.rememberAliases(w)
 }
 
-func (d *draft) wireModel(w Wiring) {
-	if parked := d.journal.Parked; parked.Text != "" {
-		d.doc.Paste(parked)
-		d.journal.Parked = tomledit.Line{}
+func (d *draft) wireProvider(w Wiring) {
+	if w.Provider == NoProvider {
+		return
 	}
-	if model := d.text(keyModel); w.DefaultModel != "" && (model == "" || !w.Routed(model)) {
-		d.set(keyModel, tomledit.String(w.DefaultModel))
+	if w.Provider == ProviderKept && d.doc.Get(keyProviderURL) != "" {
+		return // the user has a provider of that name
+	}
+	if w.Provider == ProviderSelected {
+		d.set(keyProvider, tomledit.String(providerID))
+	}
+	d.set(keyProviderName, tomledit.String(providerID))
+	d.set(keyProviderURL, tomledit.String(w.BaseURL))
+	if w.WebSockets {
+		d.set(keyProviderWebSockets, tomledit.True)
+	}
+	if w.Provider == ProviderKept {
+		d.set(keyProviderLogin, tomledit.True)
 	}
 }
 
-func (d *draft) park() { d.journal.Parked = d.doc.Cut(keyModel[0]) }
+func (d *draft) wireModel(w Wiring) {
+	d.unpark()
+	model := d.text(keyModel)
+	if model != "" && w.Routed(model) {
+		return
+	}
+	// Codex's own picker may put a routed model on this line at any time.
+	d.journal.Displaced = d.doc.Line(keyModel[0])
+	if w.DefaultModel != "" {
+		d.set(keyModel, tomledit.String(w.DefaultModel))
+	}
+}
 
 func (d *draft) suppressFlag() {
 	if key := flagKey(d.doc); d.journal.SuppressV2 && d.doc.Get(key) == tomledit.True {
@@ -161,7 +173,7 @@ func (d *draft) rememberAliases(w Wiring) error {
 			return fmt.Errorf("the catalog would stop Codex from starting: %w", err)
 		}
 	}
-	slugs := []string{d.text(keyModel)}
+	slugs := append(d.sideModelNames(), d.text(keyModel))
 	for _, model := range catalog.Models {
 		slugs = append(slugs, model.Slug)
 	}

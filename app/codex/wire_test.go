@@ -33,6 +33,7 @@ func TestWiredFile(t *testing.T) {
 		strings.NewReplacer("ADDED", noteAdded, "CHANGED ", noteChanged, "CATALOG", strconv.Quote(h.CatalogPath())).Replace(`# mine
 model = "acme/large" CHANGED "gpt-5.5"  # the best
 model_catalog_json = CATALOG CHANGED "mine.json"
+openai_base_url = "`+testURL+`" ADDED
 model_provider = "opencodex" ADDED
 
 [features]
@@ -132,7 +133,11 @@ func TestAnAddressThatTheUserChangesIsTheirs(t *testing.T) {
 	} {
 		h := homeWith(t, "")
 		wire(t, h, w)
-		rewrite(t, h, testURL, theirs)
+		key := "\nbase_url = \""
+		if w.Provider == NoProvider {
+			key = "openai_base_url = \""
+		}
+		rewrite(t, h, key+testURL, key+theirs)
 		must(t, h.Edit(Edit{V2Flag: new(false)}))
 		for range 2 {
 			if _, err := h.Wire(w); !errors.Is(err, ErrForeign) {
@@ -171,8 +176,8 @@ func TestARoutedModelIsParked(t *testing.T) {
 		rewrite(t, h, "gpt-5.5", model)
 		picked := configOf(t, h)
 		restore(t, h)
-		expectConfig(t, h, "a = 1\nb = 2\n")
-		if s := read(t, h); s != (Settings{Model: model, ModelParked: true}) || restore(t, h) {
+		expectConfig(t, h, "a = 1\nmodel = 'gpt-5.5' # why\nb = 2\n")
+		if s := read(t, h); s != (Settings{Model: model, ModelWithoutUs: "gpt-5.5", ModelParked: true}) || restore(t, h) {
 			t.Errorf("got %+v", s)
 		}
 		wire(t, h, w)

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -18,7 +17,7 @@ const (
 	keychainService = "opencodex"
 	keychainPrefix  = "${keychain:"
 	// A locked keychain asks its user first.
-	keychainPatience = 20 * time.Second
+	keychainTimeout = 20 * time.Second
 )
 
 func keychainAccount(value string) (string, bool) {
@@ -89,32 +88,7 @@ func (s *Secrets) reader(account string) func() (string, error) {
 	return s.read[account]
 }
 
-// Keep returns the value to store for a provider's key: a reference to the
-// keychain if one takes it, and otherwise the key itself. Each key gets an entry
-// of its own, so that the old one works until the settings are saved.
-func (s *Secrets) Keep(providerName, key string) string {
-	if KeySource(key) != "file" {
-		return key
-	}
-	account := providerName + "-" + strings.ToLower(rand.Text()[:8])
-	if _, err := askKeychain(func() (string, error) { return "", keyring.Set(keychainService, account, key) }); err != nil {
-		return key
-	}
-	return keychainPrefix + account + "}"
-}
-
-// Forget deletes the keychain's entry that value refers to, if it does.
-func (s *Secrets) Forget(value string) error {
-	account, ok := keychainAccount(value)
-	if !ok {
-		return nil
-	}
-	_, err := askKeychain(func() (string, error) { return "", keyring.Delete(keychainService, account) })
-	if errors.Is(err, keyring.ErrNotFound) {
-		return nil
-	}
-	return err
-}
+var errKeychainSilent = errors.New("it did not answer; unlock it")
 
 func askKeychain(ask func() (string, error)) (string, error) {
 	type reply struct {
@@ -129,7 +103,7 @@ func askKeychain(ask func() (string, error)) (string, error) {
 	select {
 	case r := <-replies:
 		return r.secret, r.err
-	case <-time.After(keychainPatience):
-		return "", errors.New("it did not answer; unlock it")
+	case <-time.After(keychainTimeout):
+		return "", errKeychainSilent
 	}
 }

@@ -2,39 +2,56 @@ package config
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/zalando/go-keyring"
+
+	"opencodex/internal/home"
+	"opencodex/proxy/provider"
 )
 
-func TestAKeyLivesInTheKeychainUntilItIsForgotten(t *testing.T) {
+// mockKeychain keeps the test from the real keychain, and from the bus that leads to it.
+func mockKeychain(t *testing.T) Keychain {
 	keyring.MockInit()
-	var s Secrets
-	old := s.Keep("p", "sk-old")
-	next := s.Keep("p", "sk-new")
-	if KeySource(old) != "keychain" || strings.Contains(old, "sk-old") || must(s.Resolve(old)) != "sk-old" {
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(t.TempDir(), "no-bus"))
+	return Keychain{Dir: home.Dir(t.TempDir())}
+}
+
+func TestAKeyLivesInTheKeychainUntilItIsSwept(t *testing.T) {
+	keychain := mockKeychain(t)
+	old := must(keychain.Keep("p", "sk-old"))
+	next := must(keychain.Keep("p", "sk-new"))
+	if KeySource(old) != "keychain" || strings.Contains(old, "sk-old") || must(new(Secrets).Resolve(old)) != "sk-old" {
 		t.Fatalf("it is stored as %q", old)
 	}
-	if err := errors.Join(s.Forget(old), s.Forget(old), s.Forget("sk-plain")); err != nil {
+	for _, value := range []string{old, old, next, "sk-plain"} {
+		keychain.Discard(value)
+	}
+	keychain.Sweep(&Config{Providers: Providers{{"p", provider.Config{APIKey: next}}}})
+	if _, err := new(Secrets).Resolve(old); !errors.Is(err, keyring.ErrNotFound) || keychain.Stale() != 0 {
+		t.Fatalf("after the sweep: %v", err)
+	}
+	if must(new(Secrets).Resolve(next)) != "sk-new" {
+		t.Fatal("a key that the settings name again is gone")
+	}
+	if err := keychain.Purge(Defaults()); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Secrets).Resolve(old); !errors.Is(err, keyring.ErrNotFound) || must(s.Resolve(next)) != "sk-new" {
-		t.Fatalf("after the old key is forgotten: %v", err)
+	if _, err := new(Secrets).Resolve(next); !errors.Is(err, keyring.ErrNotFound) {
+		t.Fatalf("a key that only the ledger names outlives a purge: %v", err)
 	}
 }
 
-func TestALockedKeychainLosesNoKey(t *testing.T) {
-	keyring.MockInit()
+func TestAKeyThatWasReadOutlivesTheLocking(t *testing.T) {
+	keychain := mockKeychain(t)
 	var s Secrets
-	known := s.Keep("a", "sk-a")
-	unread := s.Keep("b", "sk-b")
+	known := must(keychain.Keep("a", "sk-a"))
+	unread := must(keychain.Keep("b", "sk-b"))
 	must(s.Resolve(known))
 
 	keyring.MockInitWithError(errors.New("locked"))
-	if got := s.Keep("c", "sk-c"); got != "sk-c" {
-		t.Errorf("a key that the keychain refused is stored as %q", got)
-	}
 	if _, err := s.Resolve(unread); err == nil || !strings.Contains(err.Error(), "keychain: locked") || must(s.Resolve(known)) != "sk-a" {
 		t.Errorf("while it is locked: %v", err)
 	}
@@ -47,7 +64,7 @@ func TestALockedKeychainLosesNoKey(t *testing.T) {
 }
 
 func TestVariables(t *testing.T) {
-	keyring.MockInit()
+	keychain := mockKeychain(t)
 	t.Setenv("OCX_TEST_KEY", " sk-env\r\n")
 	var s Secrets
 	for value, want := range map[string]string{
@@ -61,7 +78,7 @@ func TestVariables(t *testing.T) {
 	if _, err := s.Resolve("${OCX_TEST_UNSET}"); err == nil || !strings.Contains(err.Error(), "OCX_TEST_UNSET is not set") {
 		t.Errorf("an unset variable gives %v", err)
 	}
-	if got := s.Keep("p", "${OCX_TEST_KEY}"); got != "${OCX_TEST_KEY}" {
+	if got := must(keychain.Keep("p", "${OCX_TEST_KEY}")); got != "${OCX_TEST_KEY}" {
 		t.Errorf("a variable is stored as %q", got)
 	}
 }

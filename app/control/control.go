@@ -13,6 +13,7 @@ import (
 	"opencodex/app/diagnose"
 	"opencodex/app/setting"
 	"opencodex/app/state"
+	"opencodex/app/wiring"
 	"opencodex/internal/home"
 	"opencodex/proxy/front"
 	"opencodex/proxy/rawjson"
@@ -28,7 +29,7 @@ type API struct {
 	// Port is 0 while the calls are answered without a service.
 	Port int
 	// Stop, if there is a service, restores Codex and begins its end.
-	Stop func() error
+	Stop func(wiring.Leaving) error
 }
 
 func (a *API) routes() map[string]http.HandlerFunc {

@@ -93,6 +93,7 @@ func (a *API) changeProvider(r *http.Request, name string, edit func(*state.Chan
 	if p := v.Config.Providers.Find(name); p != nil {
 		result.Disabled = p.Disabled
 		result.HasAPIKey = p.APIKey != ""
+		result.KeySource = config.KeySource(p.APIKey)
 	}
 	return result, nil
 }
@@ -112,6 +113,10 @@ func (a *API) addProvider(r *http.Request, in api.NewProvider) (result api.Provi
 		if old := c.Providers.Find(in.Name); old != nil && in.CreateOnly {
 			return refuse(http.StatusConflict, "a provider %q already exists; edit it, or replace it with --force", in.Name)
 		} else if old != nil {
+			// Leaving the key out is no wish to lose it, but it must not follow to another origin.
+			if added.APIKey == "" && !added.KeyOptional && added.Origin() == old.Completed(old.Name).Origin() {
+				added.APIKey = old.APIKey
+			}
 			*old = *added
 			return nil
 		}

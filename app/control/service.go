@@ -42,14 +42,13 @@ func codexStatus(v *state.View) api.CodexStatus {
 	c := &v.Codex
 	return api.CodexStatus{
 		Path: c.Install.Path, Version: c.Version, Home: string(c.Home), Login: string(c.Login),
-		Routing: v.Routing(), Wired: c.Wired, DefaultModel: c.DefaultModel,
+		Routing: v.Routing(), Wired: c.Wired, Held: c.Settings.Held, DefaultModel: c.DefaultModel,
 	}
 }
 
 func (a *API) serviceProblems(v *state.View) []api.Problem {
 	if !v.Live {
-		fix := messages.NewFix(messages.StartService, "ocx service install")
-		return []api.Problem{messages.New(api.Warning, messages.ServiceDown, fix, v.Codex.DefaultModel)}
+		return []api.Problem{diagnose.ServiceDown(v)}
 	}
 	if err := a.Activity.Problem(); err != nil {
 		return []api.Problem{messages.New(api.Warning, messages.ActivityUnavailable, nil, "", err.Error())}
@@ -118,14 +117,21 @@ func wiringRefusal(v *state.View) error {
 	return err
 }
 
-func (a *API) stop(*http.Request) (api.Stopped, error) {
-	if a.Stop == nil {
-		return api.Stopped{Success: true, Message: "opencodex was not running. Codex is not wired to it."}, a.Store.View().Codex.WireErr
+func (a *API) stop(r *http.Request) (api.Stopped, error) {
+	v := a.Store.View()
+	switch {
+	case a.Stop == nil:
+		return api.NewStopped("opencodex was not running. Codex is not wired to it.", diagnose.Takeover(v)), v.Codex.WireErr
+	case r.URL.Query().Get("handover") == "true":
+		if err := a.Stop(wiring.HandOver); err != nil {
+			return api.Stopped{}, fmt.Errorf("opencodex keeps running, because it could not start again: %w", err)
+		}
+		return api.NewStopped("opencodex has stopped, and Codex waits for it to start again.", ""), nil
 	}
-	if err := a.Stop(); err != nil {
-		return api.Stopped{}, fmt.Errorf("opencodex has stopped, but Codex could not be restored: %w", err)
+	if err := a.Stop(wiring.Restore); err != nil {
+		return api.Stopped{}, fmt.Errorf("opencodex keeps running, because Codex could not be restored: %w", err)
 	}
-	return api.Stopped{Success: true, Message: "opencodex has stopped, and Codex is restored."}, nil
+	return api.NewStopped("opencodex has stopped, and Codex is restored.", diagnose.Takeover(v)), nil
 }
 
 func (a *API) updateCodex(_ *http.Request, in api.CodexUpdate) (api.Changed[api.CodexStatus], error) {
@@ -151,6 +157,9 @@ func (a *API) updateCodex(_ *http.Request, in api.CodexUpdate) (api.Changed[api.
 	}
 	if err != nil {
 		return api.Changed[api.CodexStatus]{}, err
+	}
+	if takeover := diagnose.Takeover(v); in.Routing.Present && !v.Routing() && takeover != "" {
+		out.Warnings = append([]string{takeover}, out.Warnings...)
 	}
 	return api.Changed[api.CodexStatus]{Outcome: out, Value: codexStatus(v)}, nil
 }

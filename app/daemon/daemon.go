@@ -22,7 +22,6 @@ import (
 	"opencodex/app/config"
 	"opencodex/app/control"
 	"opencodex/app/peer"
-	"opencodex/app/setting"
 	"opencodex/app/state"
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
@@ -69,14 +68,17 @@ type daemon struct {
 	api    http.Handler
 
 	stopping atomic.Bool
-	// withdraw restores Codex and gives up the port and the lock, once.
-	withdraw func() error
+	// leaving makes those who would end the service take turns. withdrawn is set once one has.
+	leaving          sync.Mutex
+	withdrawn        bool
+	noteUpgradeWaits sync.Once
 	// end makes Run return.
 	end context.CancelCauseFunc
 }
 
-// Run serves until ctx ends or the service is told to stop. Codex points at it
-// only in between: it binds first, and every return leaves Codex restored.
+// Run serves until ctx ends or the service is told to stop. It binds before it wires
+// Codex, and every return leaves Codex restored, held or handed over. Ending ctx with
+// a cause of its own means that nobody asked for the end.
 func Run(ctx context.Context, options Options) error {
 	nativeURL, err := nativeStandIn()
 	if err != nil {
@@ -89,14 +91,13 @@ func Run(ctx context.Context, options Options) error {
 	}
 	ctx, d.end = context.WithCancelCause(ctx)
 	defer d.end(nil)
-	d.withdraw = sync.OnceValue(d.release)
 	d.activity = activity.Open(activityPath(d.Dir), d.events.Publish)
 	d.load = newLoad(d.activity, func() { d.proxy.Release() }, func() { d.store.Discover(listsMaxAge) })
 	defer d.load.stop()
 	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, d.load)
 	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
 	gate.Open = http.HandlerFunc(d.serveHealth)
-	gate.Proxy = d.afterSync(func() http.Handler { return d.proxy })
+	gate.Proxy = d.afterSync(func() http.Handler { return d.load.around(d.proxy) })
 	gate.API = d.afterSync(func() http.Handler { return d.api })
 	d.serve(gate)
 
@@ -104,8 +105,8 @@ func Run(ctx context.Context, options Options) error {
 	d.load.settle()
 	paceCollector(ctx)
 	d.watch(ctx)
-	err = d.withdraw()
 	cause := context.Cause(ctx)
+	err = d.withdraw(d.leavingFor(cause))
 	if !errors.Is(cause, errServing) && !errors.Is(cause, ErrUpgraded) {
 		cause = nil
 	}
@@ -141,8 +142,14 @@ func nativeStandIn() (string, error) {
 }
 
 // claim takes the service lock and the port. If it cannot have the port, it
-// takes away any wiring that a crash left.
+// settles any wiring that was left for it.
 func (d *daemon) claim(ctx context.Context) (*control.Gate, error) {
+	if _, running := d.Dir.Running(); !running {
+		if err := d.Dir.CheckWritable(); err != nil {
+			_, leaveErr := wiring.Leave(d.Codex, "", wiring.AfterFailure(d.Dir))
+			return nil, errors.Join(err, leaveErr)
+		}
+	}
 	unlockState, err := d.Dir.LockState(ctx)
 	if err != nil {
 		return nil, err
@@ -158,9 +165,9 @@ func (d *daemon) claim(ctx context.Context) (*control.Gate, error) {
 	gate, err := d.bind(ctx)
 	if err != nil {
 		d.closeListeners()
-		_, unwireErr := wiring.Unwire(d.Codex, "")
+		_, leaveErr := wiring.Leave(d.Codex, "", wiring.AfterFailure(d.Dir))
 		d.unlock()
-		return nil, errors.Join(err, unwireErr)
+		return nil, errors.Join(err, leaveErr)
 	}
 	return gate, nil
 }
@@ -207,15 +214,7 @@ func (d *daemon) open(gate *control.Gate, nativeURL string) {
 	})
 	d.api = (&control.API{
 		Store: d.store, Activity: d.activity, Events: &d.events, Dir: d.Dir, Version: d.Version, Port: d.runtime.Port,
-		Stop: func() error {
-			defer d.end(nil)
-			err := d.withdraw()
-			// So that whoever asked finds the state directory at rest.
-			if d.load.idle() {
-				_ = d.activity.Close() // a log that cannot be written does not fail a stop
-			}
-			return err
-		},
+		Stop: d.stop,
 	}).Handler()
 	close(d.synced)
 	if d.OnReady != nil {
@@ -228,45 +227,4 @@ func (d *daemon) afterSync(next func() http.Handler) http.Handler {
 		<-d.synced
 		next().ServeHTTP(w, r)
 	})
-}
-
-// release lets a successor start while our streams still run.
-func (d *daemon) release() error {
-	d.stopping.Store(true)
-	if unlockState, err := d.Dir.LockState(context.Background()); err == nil {
-		defer unlockState()
-	}
-	_ = d.store.Close(nil)
-	_, err := wiring.Unwire(d.Codex, d.runtime.URL())
-	d.closeListeners()
-	d.server.SetKeepAlivesEnabled(false)
-	d.proxy.BeginDrain()
-	d.unlock()
-	d.events.Close()
-	return err
-}
-
-func (d *daemon) closeListeners() {
-	for _, listener := range d.listeners {
-		_ = listener.Close() // it is not used again
-	}
-}
-
-func (d *daemon) drain() {
-	ctx, cancel := context.WithTimeout(context.Background(), setting.Milliseconds(d.store.View().Config.ShutdownTimeoutMs))
-	defer cancel()
-	go func() {
-		select {
-		case <-d.Hurry:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	notice := time.AfterFunc(time.Second, func() {
-		slog.Info("Codex is restored; waiting for running streams to finish (interrupt again to cut them)")
-	})
-	defer notice.Stop()
-	_ = d.server.Shutdown(ctx) // what is left is cut below
-	d.proxy.Drain(ctx)
-	_ = d.server.Close() // its listeners are closed already
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"net/http"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -59,12 +60,23 @@ func (l *load) End(r *record.Record) {
 	}
 }
 
+// around restarts the wait for rest when a connection ends, as one can hold much memory
+// and make no request: a refused body, or a WebSocket that was idle for long.
+func (l *load) around(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer l.restIn(restAfter)
+		next.ServeHTTP(w, r)
+	})
+}
+
 // settle frees what the start needed, once its providers have had time to answer.
-func (l *load) settle() {
+func (l *load) settle() { l.restIn(time.Second) }
+
+func (l *load) restIn(wait time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.running == 0 {
-		l.rest.Reset(time.Second)
+		l.rest.Reset(wait)
 	}
 }
 

@@ -8,12 +8,13 @@ import (
 	"opencodex/app/activity"
 	"opencodex/app/control"
 	"opencodex/app/state"
+	"opencodex/app/wiring"
 	"opencodex/internal/home"
 )
 
 // Offline answers calls of the API in this process while no service runs. They
 // take the same path, under the state lock, and never wire Codex: if a crash left
-// it wired, they restore it.
+// it wired, they restore or hold it.
 type Offline struct{ Options }
 
 // RoundTrip answers one call. It fails with home.ErrRunning if a service has started.
@@ -27,7 +28,7 @@ func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, home.ErrRunning
 	}
 	quick := r.URL.Path == "/api/v2" || r.URL.Path == "/api/stop"
-	store := state.Open(state.Options{Dir: o.Dir, Codex: o.Codex, Version: o.Version, Quick: quick})
+	store := state.Open(state.Options{Dir: o.Dir, Codex: o.Codex, Version: o.Version, Quick: quick, Leaving: o.leavingFor(r)})
 	defer func() { _ = store.Close(nil) }() // with nothing to leave, it cannot fail
 	records := activity.Open(activityPath(o.Dir), nil)
 	defer records.Close()
@@ -37,6 +38,16 @@ func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
 	(&control.API{Store: store, Activity: records, Events: events, Dir: o.Dir, Version: o.Version}).Handler().ServeHTTP(answer, r)
 	answer.Body = io.NopCloser(&answer.Buffer)
 	return &answer.Response, nil
+}
+
+func (o Offline) leavingFor(r *http.Request) wiring.Leaving {
+	switch {
+	case r.URL.Path == "/api/stop" && r.URL.RawQuery == "":
+		return wiring.Restore
+	case o.Dir.Attended():
+		return wiring.HandOver
+	}
+	return wiring.Hold
 }
 
 type recorder struct {

@@ -46,7 +46,7 @@ func (d *daemon) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case event := <-watcher.Events:
-			if w.files[event.Name] {
+			if w.files[event.Name] || d.Codex.IsProfile(event.Name) {
 				edited.Reset(editSettles)
 			} else if w.programDirs[filepath.Dir(event.Name)] || w.programDirs[event.Name] {
 				installed.Reset(installSettles)
@@ -54,8 +54,8 @@ func (d *daemon) watch(ctx context.Context) {
 		case <-watcher.Errors:
 			edited.Reset(editSettles) // events were lost
 		case <-installed.C:
-			if d.endForProgram() {
-				return
+			if d.endForProgram(ctx) {
+				installed.Reset(retryEvery)
 			}
 			edited.Reset(0)
 		case <-edited.C:

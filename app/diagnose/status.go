@@ -58,6 +58,9 @@ func Settings(v *state.View) []api.Problem {
 	if !slices.Contains([]string{"", "localhost", "127.0.0.1", "::1"}, v.Config.Hostname) {
 		f.add(api.Notice, messages.HostnameIgnored, nil, "config.json", v.Config.Hostname)
 	}
+	if v.StaleKeys > 0 {
+		f.add(api.Warning, messages.KeysLeft, messages.NewFix(messages.TryAgain, "ocx sync"), "")
+	}
 	var names, reasons []string
 	for _, p := range v.Snapshot.Providers {
 		if p.Unsupported != "" && !p.Config.Disabled {

@@ -14,6 +14,7 @@ const (
 	NoModel             ID = "no_model"
 	ServiceDown         ID = "service_down"
 	CodexHeld           ID = "service_down/held"
+	CodexOnItsOwn       ID = "service_down/plain"
 	PickerStale         ID = "restart_needed"
 	CatalogStale        ID = "restart_needed/catalog"
 	ProxyCatchesLocal   ID = "proxy_catches_loopback"
@@ -31,10 +32,11 @@ var serviceWords = map[ID]Wording{
 		"The TypeScript opencodex is still running (pid %[2]s)",
 		"Stop it with its own `ocx service uninstall` and `ocx stop`; this one then takes over.",
 	},
-	WiringFailed: {"Codex could not be connected", "%[2]s"},
-	RoutingOff:   {"Codex is not routed through opencodex", "Your settings are kept, and apply again when routing is on."},
-	NoModel:      {"Codex has no model to run on", "Sign in with `codex login`, or add a provider."},
-	ServiceDown:  {"opencodex is not running", "Codex goes straight to OpenAI, on %[1]s."},
+	WiringFailed:  {"Codex could not be connected", "%[2]s"},
+	RoutingOff:    {"Codex is not routed through opencodex", "Your settings are kept, and apply again when routing is on."},
+	NoModel:       {"Codex has no model to run on", "Sign in with `codex login`, or add a provider."},
+	ServiceDown:   {"opencodex is not running", "Codex goes straight to OpenAI, on %[1]s."},
+	CodexOnItsOwn: {"opencodex is not running", ""},
 	CodexHeld: {
 		"opencodex is not running",
 		"Codex’s default model, %[1]s, needs it, so Codex sends nothing. Start it, or give Codex back to OpenAI with `ocx stop`.",

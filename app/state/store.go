@@ -33,6 +33,8 @@ type Options struct {
 	Version string
 	// BaseURL is where the service listens. Without one the store never wires.
 	BaseURL string
+	// Leaving is what becomes of wiring that the store finds and cannot serve.
+	Leaving wiring.Leaving
 	// SecretURL means that BaseURL must be kept from other users.
 	SecretURL bool
 	// NativeURL, if set, stands in for OpenAI.
@@ -48,6 +50,7 @@ type Options struct {
 type Store struct {
 	options   Options
 	secrets   config.Secrets
+	keychain  config.Keychain
 	lists     *discovery.Lists
 	inspector *wiring.Inspector
 	view      atomic.Pointer[View]
@@ -77,6 +80,7 @@ type Store struct {
 // Open reads the settings and syncs. A broken file shows in the View.
 func Open(options Options) *Store {
 	s := &Store{options: options, config: config.Defaults(), memory: wiring.Recall(options.Dir), asking: map[string]chan struct{}{}}
+	s.keychain = config.Keychain{Dir: options.Dir}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.lists = discovery.Open(options.Dir, s.onListAnswered)
 	s.inspector = &wiring.Inspector{Dir: options.Dir, Codex: options.Codex, Version: options.Version, Quick: options.Quick}
@@ -98,7 +102,7 @@ func (s *Store) Reload() *View {
 
 // Sync is Reload that also asks Codex for its login and the providers for their models.
 func (s *Store) Sync(ctx context.Context) (view *View, catalogChanged bool) {
-	_, _ = s.loadConfig() // the view shows a failure
+	s.sweepKeys() // it reads the settings too
 	before := s.refresh(true)
 	await(ctx, s.Discover(0))
 	view = s.View()

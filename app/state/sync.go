@@ -52,8 +52,16 @@ func samePicker(a, b *catalog.Catalog) bool {
 // unwire takes away wiring that nobody serves.
 func (s *Store) unwire(v *View) {
 	c := &v.Codex
-	if c.Settings.Wired || c.SettingsErr != nil {
-		v.Changed, c.WireErr = wiring.Unwire(c.Home, s.options.BaseURL)
+	how := s.options.Leaving
+	if !v.Routing() {
+		how = wiring.Restore
+	}
+	if c.Settings.Wired || c.SettingsErr != nil || how == wiring.Restore {
+		v.Changed, c.WireErr = wiring.Leave(c.Home, s.options.BaseURL, how)
+	}
+	if v.Changed {
+		now, _ := c.Home.Read() // it was read a moment ago
+		c.Settings.Held = now.Held
 	}
 }
 
@@ -70,6 +78,7 @@ func (s *Store) wire(v *View) {
 	v.Changed, c.WireErr = c.Home.Wire(v.wiring(s.options.BaseURL))
 	stillWired := c.Settings.Wired && c.Settings.BaseURL == s.options.BaseURL && !errors.Is(c.WireErr, codex.ErrForeign)
 	c.Wired = c.WireErr == nil || stillWired
+	c.Settings.Held = c.Settings.Held && !c.Wired
 	if c.Wired {
 		v.memory.Keep(s.options.Dir, s.memory)
 		s.memory = v.memory
@@ -80,12 +89,17 @@ func (s *Store) wire(v *View) {
 func (v *View) wiring(baseURL string) codex.Wiring {
 	w := codex.Wiring{
 		BaseURL:        baseURL,
-		OwnProvider:    v.ownProvider(),
 		WebSockets:     v.Snapshot.WebSockets,
 		Routed:         v.Routed,
 		SuppressV2Flag: v.Config.NeedsV1(),
 		SubagentModel:  v.Codex.SubagentModel,
 		SubagentEffort: string(v.Codex.SubagentEffort),
+	}
+	switch {
+	case v.ownProvider():
+		w.Provider = codex.ProviderSelected
+	case v.memory.OwnProviderUsed:
+		w.Provider = codex.ProviderKept
 	}
 	if v.routedOnly() {
 		w.DefaultModel = v.Codex.DefaultModel

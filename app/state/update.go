@@ -3,7 +3,7 @@ package state
 import (
 	"errors"
 	"fmt"
-	"log/slog"
+	"slices"
 
 	"opencodex/app/codex"
 	"opencodex/app/config"
@@ -55,8 +55,11 @@ func (s *Store) Update(edit func(*Change) error) (before, after *View, err error
 		return nil, nil, Invalid{err}
 	}
 
-	s.keepKeys(old, change.Config)
-	if err := s.save(old, change); err != nil {
+	err = s.keepKeys(old, change)
+	if err == nil {
+		err = s.save(old, change)
+	}
+	if err != nil {
 		s.forgetKeys(change.Config, old)
 		return nil, nil, err
 	}
@@ -111,26 +114,40 @@ func (s *Store) save(old *config.Config, change *Change) error {
 	return nil
 }
 
-// keepKeys moves each key that is new in next to the keychain, if there is one.
-func (s *Store) keepKeys(old, next *config.Config) {
-	for _, p := range next.Providers {
-		if was := old.Providers.Find(p.Name); next.Keychain && (was == nil || was.APIKey != p.APIKey) {
-			p.APIKey = s.secrets.Keep(p.Name, p.APIKey)
-		}
+// keepKeys moves each key that is new, or was given again, to the keychain if there is one.
+func (s *Store) keepKeys(old *config.Config, change *Change) error {
+	if !change.Config.Keychain {
+		return nil
 	}
+	for _, p := range change.Config.Providers {
+		was := old.Providers.Find(p.Name)
+		if was != nil && was.APIKey == p.APIKey && !slices.Contains(change.GivenKeys, p.APIKey) {
+			continue
+		}
+		reference, err := s.keychain.Keep(p.Name, p.APIKey)
+		if err != nil {
+			return FileError{err}
+		}
+		p.APIKey = reference
+	}
+	return nil
 }
 
-// forgetKeys deletes the keychain's entries that only dropped refers to.
+// forgetKeys deletes the keychain's entries that only dropped refers to, and any that earlier changes could not.
 func (s *Store) forgetKeys(dropped, kept *config.Config) {
-	inUse := map[string]bool{}
-	for _, p := range kept.Providers {
-		inUse[p.APIKey] = true
-	}
 	for _, p := range dropped.Providers {
-		if !inUse[p.APIKey] {
-			if err := s.secrets.Forget(p.APIKey); err != nil {
-				slog.Warn("an old key stays in the keychain", "provider", p.Name, "error", err)
-			}
+		if !slices.ContainsFunc(kept.Providers, func(other *config.Provider) bool { return other.APIKey == p.APIKey }) {
+			s.keychain.Discard(p.APIKey)
 		}
+	}
+	s.keychain.Sweep(kept)
+}
+
+// sweepKeys tries again to delete the entries that are stale.
+func (s *Store) sweepKeys() {
+	s.updating.Lock()
+	defer s.updating.Unlock()
+	if settings, err := s.loadConfig(); err == nil {
+		s.keychain.Sweep(settings)
 	}
 }

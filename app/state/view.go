@@ -31,6 +31,8 @@ type View struct {
 	// OmittedCombos says why a combo is not in the catalog.
 	OmittedCombos map[string]error
 	Codex         Codex
+	// StaleKeys counts the old keys that a locked keychain still holds.
+	StaleKeys int
 	// Live means that a service is listening.
 	Live bool
 	// Changed means that this sync wrote to Codex's files.
@@ -104,10 +106,13 @@ func (s *Store) build(facts wiring.Facts) *View {
 		Codex:         Codex{Facts: facts},
 		Live:          s.options.BaseURL != "",
 		Lists:         s.lists.Follow(c.Providers.Routed()),
+		StaleKeys:     s.keychain.Stale(),
 		OmittedCombos: map[string]error{},
 		Snapshot:      &proxy.Snapshot{Settings: routeSettings(c), WebSockets: c.WebSockets, NativeURL: s.options.NativeURL},
 		memory:        s.memory,
 	}
+	// A thread that was begun while Codex was held has our provider.
+	v.memory.OwnProviderUsed = v.memory.OwnProviderUsed || facts.Settings.Held
 	v.Snapshot.Upstream.HeaderTimeout = setting.Milliseconds(c.ConnectTimeoutMs)
 	v.Snapshot.Upstream.StallTimeout = time.Duration(c.StallTimeoutSec) * time.Second
 	v.Snapshot.Upstream.Network, v.NetworkErr = s.network.get(c, &s.secrets)

@@ -14,6 +14,8 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
+	"opencodex/app/config"
+	"opencodex/internal/home"
 )
 
 // ErrRival reports that Codex is wired to a service of another state directory.
@@ -22,14 +24,37 @@ var ErrRival = errors.New("another opencodex has Codex wired")
 // Files returns the names of what this package keeps in the state directory.
 func Files() []string { return []string{probeFile, accountFile, standInFile, workerFile} }
 
-// Unwire restores Codex, unless a running service other than the one at ownURL
-// has wired it.
-func Unwire(codexHome codex.Home, ownURL string) (changed bool, err error) {
-	settings, _ := codexHome.Read() // Restore reports what matters to it
-	if settings.Predecessor != 0 || Rival(settings, ownURL) != nil {
+// Leaving is what becomes of Codex's wiring when no service is behind it.
+type Leaving int
+
+// The ways to leave.
+const (
+	// Hold keeps a routed default model from OpenAI. It follows an end that nobody asked for.
+	Hold Leaving = iota
+	// Restore gives Codex back as it was.
+	Restore
+	// HandOver leaves the wiring to the service that comes next.
+	HandOver
+)
+
+// Leave settles Codex's wiring, unless a running service other than the one at ownURL has it.
+func Leave(codexHome codex.Home, ownURL string, how Leaving) (changed bool, err error) {
+	settings, _ := codexHome.Read() // the edit reports what matters to it
+	switch {
+	case how == HandOver, settings.Predecessor != 0, Rival(settings, ownURL) != nil:
 		return false, nil
+	case how == Hold:
+		return codexHome.Hold()
 	}
 	return codexHome.Restore()
+}
+
+// AfterFailure returns how to leave when the service of dir has died or cannot start.
+func AfterFailure(dir home.Dir) Leaving {
+	if settings, err := config.Load(dir.Config()); err == nil && !settings.Integrations.Codex {
+		return Restore
+	}
+	return Hold
 }
 
 // Rival returns an ErrRival if another service has Codex wired and still answers. That

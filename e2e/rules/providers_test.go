@@ -138,7 +138,7 @@ func TestHelperModelsWorkWithNoAccount(t *testing.T) {
 	equal(t, "the default model of the default provider", w.codexConfig().Model, "b/other")
 	w.SignIn(rig.ChatGPT)
 	rig.Eventually(t, "the wiring follows the sign-in", func() bool { return w.codexConfig().BaseURL != "" })
-	lacks(t, w.Read(w.ConfigTOML()), "model_provider")
+	lacks(t, w.Read(w.ConfigTOML()), "model_provider =")
 }
 
 func TestHandEditIsPickedUpAndCompletionKnowsTheModels(t *testing.T) {

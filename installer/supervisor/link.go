@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"sync"
 
@@ -36,12 +37,24 @@ type Link struct {
 	once sync.Once
 }
 
-// NewLink takes the service's standard input and output. It calls stop when the
-// supervisor asks for that or dies, so that no service runs unwatched.
-func NewLink(in io.Reader, out io.Writer, stop func()) *Link {
+// ErrOrphaned is why a service ends whose supervisor has died.
+var ErrOrphaned = errors.New("the supervisor has died")
+
+func askToStop(lifeline io.WriteCloser) {
+	_, _ = io.WriteString(lifeline, "stop\n") // the service may be gone
+	_ = lifeline.Close()
+}
+
+// NewLink takes the service's standard input and output. It calls stop when the supervisor
+// asks for that, or with ErrOrphaned when it dies, so that no service runs unwatched.
+func NewLink(in io.Reader, out io.Writer, stop func(cause error)) *Link {
 	go func() {
-		_, _ = io.Copy(io.Discard, in) // any end of it means the same
-		stop()
+		said, _ := io.Copy(io.Discard, in) // any end of it means the same
+		if said == 0 {
+			stop(ErrOrphaned)
+		} else {
+			stop(nil)
+		}
 	}()
 	return &Link{out: out}
 }

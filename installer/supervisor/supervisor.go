@@ -34,7 +34,7 @@ const (
 
 // The supervisor's files in the state directory.
 const (
-	lockFile    = "supervisor.lock"
+	lockFile    = home.SupervisorLock
 	failureFile = "service-failure"
 )
 
@@ -46,13 +46,14 @@ type Options struct {
 	Dir home.Dir
 	// Command runs the service, which reports through a Link.
 	Command []string
-	// Restore takes away the wiring that a dead service left.
-	Restore func(context.Context) error
+	// Restore and Hold settle the wiring that a dead service left: the first if the
+	// user has asked for the end, and the second if not.
+	Restore, Hold func(context.Context) error
 }
 
 // Run keeps the service up until that is stopped or ctx ends, and does nothing if
 // the directory has a service or a supervisor. If the service cannot start or keeps
-// crashing, Run restores Codex and returns the cause, which Failure then gives too.
+// crashing, Run calls Hold and returns the cause, which Failure then gives too.
 func Run(ctx context.Context, o Options) error {
 	log, err := OpenLog(o.Dir)
 	if err != nil {
@@ -72,7 +73,7 @@ func Run(ctx context.Context, o Options) error {
 	ClearFailure(o.Dir)
 	debug.SetGCPercent(-1) // we allocate next to nothing, and the collector would wake every two minutes
 	if err = o.keepUp(ctx, log); err != nil {
-		err = errors.Join(err, o.Restore(context.WithoutCancel(ctx)))
+		err = errors.Join(err, o.Hold(context.WithoutCancel(ctx)))
 		slog.New(slog.NewTextHandler(log, nil)).Error("giving up", "cause", err)
 		RecordFailure(o.Dir, err)
 	}
@@ -119,7 +120,7 @@ func (o Options) runOnce(ctx context.Context, log *Log) ending {
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return ending{refused, err.Error()}
 	}
-	defer context.AfterFunc(ctx, func() { _ = lifeline.Close() })()
+	defer context.AfterFunc(ctx, func() { askToStop(lifeline) })()
 	debug.FreeOSMemory()
 	if end, said := readEnding(bufio.NewReader(reports)); said {
 		go func() { _ = cmd.Wait() }() // it has said how it ended
@@ -131,12 +132,7 @@ func (o Options) runOnce(ctx context.Context, log *Log) ending {
 }
 
 // Running reports whether the directory has a supervisor.
-func Running(dir home.Dir) bool {
-	probe := flock.New(dir.File(lockFile), flock.SetFlag(os.O_RDONLY))
-	free, err := probe.TryRLock()
-	_ = probe.Close() // nothing was written
-	return err == nil && !free
-}
+func Running(dir home.Dir) bool { return home.Locked(dir.File(lockFile)) }
 
 // Failure returns why the last supervisor gave up, or "" if it did not.
 func Failure(dir home.Dir) string {

@@ -91,10 +91,41 @@ func (d Dir) Running() (Runtime, bool) {
 	if err != nil || json.Unmarshal(data, &r) != nil {
 		return r, false
 	}
-	probe := flock.New(d.File("service.lock"))
+	return r, Locked(d.File("service.lock"))
+}
+
+// The locks of those who start the service.
+const (
+	// LaunchLock is held by a command that starts, restarts or removes it.
+	LaunchLock = "launch.lock"
+	// SupervisorLock is held by the process that starts it again when it ends.
+	SupervisorLock = "supervisor.lock"
+)
+
+// Attended reports whether somebody is about to start the service, if it is not running.
+// Codex's wiring is then theirs to settle.
+func (d Dir) Attended() bool { return Locked(d.File(LaunchLock)) || Locked(d.File(SupervisorLock)) }
+
+// Locked reports whether a process holds the lock at path.
+func Locked(path string) bool {
+	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	free, err := probe.TryRLock()
 	_ = probe.Close() // nothing was written
-	return r, err == nil && !free
+	return err == nil && !free
+}
+
+// CheckWritable reports why a service could not keep its files in the directory.
+func (d Dir) CheckWritable() error {
+	err := d.Create()
+	if err == nil {
+		path := d.File(".write-test")
+		err = os.WriteFile(path, []byte("opencodex\n"), 0o600)
+		_ = os.Remove(path) // it may not have been made
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s cannot be written to (%w); make it writable, free some space, or set OPENCODEX_HOME", d, failure.Err)
+	}
+	return err
 }
 
 // ErrRunning reports that a service already runs on the directory.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"github.com/gofrs/flock"
+
+	"opencodex/internal/home"
 )
 
 // Role is one of the app's two processes.
@@ -39,10 +41,7 @@ func (d *Desktop) Claim(role Role) (release func(), err error) {
 
 // Taken reports whether a process has the role.
 func (d *Desktop) Taken(role Role) bool {
-	probe := flock.New(d.file(string(role) + ".lock"))
-	free, err := probe.TryRLock()
-	_ = probe.Close() // nothing was written
-	return err == nil && !free
+	return home.Locked(d.file(string(role) + ".lock"))
 }
 
 // Signal is a message from one of the app's processes to the others.

@@ -139,15 +139,22 @@ type Line struct {
 
 // Cut removes the line of a root key, for Paste to put back.
 func (d *Document) Cut(name string) Line {
+	line := d.Line(name)
+	if e, ok := d.find(Key{name}); ok && line.Text != "" {
+		d.touched = append(d.touched, e.key)
+		d.removeLines(d.lineStart(e.start), d.nextLine(e.end))
+	}
+	return line
+}
+
+// Line returns what Cut would, and leaves it in place.
+func (d *Document) Line(name string) Line {
 	e, ok := d.find(Key{name})
 	if !ok || e.isHeader() {
 		return Line{}
 	}
 	from := d.lineStart(e.start)
-	line := Line{Text: d.text[from:e.end] + d.rest(e.end), Number: d.lineNumber(from)}
-	d.touched = append(d.touched, e.key)
-	d.removeLines(from, d.nextLine(e.end))
-	return line
+	return Line{Text: d.text[from:e.end] + d.rest(e.end), Number: d.lineNumber(from)}
 }
 
 // Value returns the value on the line, or "" if it is not one key and its value.
