@@ -154,12 +154,13 @@ func (s *story) pick(t *rapid.T) {
 		models = append(models, "acme/large", "fast")
 	}
 	picked := oneOf(t, "picked", models...)
-	if meaning(t, configOf(t, s.home))["model"] == picked {
+	d, err := s.home.load()
+	must(t, err)
+	if d.journal.Parked.Text != "" && d.journal.Displaced.Value().Text() == picked {
 		return // the file shows no choice
 	}
 	s.own.Model = picked
-	doc, err := tomledit.Parse([]byte(configOf(t, s.home)))
-	must(t, err)
+	doc := d.doc
 	doc.Set(keyModel, tomledit.String(s.own.Model))
 	config, err := doc.Result()
 	must(t, err)

@@ -192,10 +192,10 @@ func TestARoutedModelIsParked(t *testing.T) {
 		expectConfig(t, h, picked)
 
 		restore(t, h)
-		rewrite(t, h, "b = 2", "model = 'gpt-6-sol'")
+		rewrite(t, h, "gpt-5.5", "gpt-6-sol")
 		wire(t, h, w)
 		restore(t, h)
-		expectOnlyConfig(t, h, "a = 1\nmodel = 'gpt-6-sol'\n")
+		expectOnlyConfig(t, h, "a = 1\nmodel = 'gpt-6-sol' # why\nb = 2\n")
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -64,14 +63,9 @@ func TestCrashLoopEndsWithCodexRestoredAndTheCause(t *testing.T) {
 func TestServiceDoesNotOutliveItsSupervisor(t *testing.T) {
 	w := newWorld(t)
 	w.ocx("ensure")
-	_, rest, _ := strings.Cut(w.Read(procFile(w.status().PID, "status")), "PPid:")
-	parent, err := strconv.Atoi(strings.Fields(rest)[0])
-	w.check(err)
-	has(t, w.Read(procFile(parent, "cmdline")), w.State)
-	if !t.Failed() {
-		w.kill(parent)
-		w.wantDown()
-	}
+	parent := w.supervisor()
+	w.kill(parent)
+	w.wantDown()
 }
 
 func TestRestartNeitherWaitsForNorCutsAStream(t *testing.T) {

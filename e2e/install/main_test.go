@@ -19,7 +19,7 @@ import (
 	"opencodex/internal/fake"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.MainInNamespace(m) }
 
 const usersConfig = "# mine\nmodel_reasoning_effort = \"low\"\n"
 
@@ -204,3 +204,15 @@ func alive(pid int) bool {
 }
 
 func procFile(pid int, name string) string { return filepath.Join("/proc", strconv.Itoa(pid), name) }
+
+// supervisor returns the pid of the service's parent.
+func (w *world) supervisor() int {
+	w.t.Helper()
+	_, rest, _ := strings.Cut(w.Read(procFile(w.status().PID, "status")), "PPid:")
+	parent, err := strconv.Atoi(strings.Fields(rest)[0])
+	w.check(err)
+	if !strings.Contains(w.Read(procFile(parent, "cmdline")), w.State) {
+		w.t.Fatalf("process %d is not this world's supervisor", parent)
+	}
+	return parent
+}

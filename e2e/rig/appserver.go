@@ -113,13 +113,24 @@ type Thread struct {
 // Thread starts a thread on the model, or on Codex's default if that is empty.
 func (a *AppServer) Thread(model string) *Thread {
 	a.world.t.Helper()
+	return a.open("thread/start", threadParams{Model: model})
+}
+
+// Resume opens a stored thread.
+func (a *AppServer) Resume(id string) *Thread {
+	a.world.t.Helper()
+	return a.open("thread/resume", threadParams{Thread: id})
+}
+
+func (a *AppServer) open(method string, params threadParams) *Thread {
+	a.world.t.Helper()
 	var started struct {
 		Thread struct {
 			ID string `json:"id"`
 		} `json:"thread"`
 		Model string `json:"model"`
 	}
-	a.Call("thread/start", a.world.json(threadParams{Model: model}), &started)
+	a.Call(method, a.world.json(params), &started)
 	return &Thread{ID: started.Thread.ID, Model: started.Model, server: a}
 }
 

@@ -3,6 +3,7 @@ package rig
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +30,7 @@ func (w *World) CodexCommand(args ...string) *exec.Cmd {
 	// A file that is missing or broken names none, and Codex reports it better than we could.
 	content, _ := os.ReadFile(w.ConfigTOML())
 	_ = toml.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &config)
-	if config.BaseURL == "" {
+	if config.BaseURL == "" && w.systemConfig == "" {
 		settings = append(settings, "openai_base_url="+strconv.Quote(w.Native.URL))
 	}
 	var flags []string
@@ -41,7 +42,21 @@ func (w *World) CodexCommand(args ...string) *exec.Cmd {
 		flags = append(flags, args[i:i+2]...)
 		args = slices.Concat(args[:i], args[i+2:])
 	}
-	return w.Command(w.CodexPath, append(flags, args...)...)
+	if w.systemConfig == "" {
+		return w.Command(w.CodexPath, append(flags, args...)...)
+	}
+	const overlay = `mount -t overlay overlay -o "lowerdir=$0:/etc" /etc && exec "$@"`
+	return w.Command("unshare", slices.Concat([]string{"--mount", "sh", "-c", overlay, w.systemConfig, w.CodexPath}, flags, args)...)
+}
+
+// MakeNativeTheSystemDefault has Codex find the native fake in /etc/codex/config.toml, which
+// every other setting outranks. A request that would bypass us and reach OpenAI then reaches
+// the fake, whatever config.toml holds at that moment. The tests must run under MainInNamespace.
+func (w *World) MakeNativeTheSystemDefault() {
+	w.t.Helper()
+	w.systemConfig = w.t.TempDir()
+	w.check(os.Mkdir(filepath.Join(w.systemConfig, "codex"), 0o755))
+	w.Write(filepath.Join(w.systemConfig, "codex", "config.toml"), "openai_base_url = "+strconv.Quote(w.Native.URL)+"\n")
 }
 
 // Turn is how one run of `codex exec` went.

@@ -58,6 +58,28 @@ func Main(m *testing.M) {
 	_ = os.RemoveAll(buildDir())
 }
 
+// MainInNamespace is Main for tests that mount things. They run as the root of a user and
+// a mount namespace of their own, so that nobody else sees the mounts.
+func MainInNamespace(m *testing.M) {
+	const inside = "OCX_E2E_IN_NAMESPACE"
+	if os.Getenv(inside) != "" {
+		Main(m)
+		return
+	}
+	flags := []string{"--mount", "--map-root-user"}
+	if os.Getuid() == 0 {
+		flags = flags[:1]
+	}
+	cmd := exec.Command("unshare", append(flags, os.Args...)...)
+	cmd.Env = append(os.Environ(), inside+"=1")
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	if err := cmd.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "in a mount namespace:", err)
+		os.Exit(1)
+	}
+}
+
 var build = sync.OnceValues(func() (string, error) {
 	// Listing the sources tells go test's cache that the results depend on them.
 	for _, dir := range []string{"cmd", "app", "internal", "proxy", "installer", "assets"} {

@@ -67,6 +67,8 @@ type World struct {
 	t       testing.TB
 	deadEnd string // a loopback origin that refuses everything
 	service *process
+	// systemConfig, if set, is laid over /etc for Codex.
+	systemConfig string
 }
 
 // New makes a world, which is removed with all its processes when the test ends.

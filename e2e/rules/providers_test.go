@@ -137,8 +137,8 @@ func TestHelperModelsWorkWithNoAccount(t *testing.T) {
 	w.Ocx("provider", "set-default", "b")
 	equal(t, "the default model of the default provider", w.codexConfig().Model, "b/other")
 	w.SignIn(rig.ChatGPT)
-	rig.Eventually(t, "the wiring follows the sign-in", func() bool { return w.codexConfig().BaseURL != "" })
-	lacks(t, w.Read(w.ConfigTOML()), "model_provider =")
+	rig.Eventually(t, "the wiring follows the sign-in", func() bool { return !strings.Contains(w.Read(w.ConfigTOML()), "model_provider =") })
+	has(t, w.Read(w.ConfigTOML()), "[model_providers.opencodex]", "requires_openai_auth")
 }
 
 func TestHandEditIsPickedUpAndCompletionKnowsTheModels(t *testing.T) {

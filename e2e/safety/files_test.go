@@ -156,10 +156,12 @@ func TestAFullDisk(t *testing.T) {
 	rig.Eventually(t, "Codex is wired again", w.wired)
 
 	w.limit(unix.RLIMIT_FSIZE, 0)
-	if result := w.TryOcx("stop"); result.Code == 0 && w.wired() {
-		t.Errorf("a stop that could not restore Codex passed for a success: %v", result)
+	has(t, w.TryOcx("stop").Stderr, "keeps running", "file too large")
+	has(t, w.TryOcx("restart").Stderr, "keeps running", "file too large")
+	if got := w.Ask(w.p.Slug(), "hello"); !got.Completed() || !w.wired() {
+		t.Errorf("after a stop that could not restore Codex: %v", got.Response)
 	}
-	w.Wait()
+	w.Kill()
 	w.codexStarts()
 	saved := w.Read(w.ConfigJSON())
 	if result := w.Run(w.Command("sh", "-c", `ulimit -f 0; exec "$0" v2 mode default`, rig.Binary(t))); result.Code != 1 {
