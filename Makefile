@@ -80,4 +80,4 @@ fuzz:
 clean:
 	rm -rf bin dist
 
--include desktop.mk dist.mk
+-include desktop.mk dist.mk models.mk

@@ -60,10 +60,12 @@ func (v *View) isNative(slug string) bool {
 }
 
 func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
-	traits := p.Target(id).Traits
+	target := p.Target(id)
+	traits := target.Traits
 	model := catalog.Routed{
 		Provider: p.Name, ID: id, Window: traits.ContextWindow, InputLimit: traits.MaxInputTokens, Cap: v.Config.ContextCaps[p.Name],
 		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images, ToolSearch: traits.MaxTools > 0,
+		Assumed: !target.WindowStated,
 	}
 	for _, custom := range v.Config.CustomModels {
 		if custom.Provider == p.Name && custom.ModelID == id {

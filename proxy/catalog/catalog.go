@@ -62,6 +62,7 @@ type Row struct {
 	Window, RealWindow int
 	Images             bool
 
+	ceiling    int
 	inputLimit int
 	toolSearch bool
 	inAPI      bool

@@ -76,9 +76,7 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 	if r.DefaultEffort != "" {
 		b.Key("default_reasoning_level").String(string(r.DefaultEffort))
 	}
-	compactAt := r.Window * 9 / 10
-	b.Key("context_window").Int(r.Window).Key("max_context_window").Int(r.Window)
-	b.Key("auto_compact_token_limit").Int(min(compactAt, cmp.Or(r.inputLimit, compactAt)))
+	r.writeWindow(b)
 	b.Raw(`,"input_modalities":["text"`)
 	if r.Images {
 		b.Raw(`,"image"`)
@@ -97,6 +95,21 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 		b.Key("multi_agent_version").String(r.Surface)
 	}
 	b.Key("base_instructions").Text(prompt).Raw("}")
+}
+
+// writeWindow leaves out the limits that nobody stated. Codex then compacts at nine
+// tenths of the window in force, which may be the user's own.
+func (r *Row) writeWindow(b *rawjson.Builder) {
+	b.Key("context_window").Int(r.Window)
+	compactAt := r.inputLimit
+	if r.ceiling > 0 {
+		b.Key("max_context_window").Int(r.ceiling)
+		nearlyFull := r.ceiling * 9 / 10
+		compactAt = min(nearlyFull, cmp.Or(compactAt, nearlyFull))
+	}
+	if compactAt > 0 {
+		b.Key("auto_compact_token_limit").Int(compactAt)
+	}
 }
 
 func levelJSON(level effort.Level) rawjson.Value {

@@ -19,6 +19,8 @@ type Routed struct {
 	DisplayName string
 	// Window and InputLimit are 0 if unknown. Cap is 0 if there is none.
 	Window, InputLimit, Cap int
+	// Assumed marks a Window that neither the provider nor the user stated.
+	Assumed bool
 	// Efforts is nil if unknown, and empty for a model with no effort control.
 	Efforts       []effort.Level
 	DefaultEffort effort.Level
@@ -37,6 +39,15 @@ func (m Routed) Slug() string {
 func (m Routed) CappedWindow() int {
 	window := cmp.Or(m.Window, UnknownWindow)
 	return min(window, cmp.Or(m.Cap, window))
+}
+
+// ceiling returns the most that Codex's own model_context_window may make of the
+// window, or 0 for no limit. What we only assume never overrules the user.
+func (m Routed) ceiling() int {
+	if m.Window == 0 || m.Assumed {
+		return m.Cap
+	}
+	return m.CappedWindow()
 }
 
 func (c *Catalog) addRouted(m Routed, priority int) {
@@ -63,7 +74,7 @@ func newRoutedRow(m Routed, slug string, priority int) *Row {
 		Slug: slug, Provider: m.Provider, ID: m.ID, DisplayName: cmp.Or(m.DisplayName, slug), Priority: priority, Visible: true,
 		RealEfforts: m.Efforts, Efforts: withTopRungs(m.Efforts),
 		Window: m.CappedWindow(), RealWindow: m.Window, Images: m.Images,
-		inputLimit: m.InputLimit, toolSearch: m.ToolSearch, inAPI: true,
+		ceiling: m.ceiling(), inputLimit: m.InputLimit, toolSearch: m.ToolSearch, inAPI: true,
 	}
 	if m.Efforts == nil {
 		row.Efforts = effort.Ladder()
@@ -81,10 +92,13 @@ func newRoutedRow(m Routed, slug string, priority int) *Row {
 
 // Combine returns what a combo can promise: what all of its members can do.
 func Combine(members []Routed) Routed {
-	combo := Routed{Provider: ComboProvider, Images: true}
+	combo := Routed{Provider: ComboProvider, Assumed: true, Images: true}
 	reasons := false
 	for _, m := range members {
 		combo.Window = min(m.CappedWindow(), cmp.Or(combo.Window, m.CappedWindow()))
+		if m.ceiling() > 0 {
+			combo.Cap = min(m.ceiling(), cmp.Or(combo.Cap, m.ceiling()))
+		}
 		if m.InputLimit > 0 {
 			combo.InputLimit = min(m.InputLimit, cmp.Or(combo.InputLimit, m.InputLimit))
 		}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -69,7 +70,7 @@ func SplitResults(turn []llm.Block, imagesInResults bool) (results, rest []llm.B
 // OutputLimit returns the lower of the caller's limit and the model's, or 0.
 func (t Traits) OutputLimit(prompt *llm.Prompt) int {
 	if prompt.MaxOutputTokens > 0 && (t.MaxOutputTokens == 0 || prompt.MaxOutputTokens < t.MaxOutputTokens) {
-		return prompt.MaxOutputTokens
+		return min(prompt.MaxOutputTokens, cmp.Or(t.MaxOutputTokens, t.outputCeiling, prompt.MaxOutputTokens))
 	}
 	return t.MaxOutputTokens
 }

@@ -27,7 +27,24 @@ type Preset struct {
 	Models []string `json:"models,omitempty"`
 	// LoadedPath lists the windows that a local server has really loaded.
 	LoadedPath string `json:"loadedPath,omitzero"`
-	Traits     []Rule `json:"traits,omitempty"`
+	// Table is the service's name in the model table.
+	Table string `json:"table,omitzero"`
+	// Unpriced marks a subscription, or another service that does not charge the table's prices.
+	Unpriced bool `json:"unpriced,omitzero"`
+	// OtherAdapters are the further protocols that the service speaks.
+	OtherAdapters []OtherAdapter `json:"otherAdapters,omitempty"`
+	Traits        []Rule         `json:"traits,omitempty"`
+}
+
+// OtherAdapter is a protocol that a service speaks beside its preset's own.
+type OtherAdapter struct {
+	Adapter Protocol `json:"adapter"`
+	// Models are patterns of the ids that are asked in it, unless the model table knows better.
+	Models []string `json:"models,omitempty"`
+}
+
+func (p Preset) speaks(protocol Protocol) bool {
+	return p.Adapter == protocol || slices.ContainsFunc(p.OtherAdapters, func(other OtherAdapter) bool { return other.Adapter == protocol })
 }
 
 // Remedy is a change of traits that answers a provider's refusal.
@@ -81,13 +98,13 @@ func FindPreset(name string) (Preset, bool) {
 // presetFor recognises a service by its name, or else by its address. The file
 // always decides the address and the protocol.
 func presetFor(name string, c Config) Preset {
-	if p, ok := FindPreset(name); ok && p.Adapter == c.Adapter {
+	if p, ok := FindPreset(name); ok && p.speaks(c.Adapter) {
 		return p
 	}
 	var found Preset
 	for _, p := range known().Presets {
 		// A local port says nothing about what listens on it.
-		sameHost := p.Adapter == c.Adapter && !p.KeyOptional && strings.HasPrefix(p.BaseURL+"/", c.Origin()+"/")
+		sameHost := p.speaks(c.Adapter) && !p.KeyOptional && strings.HasPrefix(p.BaseURL+"/", c.Origin()+"/")
 		if sameHost && (found.ID == "" || p.BaseURL == c.BaseURL) {
 			found = p
 		}

@@ -22,6 +22,9 @@ type Traits struct {
 	ContextWindow   int `json:"contextWindow"`
 	MaxInputTokens  int `json:"maxInputTokens"`
 	MaxOutputTokens int `json:"maxOutputTokens"`
+	// outputCeiling is the most that a caller may ask for. Unlike MaxOutputTokens it is not
+	// sent unasked: many hosts refuse a limit that, with the prompt, is over the window.
+	outputCeiling int
 
 	// Efforts is nil if unknown, and empty for a model with no effort control.
 	Efforts       []effort.Level          `json:"efforts"`
