@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -82,13 +83,33 @@ func (x *exchange) run(ctx context.Context, work func(context.Context) error) {
 }
 
 func (x *exchange) admitAndExecute(ctx context.Context) error {
+	if x.facts.Child {
+		ctx, x.record.Interrupt = context.WithCancelCause(ctx)
+		defer x.record.Interrupt(nil)
+	}
 	if err := x.proxy.sink.Begin(x.record); err != nil {
+		if refusal := refusalOfStopped(err); refusal != nil {
+			return refusal
+		}
 		return &route.Refusal{Status: http.StatusForbidden, Code: "tree_limit", Message: err.Error(), Plain: true}
 	}
 	if x.plan.Refusal != nil {
 		return x.plan.Refusal
 	}
-	return x.execute(ctx)
+	err := x.execute(ctx)
+	if refusal := refusalOfStopped(context.Cause(ctx)); refusal != nil && err != nil {
+		return refusal
+	}
+	return err
+}
+
+// refusalOfStopped returns the final error for an agent that the user has stopped, or nil for any other cause.
+func refusalOfStopped(cause error) *route.Refusal {
+	notice, stopped := errors.AsType[record.Stopped](cause)
+	if !stopped {
+		return nil
+	}
+	return &route.Refusal{Status: http.StatusForbidden, Code: record.CodeStopped, Message: notice.Error(), Plain: true}
 }
 
 // prewarm answers a frame that asks for no output. It is passed on only where that
@@ -127,6 +148,11 @@ func (x *exchange) newRecord(meta responses.Metadata) *record.Record {
 		Model:           x.facts.Model,
 		RequestedEffort: record.Clip(x.facts.Effort),
 		Preferred:       x.snapshot.Delegation.Model,
+		OffTeam:         x.plan.OffTeam,
+		MovedTo:         x.plan.MovedTo,
+	}
+	if !x.facts.Child {
+		r.Project = record.Clip(x.call.Body.Request.Project(meta))
 	}
 	if x.facts.Helper {
 		r.Purpose = string(responses.Helper) // its compaction too belongs in no tree
@@ -140,6 +166,7 @@ func (x *exchange) newRecord(meta responses.Metadata) *record.Record {
 func (x *exchange) finishRecord() {
 	result := x.call.Answer.Result()
 	x.record.Duration = time.Since(x.record.Started)
+	x.record.Interrupt = nil // the log must not keep the request alive
 	x.record.FirstOutput = result.FirstOutput
 	x.record.CallsTools = slices.ContainsFunc(result.Output, (*responses.Item).IsCall)
 }

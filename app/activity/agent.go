@@ -49,6 +49,12 @@ type profile struct {
 	requestedEffort, sentEffort  string
 	// passedOver is the preferred model, if the agent got its parent's instead.
 	passedOver string
+	project    string
+	// offTeam and movedTo say how the team's policy met its model.
+	offTeam bool
+	movedTo string
+	// stopped means that the user stopped it. That holds for its descendants too.
+	stopped bool
 	// outcome is Running after an answer that calls tools.
 	outcome   api.AgentState
 	errorCode string
@@ -72,6 +78,8 @@ type agent struct {
 	open, working int
 	// refused has the ids of the open requests that were refused.
 	refused []string
+	// interrupts end the admitted requests, by their ids.
+	interrupts map[string]func(error)
 	// heard is when it or a descendant was last active, in milliseconds.
 	heard int64
 	// retryUntil is set while Codex may be about to repeat a request.
@@ -84,7 +92,7 @@ func (a *agent) expiry() time.Time { return time.UnixMilli(a.heard).Add(toolPati
 
 func (a *agent) state(now time.Time) api.AgentState {
 	switch {
-	case a.working > 0:
+	case a.working > 0 && a.outcome != api.AgentStopped:
 		return api.Running
 	case a.outcome == api.Running && !now.Before(a.expiry()):
 		return api.Done
@@ -116,6 +124,7 @@ func (a *agent) admit(r *record.Record, limits setting.TreeLimits, now time.Time
 			a.tree.clearLimit() // there is room again
 		}
 		a.working++
+		a.allowInterrupt(r)
 		return nil
 	}
 	a.refused = append(a.refused, r.ID)
@@ -142,6 +151,9 @@ func (a *agent) describe(r *record.Record) {
 		a.name = r.AgentName
 	}
 	a.surface = cmp.Or(r.Surface, a.surface)
+	a.project = cmp.Or(r.Project, a.project)
+	a.offTeam = r.OffTeam
+	a.movedTo = r.MovedTo
 	a.requestedEffort = string(r.RequestedEffort)
 }
 
@@ -181,12 +193,16 @@ func (a *agent) finish(r *record.Record, now time.Time) {
 		return
 	}
 	a.working--
+	delete(a.interrupts, r.ID)
 	if last := r.Last(); last.Provider != "" && (r.Purpose != purposeCompaction || a.provider == "") {
 		a.servedModel = last.Model
 		a.provider = last.Provider
 		a.sentEffort = string(last.Effort)
 	}
 	switch {
+	case a.outcome == api.AgentStopped: // however its last request came to end
+	case r.ErrorCode == record.CodeStopped: // and the user has already let it continue
+		a.outcome = api.Done
 	case r.Status == record.StatusAbandoned:
 		a.outcome = api.Done
 		a.retryUntil = now.Add(retryPatience)

@@ -104,7 +104,7 @@ func TestANewerFileIsLeftAloneAndLimitsStillHold(t *testing.T) {
 	s := open(t, path)
 	s.SetLimits(setting.TreeLimits{MaxTokens: 100})
 	admit(t, s, turn("r"))
-	if serve(s, turn("r/a")) == nil || !s.Continue("r") || serve(s, turn("r/a")) != nil {
+	if serve(s, turn("r/a")) == nil || !lifts(s, "r") || serve(s, turn("r/a")) != nil {
 		t.Error("the limit does not work")
 	}
 	wantTrees(t, s, "r:done:220(a:done:110)")

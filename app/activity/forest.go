@@ -45,6 +45,8 @@ type tree struct {
 	inherited bool
 	// restoring is closed when requests need wait no longer for restored.
 	restoring chan struct{}
+	// askedForStops means that a child has waited once for restored, to learn of any stop.
+	askedForStops bool
 	// announced is the limit that the user has been told of.
 	announced string
 }
@@ -266,6 +268,8 @@ func (a *agent) merge(row agentRow) {
 		// It made a request before its past was read, perhaps before its parent's.
 		a.name = cmp.Or(a.name, row.name)
 		a.surface = cmp.Or(a.surface, row.surface)
+		a.project = cmp.Or(a.project, row.project)
+		a.stopped = a.stopped || row.stopped
 		if a.model == row.model {
 			a.passedOver = row.passedOver
 		}

@@ -132,7 +132,7 @@ func TestMaxAgents(t *testing.T) {
 	}
 
 	s = open(t, path)
-	if s.Continue("unknown") || s.Continue("a") || !s.Continue("r") {
+	if lifts(s, "unknown") || lifts(s, "a") || !lifts(s, "r") {
 		t.Fatal("Continue finds the wrong trees")
 	}
 	s = open(t, path)

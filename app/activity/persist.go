@@ -96,7 +96,7 @@ func (s *Store) takeBatch() batch {
 			if a.dirty {
 				row := a.agentRow
 				row.spent = a.spent.minus(a.stored)
-				if a.working > 0 {
+				if a.working > 0 && a.outcome != api.AgentStopped {
 					row.outcome = api.Running // so that a successor counts it against the limit
 				}
 				b.agents[a] = row

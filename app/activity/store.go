@@ -4,6 +4,7 @@
 package activity
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -66,45 +67,54 @@ func Open(path string, notify func(api.Event)) *Store {
 	return &Store{notify: notify, disk: database{path: path, keep: defaultRetention()}, forest: newForest()}
 }
 
-// Begin notes that a request has started, or refuses a child's request that is
-// past a limit. It does not wait, except that with limits on, the disk gets up to
-// restoreWait to say what an earlier process knows of the tree.
+// Begin notes that a request has started, or refuses the request of a child that is stopped
+// or past a limit. It does not wait, except that for a tree's first child, or with limits on,
+// the disk gets up to restoreWait to say what an earlier process knows of the tree.
 func (s *Store) Begin(r *record.Record) error {
 	s.mu.Lock()
 	a := s.forest.enter(r, time.Now())
-	var refused *refusal
+	var err error
 	if a != nil {
-		refused = s.admit(a, r)
+		err = s.admit(a, r)
 	}
 	events := s.changed()
-	if refused != nil && refused.first {
+	if refused, limited := errors.AsType[*refusal](err); limited && refused.first {
 		events = append(events, api.Event{
 			Type: api.LimitReached, RunningAgents: s.forest.running(time.Now()), ThreadID: refused.root, Message: refused.Error(),
 		})
 	}
 	s.mu.Unlock()
 	s.send(events)
+	return err
+}
+
+// admit needs mu, and releases it while it waits for the disk.
+func (s *Store) admit(a *agent, r *record.Record) error {
+	if !a.isRoot() && s.needsPast(a) {
+		s.awaitRestore(a.tree)
+		a.tree.askedForStops = true
+	}
+	if err := a.refuseIfStopped(r, time.Now()); err != nil {
+		return err
+	}
+	starts := !a.underWay(time.Now())
+	refused := a.admit(r, s.limits, time.Now())
 	if refused != nil {
 		return refused
+	}
+	if starts && !a.isRoot() && s.limits.MaxAgents > 0 {
+		s.scheduleWrite(true) // its place must outlive a crash
 	}
 	return nil
 }
 
-// admit needs mu, and releases it while it waits for the disk.
-func (s *Store) admit(a *agent, r *record.Record) *refusal {
-	if a.isRoot() || s.limits == (setting.TreeLimits{}) {
-		return a.admit(r, s.limits, time.Now())
+// needsPast reports whether what is stored of a child's tree could change its admission.
+func (s *Store) needsPast(a *agent) bool {
+	if !a.tree.restored {
+		return !a.tree.askedForStops || s.limits != (setting.TreeLimits{})
 	}
 	// A predecessor that is still finishing its streams may have freed a place since we last looked.
-	if !a.tree.restored || a.check(s.limits, time.Now()) != nil && a.tree.inherited {
-		s.awaitRestore(a.tree)
-	}
-	starts := !a.underWay(time.Now())
-	refused := a.admit(r, s.limits, time.Now())
-	if refused == nil && starts && s.limits.MaxAgents > 0 {
-		s.scheduleWrite(true) // its place must outlive a crash
-	}
-	return refused
+	return a.tree.inherited && a.check(s.limits, time.Now()) != nil
 }
 
 // awaitRestore releases mu while it waits.
@@ -178,14 +188,14 @@ func (s *Store) SetLimits(limits setting.TreeLimits) {
 	}
 }
 
-// ModelOf returns the model that a thread last asked for, or "" if that is unknown.
+// ModelOf returns the model that a thread last asked for or was moved to, or "" if that is unknown.
 func (s *Store) ModelOf(threadID string) (model string) {
 	if threadID == "" {
 		return ""
 	}
 	s.mu.Lock()
 	if a := s.forest.threads[threadID]; a != nil {
-		model = a.model
+		model = cmp.Or(a.movedTo, a.model)
 	}
 	s.mu.Unlock()
 	if model != "" {
@@ -201,26 +211,6 @@ func (s *Store) ModelOf(threadID string) (model string) {
 
 // Flush writes what is queued, for a successor to read. Problem reports a failure.
 func (s *Store) Flush() { _ = s.flush() }
-
-// Continue lifts the limits from one tree for good.
-func (s *Store) Continue(rootThreadID string) (found bool) {
-	// Whether or not the disk answers, a tree in memory can continue.
-	_ = s.withDisk(func() error { return s.load(rootThreadID) })
-	s.mu.Lock()
-	t := s.forest.trees[rootThreadID]
-	if t == nil {
-		s.mu.Unlock()
-		return false
-	}
-	t.lifted = true
-	t.limitReached = ""
-	t.dirty = true
-	events := s.changed()
-	s.mu.Unlock()
-	_ = s.flush() // Problem reports a failure.
-	s.send(events)
-	return true
-}
 
 // RunningAgents counts the sub-agents at work in all trees.
 func (s *Store) RunningAgents() int {

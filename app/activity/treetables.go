@@ -29,6 +29,10 @@ func (r *agentRow) columns() columns {
 		{"requested_effort", &r.requestedEffort, replace},
 		{"sent_effort", &r.sentEffort, replace},
 		{"passed_over", &r.passedOver, replace},
+		{"project", &r.project, replace},
+		{"off_team", &r.offTeam, replace},
+		{"moved_to", &r.movedTo, replace},
+		{"stopped", &r.stopped, replace},
 		{"outcome", &r.outcome, replace},
 		{"error_code", &r.errorCode, replace},
 		{"requests", &r.spent.requests, add},
@@ -76,8 +80,9 @@ func recentRoots(tx *sql.Tx) (roots []string, err error) {
 	return roots, err
 }
 
-// readModel returns the model that a thread last asked for, or "".
+// readModel returns the model that a thread last asked for or was moved to, or "".
 func readModel(tx *sql.Tx, thread string) (model string, err error) {
-	err = each(tx, []any{&model}, func() {}, `SELECT model FROM agents WHERE thread = ? ORDER BY updated DESC LIMIT 1`, thread)
+	const query = `SELECT iif(moved_to = '', model, moved_to) FROM agents WHERE thread = ? ORDER BY updated DESC LIMIT 1`
+	err = each(tx, []any{&model}, func() {}, query, thread)
 	return model, err
 }

@@ -69,7 +69,8 @@ func (a *agent) view(now time.Time) api.Agent {
 		State: a.state(now), Error: api.Nullable(a.errorCode),
 		Requests: a.spent.requests, Usage: a.spent.tokens,
 		TotalTokens: a.spent.tokens.Total(),
-		Inherited:   a.passedOver != "", PreferredModel: a.passedOver,
+		Project:     a.project, OffTeam: a.offTeam, MovedTo: a.movedTo, Stopped: a.stopped,
+		Inherited: a.passedOver != "" && a.movedTo == "", PreferredModel: a.passedOver,
 		StartedAt: a.started, UpdatedAt: max(a.updated, a.started), Children: []api.Agent{},
 	}
 }

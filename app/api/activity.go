@@ -20,12 +20,19 @@ const (
 	Failed  AgentState = "failed"
 	// Limited means that its last request was refused by a tree limit.
 	Limited AgentState = "limited"
+	// AgentStopped means that the user stopped it, or an agent above it.
+	AgentStopped AgentState = "stopped"
 )
 
 // Agent is one thread of a tree. Its counts are its own, except TotalTokens.
 type Agent struct {
 	ThreadID string `json:"threadId"`
 	Name     string `json:"name"`
+	// Title and Project are a root's, and Role and Nickname a child's, where Codex knows them.
+	Title    string `json:"title,omitzero"`
+	Project  string `json:"project,omitzero"`
+	Role     string `json:"role,omitzero"`
+	Nickname string `json:"nickname,omitzero"`
 	// Surface is as it was seen on the wire.
 	Surface string `json:"surface"`
 	// Model is what was asked for, and ServedModel what answered.
@@ -45,6 +52,11 @@ type Agent struct {
 	// PreferredModel was the delegation model.
 	Inherited      bool   `json:"inherited,omitzero"`
 	PreferredModel string `json:"preferredModel,omitzero"`
+	// OffTeam marks a child that runs outside the team. MovedTo is the team's model that one was given instead.
+	OffTeam bool   `json:"offTeam,omitzero"`
+	MovedTo string `json:"movedTo,omitzero"`
+	// Stopped marks the agent that the user named in a stop, which may be a root.
+	Stopped bool `json:"stopped,omitzero"`
 	// LimitReached, on a root, is "maxAgents" or "maxTokens" once its children
 	// have been refused. LimitsLifted means that the user let it continue.
 	LimitReached string `json:"limitReached,omitzero"`
@@ -74,7 +86,7 @@ type Acknowledged struct {
 	OK bool `json:"ok"`
 }
 
-// ContinueTree lifts the limits from the tree whose root is threadID.
+// ContinueTree undoes a stop. On a root it lifts the limits, unless a stop was all that held the tree.
 func ContinueTree(threadID string) Call {
 	return newCall(http.MethodPost, "/api/agents/continue"+query("threadId", threadID), nil)
 }

@@ -17,7 +17,7 @@ func (p *program) activityCommands() []*cobra.Command {
 }
 
 func (p *program) agentActivityCommands() []*cobra.Command {
-	return []*cobra.Command{p.treeCommand(), p.continueCommand(), p.limitsCommand()}
+	return []*cobra.Command{p.treeCommand(), p.stopAgentCommand(), p.continueCommand(), p.limitsCommand()}
 }
 
 // watch calls refresh now and after every change, across restarts of the service,

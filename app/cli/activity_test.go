@@ -138,11 +138,11 @@ func TestActivityInWords(t *testing.T) {
 	s.request("4", "c", "T1", "cheap")
 	for command, want := range map[string]string{
 		"agent tree": `
-AGENT        STATE  MODEL  EFFORT      REQUESTS  TOKENS  TOTAL
-root         done   big    max → high  1         1,010   4,040  v2
-├─ 456789-a  done   big    max → high  1         1,010   2,020  on its parent's model, not cheap
-│  └─ b      done   cheap  max → high  1         1,010   1,010
-└─ c         done   cheap  max → high  1         1,010   1,010
+AGENT        ID        STATE  MODEL  EFFORT      REQUESTS  TOKENS  TOTAL
+root         T1        done   big    max → high  1         1,010   4,040  v2
+├─ agent     456789-a  done   big    max → high  1         1,010   2,020  on its parent's model, not cheap
+│  └─ agent  b         done   cheap  max → high  1         1,010   1,010
+└─ agent     c         done   cheap  max → high  1         1,010   1,010
 `,
 		"logs -n 1":         "200     child  0.0s  1,010   max → high  cheap\n1 of 4 requests.\n",
 		"logs --status 5xx": "No requests.\n",

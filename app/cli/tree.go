@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -95,8 +96,11 @@ func (p *program) printTrees(trees []api.Agent, all bool) {
 			p.printf("%d more: ocx agent tree --all\n", len(trees)-i)
 			return
 		}
-		p.printf("Tree %s, started %s\n", cell(root.ThreadID), time.UnixMilli(root.StartedAt).Format(time.DateTime))
-		p.table(agentRows([][]string{{"AGENT", "STATE", "MODEL", "EFFORT", "REQUESTS", "TOKENS", "TOTAL"}}, root, "", ""))
+		p.printf("Tree %s, started %s\n", treeHeading(root), time.UnixMilli(root.StartedAt).Format(time.DateTime))
+		p.table(agentRows([][]string{{"AGENT", "ID", "STATE", "MODEL", "EFFORT", "REQUESTS", "TOKENS", "TOTAL"}}, root, "", ""))
+		if root.Stopped {
+			p.printf("Its sub-agents are stopped. To undo that: ocx agent continue %s\n", cell(api.ShortID(root.ThreadID)))
+		}
 		if root.LimitsLifted {
 			p.printf("Its limits are lifted.\n")
 		} else if root.LimitReached != "" {
@@ -105,15 +109,25 @@ func (p *program) printTrees(trees []api.Agent, all bool) {
 	}
 }
 
+func treeHeading(root api.Agent) string {
+	heading := cell(root.ThreadID)
+	if root.Title != "" {
+		heading = "“" + cell(root.Title) + "”"
+	}
+	if root.Project != "" {
+		heading += " in " + cell(root.Project)
+	}
+	return heading
+}
+
 // agentRows appends a row for the agent, after branch, and rows for its descendants, after indent.
 func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
-	name := a.Name[strings.LastIndexByte(a.Name, '/')+1:]
-	if name == "" && branch == "" {
+	name := cmp.Or(a.Called(), "agent")
+	if branch == "" {
 		name = "root"
-	} else if name == "" {
-		// Thread ids begin with the time, so siblings differ only at the end.
-		id := []rune(a.ThreadID)
-		name = string(id[max(0, len(id)-8):])
+	}
+	if a.Role != "" {
+		name += " (" + a.Role + ")"
 	}
 	var notes []string
 	if a.Surface != "" && branch == "" {
@@ -122,10 +136,17 @@ func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
 	if a.Inherited {
 		notes = append(notes, "on its parent's model, not "+cell(a.PreferredModel))
 	}
+	if a.OffTeam {
+		notes = append(notes, "off the team")
+	}
+	if a.MovedTo != "" {
+		notes = append(notes, "moved to the team")
+	}
 	if a.Error != "" {
 		notes = append(notes, cell(string(a.Error)))
 	}
-	rows = append(rows, []string{branch + cell(name), string(a.State), became(a.Model, a.ServedModel), became(a.RequestedEffort, a.SentEffort),
+	rows = append(rows, []string{branch + cell(name), cell(api.ShortID(a.ThreadID)), string(a.State),
+		became(a.Model, cmp.Or(a.ServedModel, a.MovedTo)), became(a.RequestedEffort, a.SentEffort),
 		commas(a.Requests), commas(a.Total()), commas(a.TotalTokens), strings.Join(notes, "; ")})
 	for i, child := range a.Children {
 		if i < len(a.Children)-1 {
@@ -135,24 +156,6 @@ func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
 		}
 	}
 	return rows
-}
-
-func (p *program) continueCommand() *cobra.Command {
-	cmd := command(
-		"continue <id>",
-		"Lift the limits from one tree, named by the id of its root",
-		1,
-		func(ctx context.Context, args []string) error {
-			reply, err := api.Send[api.Acknowledged](ctx, p.client, api.ContinueTree(args[0]))
-			if err != nil {
-				return err
-			}
-			return p.report(reply, func() {
-				p.printf("The tree %s has no limits now. Ask Codex to start the refused work again.\n", cell(args[0]))
-			})
-		},
-	)
-	return completing(cmd, p.rootIDs(func(root api.Agent) bool { return !root.LimitsLifted }))
 }
 
 func (p *program) rootIDs(wanted func(api.Agent) bool) cobra.CompletionFunc {

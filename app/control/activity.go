@@ -9,15 +9,6 @@ import (
 	"opencodex/proxy/effort"
 )
 
-func (a *API) agents(*http.Request) (api.Agents, error) { return a.Activity.Agents(), nil }
-
-func (a *API) continueTree(r *http.Request) (api.Acknowledged, error) {
-	if id := r.URL.Query().Get("threadId"); !a.Activity.Continue(id) {
-		return api.Acknowledged{}, refuse(http.StatusNotFound, "threadId must be the root of a tree that `ocx agent tree` shows, not %q", id)
-	}
-	return api.Acknowledged{OK: true}, nil
-}
-
 func (a *API) logs(r *http.Request) (api.Logs, error) {
 	values := r.URL.Query()
 	var bad error
@@ -34,6 +25,11 @@ func (a *API) logs(r *http.Request) (api.Logs, error) {
 	}
 	if bad != nil {
 		return api.Logs{}, bad
+	}
+	var err error
+	query.ConversationID, err = a.Activity.WholeID(query.ConversationID)
+	if err != nil {
+		return api.Logs{}, err
 	}
 	logs, err := a.Activity.Logs(r.Context(), query)
 	for i, row := range logs.Logs {

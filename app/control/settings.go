@@ -150,9 +150,6 @@ func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.
 	if patch.Get("injectionEffort").Present() && v.Config.DelegationModel == "" {
 		outcome.Warnings = append(outcome.Warnings, "The effort was not kept: it belongs to the delegation model, and there is none.")
 	}
-	if v.Config.Mode == catalog.V1 && (patch.Get("effortCap").Present() || patch.Get("subagentEffortCap").Present()) {
-		outcome.Warnings = append(outcome.Warnings, "Effort caps have no effect while the mode is v1.")
-	}
 	return v, outcome, nil
 }
 

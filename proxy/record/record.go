@@ -39,6 +39,13 @@ type Record struct {
 	RequestedEffort effort.Level
 	// Preferred is the catalog slug of the user's delegation model, if any.
 	Preferred string
+	// Project is the name of a root's repository or directory.
+	Project string
+	// OffTeam and MovedTo are those of the request's plan.
+	OffTeam bool
+	MovedTo string
+	// Interrupt, on a child's request, ends it with a Stopped. The sink may keep it until End.
+	Interrupt func(cause error)
 
 	// The rest is set only at the end.
 
@@ -104,6 +111,14 @@ func Clip[S ~string](s S) S {
 	}
 	return S(strings.ToValidUTF8(strings.Clone(string(s[:maxBytes])), ""))
 }
+
+// CodeStopped is the code of a request that ended on a Stopped.
+const CodeStopped = "agent_stopped"
+
+// Stopped is the error for a request of an agent that the user has stopped.
+type Stopped string
+
+func (s Stopped) Error() string { return string(s) }
 
 // Sink takes records. Its methods run on the request path, many at once. Begin
 // and End must not block.

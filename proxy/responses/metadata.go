@@ -23,6 +23,8 @@ type Metadata struct {
 	Effort effort.Level `json:"reasoning_effort"`
 	// CodeModeTools names the tools that are reached from inside exec.
 	CodeModeTools rawjson.Value `json:"code_mode_tool_names"`
+	// Workspaces has the thread's git repositories, by path.
+	Workspaces rawjson.Value `json:"workspaces"`
 	// Subagent is the x-openai-subagent header.
 	Subagent string `json:"-"`
 }

@@ -25,7 +25,9 @@ type Facts struct {
 	Effort effort.Level
 	// EncryptedTask means that only OpenAI can read the task.
 	EncryptedTask bool
-	HasImage      bool
+	// SealedTask is EncryptedTask for a child, and stays so on the later requests of that task.
+	SealedTask bool
+	HasImage   bool
 	// ThreadModel is the model of the thread that a helper works for, if that is known.
 	ThreadModel string
 }
@@ -41,6 +43,7 @@ func FactsOf(request *responses.Request, meta responses.Metadata, header http.He
 		Offer:         subagent.Detect(request, meta),
 		Effort:        cmp.Or(meta.Effort, request.EffectiveEffort()),
 		EncryptedTask: subagent.Unreadable(request.Input),
+		SealedTask:    meta.IsChild() && subagent.Sealed(request.Input),
 		HasImage:      request.Input.HasImage(),
 	}
 }

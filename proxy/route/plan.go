@@ -14,6 +14,10 @@ type Plan struct {
 	Candidates Candidates
 	// EffortCap is the highest effort that may be sent, or "" for any.
 	EffortCap effort.Level
+	// OffTeam marks a child that is left on a model outside the team.
+	OffTeam bool
+	// MovedTo is the team's model that takes the place of the one that a child asked for.
+	MovedTo string
 	// Guidance is the developer message to inject, or "" for none.
 	Guidance string
 }
@@ -29,9 +33,11 @@ type policy func(*Settings, Facts, *Plan)
 // policies run in this order, until one refuses. Those that add candidates come
 // before those that remove some.
 var policies = []policy{
+	moveChildToTeam,
 	resolveModel,
 	moveHelper,
 	addFallbackChain,
+	keepChainOnTeam,
 	requireReaderOfEncryptedTask,
 	requireLogin,
 	refuseImagesForCombo,

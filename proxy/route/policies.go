@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,9 +13,9 @@ import (
 	"opencodex/proxy/subagent"
 )
 
-// resolveModel starts the plan with the model that the caller named.
+// resolveModel starts the plan with the model that the caller named, or the one that it was moved to.
 func resolveModel(s *Settings, facts Facts, plan *Plan) {
-	candidates, err := s.Resolve(facts.Model)
+	candidates, err := s.Resolve(cmp.Or(plan.MovedTo, facts.Model))
 	plan.Candidates = candidates
 	if err != nil && !s.isNativeHelper(facts) {
 		plan.Refusal = notFound(err)
@@ -82,7 +83,7 @@ func addFallbackChain(s *Settings, facts Facts, plan *Plan) {
 		return
 	}
 	first.Cooldown = s.FallbackCooldown
-	plan.Candidates = s.extendChain(plan.Candidates, slices.Concat(s.chainOf(facts.Model, first.Slug), s.Fallback))
+	plan.Candidates = s.extendChain(plan.Candidates, slices.Concat(s.chainOf(cmp.Or(plan.MovedTo, facts.Model), first.Slug), s.Fallback))
 }
 
 // chainOf returns the chain of one model, under whichever spelling the user filed it.
@@ -175,10 +176,10 @@ func refuseImagesForCombo(s *Settings, facts Facts, plan *Plan) {
 // capEffort applies the user's caps. A summary is exempt: a poor one spoils the whole thread.
 func capEffort(s *Settings, facts Facts, plan *Plan) {
 	switch {
-	case s.Mode == catalog.V1, facts.Purpose == responses.Compaction:
+	case facts.Purpose == responses.Compaction:
 	case facts.Child:
-		plan.EffortCap = effort.Lower(s.EffortCap, s.ChildEffortCap)
-	case facts.Offer.Surface == subagent.V2:
+		plan.EffortCap = effort.Lower(plan.EffortCap, effort.Lower(s.EffortCap, s.ChildEffortCap))
+	case facts.Offer.Surface != subagent.None:
 		plan.EffortCap = s.EffortCap
 	}
 }

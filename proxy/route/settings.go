@@ -35,6 +35,7 @@ type Settings struct {
 
 	Mode           catalog.Mode
 	Delegation     subagent.Settings
+	Team           Team
 	EffortCap      effort.Level
 	ChildEffortCap effort.Level
 

@@ -48,6 +48,23 @@ func Unreadable(input responses.Items) bool {
 	return false
 }
 
+// Sealed reports whether the latest task in input is nothing but ciphertext, however much work has followed it.
+func Sealed(input responses.Items) bool {
+	for _, item := range slices.Backward(input) {
+		if !item.Type.Is("agent_message") || len(item.Content) == 0 {
+			continue
+		}
+		hasSlot := slices.ContainsFunc(item.Content, func(p responses.Part) bool { return p.Encrypted != nil })
+		if hasSlot && onlyCiphertext(item.Content) {
+			return true
+		}
+		if item.Content[0].Text.Head(64).Contains("NEW_TASK") {
+			return false
+		}
+	}
+	return false
+}
+
 func onlyCiphertext(parts responses.Parts) bool {
 	var readable []string
 	encrypted := false
