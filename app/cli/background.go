@@ -185,7 +185,8 @@ func (p *program) entryCommand(use, short string, run func(context.Context, *ins
 
 func (p *program) supervise(ctx context.Context, login *installer.Login) error {
 	ctx, _ = interruptible(ctx)
-	return supervisor.Run(ctx, supervisor.Options{Dir: p.dir, Command: []string{login.Program, "start", "--supervised"}, Restore: p.restore, Hold: p.hold})
+	service := []string{login.Program, "start", "--supervised"}
+	return supervisor.Run(ctx, supervisor.Options{Dir: p.dir, Command: service, Restore: p.restore, Hold: p.hold})
 }
 
 func (p *program) runTray(_ context.Context, login *installer.Login) error {

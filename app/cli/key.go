@@ -65,7 +65,9 @@ func restoreOnInterrupt(fd int) (stop func()) {
 // sendKey makes a change that may store a key, and says what it waits for if that takes long.
 func (p *program) sendKey(ctx context.Context, call api.Call, key string) (api.ProviderResult, error) {
 	if config.KeySource(key) == "file" {
-		notice := time.AfterFunc(2*time.Second, func() { p.notef("Waiting for the keychain or the provider. If the keychain asks, unlock it.\n") })
+		notice := time.AfterFunc(2*time.Second, func() {
+			p.notef("Waiting for the keychain or the provider. If the keychain asks, unlock it.\n")
+		})
 		defer notice.Stop()
 	}
 	return api.Send[api.ProviderResult](ctx, p.client, call)
