@@ -69,10 +69,7 @@ func historyItem(signed [][]string) *rapid.Generator[[]string] {
 		part := `{"type":"input_text","text":` + words + `}`
 		content := rapid.SampledFrom(
 			[]string{words, "[]", "[" + part + "]", "[" + image + "]", "[" + part + "," + image + "," + part + "]"},
-		).Draw(
-			t,
-			"content",
-		)
+		).Draw(t, "content")
 		call := `{"type":"function_call","id":"fc_1","call_id":` + callID + `,` + name.Draw(
 			t,
 			"name",
@@ -191,10 +188,7 @@ func TestEveryProviderAcceptsAnyHistory(t *testing.T) {
 					`"text":{"format":{"type":"json_schema","name":"title","strict":true,"schema":{"type":"object",` +
 						`"properties":{"title":{"type":"string"}},"required":["title"],"additionalProperties":false}}},`,
 				},
-			).Draw(
-				t,
-				"format",
-			)
+			).Draw(t, "format")
 		for _, p := range providers {
 			body := requestBody(p.Slug(), rest, slices.Concat(chunks...)...)
 			first := accepted(t, w, p, body, torn)

@@ -39,40 +39,52 @@ type trial struct {
 	served int
 }
 
-// execute runs the plan. After each failed attempt, the fault's rule picks one of four steps:
-// send a changed request, hop to the next candidate, ask again after a pause, or give up.
-// Once the caller has seen any output, only the last is left.
+// execute runs the plan. After each failed attempt, the fault's rule picks a step: send a
+// changed request, hop to the next candidate, ask again after a pause, turn to a last resort,
+// or give up. Once the caller has seen any output, only the last is left.
 func (x *exchange) execute(ctx context.Context) error {
-	t := x.nextTrial(x.proxy.cooldowns.Ready(x.plan.Candidates, time.Now()))
+	ready := x.proxy.cooldowns.Ready(x.plan.Candidates, time.Now())
+	// The last resorts are those that are cooling down, and those that we left for a passing fault.
+	lastResorts := slices.DeleteFunc(slices.Clone(x.plan.Candidates), func(c route.Candidate) bool {
+		return slices.Contains(ready, c) || c.UntilSpent
+	})
+	t := x.nextTrial(ready)
 	for {
 		if !t.Native() && !x.call.WebSocket && x.call.Body.Request.PreviousResponseID != "" {
 			return &route.Refusal{Status: http.StatusBadRequest, Code: front.PreviousResponseNotFound, Message: front.NoConversationsKept}
 		}
 		err := x.attempt(ctx, t)
 		if err == nil {
-			x.proxy.cooldowns.Served(t.Destination)
+			x.proxy.cooldowns.NoteServed(t.Destination)
 			return nil
 		}
 		if ctx.Err() != nil {
 			return err
 		}
 
-		fault := llm.AsError(err)
+		cause := llm.AsError(err)
 		uncommitted := !x.call.Answer.Committed()
-		if uncommitted && retry.For(fault.Fault).Adapts && t.sender.Adapt(err) {
+		if uncommitted && retry.For(cause.Fault).Adapts && t.sender.Adapt(err) {
 			continue
 		}
-		delay := retry.Delay(fault, t.retries, x.proxy.firstBackoff)
-		x.coolDown(t, fault, delay)
+		delay := retry.Delay(cause, t.retries, x.proxy.firstBackoff)
+		x.coolDown(t, cause, delay)
 		switch {
-		case uncommitted && len(t.waiting) > 0 && t.givesWay(fault):
+		case uncommitted && len(t.waiting) > 0 && t.givesWay(cause):
+			if !t.Native() && retry.Worthwhile(cause, 0) {
+				lastResorts = append(lastResorts, t.Candidate)
+			}
 			t = x.nextTrial(t.waiting)
-		case uncommitted && x.deservesRetry(t, fault):
+		case uncommitted && x.deservesRetry(t, cause):
 			t.retries++
-			// A rate limit is waited out in the provider's queue, together with everyone else.
-			if fault.Fault != llm.RateLimited && retry.Pause(ctx, delay) != nil {
+			// For a rate limit coolDown has set the wait, which the next attempt spends in the provider's queue.
+			if cause.Fault != llm.RateLimited && retry.Pause(ctx, delay) != nil {
 				return err
 			}
+		case uncommitted && len(lastResorts) > 0 && t.givesWay(cause) && !retry.For(cause.Fault).Transient:
+			// This one cannot serve at all, and Codex would not ask again. The other may, after its wait.
+			t = x.nextTrial(lastResorts[:1])
+			lastResorts = lastResorts[1:]
 		default:
 			return &failure{from: t.Destination, cause: err}
 		}
@@ -148,37 +160,37 @@ func (x *exchange) attempt(ctx context.Context, t *trial) (err error) {
 }
 
 // givesWay reports whether a fault is one to leave the candidate for.
-func (t *trial) givesWay(fault *llm.Error) bool {
+func (t *trial) givesWay(cause *llm.Error) bool {
 	switch {
 	case t.UntilSpent:
-		return fault.Fault == llm.Quota
-	case t.Native() && t.Combo == "" && fault.Fault == llm.Auth:
+		return cause.Fault == llm.Quota
+	case t.Native() && t.Combo == "" && cause.Fault == llm.Auth:
 		return false // Codex renews its login when it hears of this
 	}
-	return retry.For(fault.Fault).Hops
+	return retry.For(cause.Fault).Hops
 }
 
 // coolDown lets other requests know of a fault that is the model's.
-func (x *exchange) coolDown(t *trial, fault *llm.Error, delay time.Duration) {
+func (x *exchange) coolDown(t *trial, cause *llm.Error, delay time.Duration) {
 	now := time.Now()
-	if fault.Fault == llm.RateLimited && !t.Native() && !fault.Final && delay <= retry.MaxWait {
-		x.proxy.cooldowns.Limit(t.Destination, delay, now)
+	if cause.Fault == llm.RateLimited && !t.Native() && !cause.Final && delay <= retry.MaxWait {
+		x.proxy.cooldowns.HoldOff(t.Destination, delay, now)
 	}
-	if t.Cooldown > 0 && retry.For(fault.Fault).Cools && t.givesWay(fault) {
-		x.proxy.cooldowns.Skip(t.Destination, cmp.Or(fault.RetryAfter, t.Cooldown), now)
+	if t.Cooldown > 0 && retry.For(cause.Fault).Cools && t.givesWay(cause) {
+		x.proxy.cooldowns.Avoid(t.Destination, cmp.Or(cause.RetryAfter, t.Cooldown), now)
 	}
 }
 
 // deservesRetry reports whether the same candidate should be asked again.
-func (x *exchange) deservesRetry(t *trial, fault *llm.Error) bool {
+func (x *exchange) deservesRetry(t *trial, cause *llm.Error) bool {
 	if t.Native() {
 		return false // Codex knows how to retry OpenAI's failures
 	}
 	// A fan-out over the provider's limit is a queue, not an outage: while others get through, the count starts over.
-	served := t.limiter.Served()
-	if fault.Fault == llm.RateLimited && served > t.served && time.Since(x.record.Started) < maxQueueing {
+	served := t.limiter.ServedCount()
+	if cause.Fault == llm.RateLimited && served > t.served && time.Since(x.record.Started) < maxQueueing {
 		t.served = served
 		t.retries = min(t.retries, 1)
 	}
-	return retry.Worthwhile(fault, t.retries)
+	return retry.Worthwhile(cause, t.retries)
 }

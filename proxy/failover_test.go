@@ -93,3 +93,16 @@ func TestExtraBodyRepeatsNoMember(t *testing.T) {
 		}
 	}
 }
+
+func TestABadFallbackDoesNotMakeABriefLimitFinal(t *testing.T) {
+	models := []fake.Model{{ID: "big", Window: 100_000}, {ID: "spent", Window: 100_000}}
+	b := newBench(t, fake.Config{Protocol: fake.Chat, Models: models}, func(s *Snapshot) { s.Fallback = []string{"p/spent"} })
+	b.upstream.SetScript(fake.Sequence(
+		fake.Reply{Status: http.StatusTooManyRequests, Message: "slow down"},
+		fake.Reply{Status: http.StatusPaymentRequired, Message: "out of credit"},
+		fake.Reply{Text: "ok"},
+	))
+	if r := b.askAsChild("p/big"); r.Last().Model != "p/big" || r.Status != http.StatusOK {
+		t.Errorf("the attempts were %+v", r.Attempts)
+	}
+}

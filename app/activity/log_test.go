@@ -90,13 +90,8 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 			Provider:       rapid.SampledFrom([]string{"", "one", "two", "none"}).Draw(t, "provider"),
 			Status:         rapid.SampledFrom([]string{"", "200", "4xx", "429", "3xx"}).Draw(t, "status"),
 			ConversationID: rapid.SampledFrom([]string{"", "r", "a", "s"}).Draw(t, "conversation"),
-			Limit: rapid.IntRange(
-				1,
-				maxLogRows,
-			).Draw(
-				t,
-				"limit",
-			), Offset: position.Draw(t, "offset"), After: int64(position.Draw(t, "after")),
+			Limit:          rapid.IntRange(1, maxLogRows).Draw(t, "limit"),
+			Offset:         position.Draw(t, "offset"), After: int64(position.Draw(t, "after")),
 		}
 		var want, got []string
 		for i, r := range all {

@@ -83,7 +83,7 @@ func (s *Store) onListAnswered(modelsChanged bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if modelsChanged {
-		s.sync()
+		s.rebuild()
 		return
 	}
 	v := *s.View() // the catalog stays as it is

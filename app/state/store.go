@@ -132,7 +132,7 @@ func (s *Store) refresh(askLogin bool) *View {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sync()
+	s.rebuild()
 	return s.View()
 }
 

@@ -11,8 +11,8 @@ import (
 	"opencodex/proxy/catalog"
 )
 
-// sync rebuilds the view, and makes Codex's files agree with it. The caller holds the lock.
-func (s *Store) sync() {
+// rebuild makes a new view, and makes Codex's files agree with it. The caller holds the lock.
+func (s *Store) rebuild() {
 	if s.closed {
 		return
 	}

@@ -69,7 +69,8 @@ func (s *Store) Update(edit func(*Change) error) (before, after *View, err error
 
 // check validates the settings, and tries the files that they newly name.
 func (s *Store) check(old, next *config.Config) error {
-	if err := next.Validate(); err != nil {
+	// A copy is made by way of the file's text, so it meets every check that a load would make.
+	if _, err := next.Clone(); err != nil {
 		return err
 	}
 	if next.CodexPath != old.CodexPath && next.CodexPath != "" {

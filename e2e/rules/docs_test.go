@@ -49,9 +49,7 @@ func TestExamplesRunAsPrinted(t *testing.T) {
 				fmt.Sprint("localhost:", w.Port),
 				"http://localhost:8080/v1",
 				local.URL,
-			).Replace(
-				strings.Join(examples(page, "sh"), ""),
-			)
+			).Replace(strings.Join(examples(page, "sh"), ""))
 			result := w.Run(w.Command("bash", "-c", fmt.Sprintf(prelude, rig.Binary(t), claude.Key, claude.URL)+script))
 			if result.Code != 0 || !strings.Contains(result.Stdout, want) {
 				t.Error(result)

@@ -58,9 +58,7 @@ func (p responses) authorize(h http.Header) *refusal {
 func (responses) overflow(int, int) *refusal {
 	return refuse(
 		"Your input exceeds the context window of this model. Please adjust your input and try again.",
-	).coded(
-		"context_length_exceeded",
-	)
+	).coded("context_length_exceeded")
 }
 
 func (responses) errorBody(r *refusal) []byte {

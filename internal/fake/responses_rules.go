@@ -245,9 +245,7 @@ func (p responses) open(r *Request, kind Kind, role, blob string) *refusal {
 		return refuse(
 			"The encrypted content %.4s... could not be verified. Reason: Encrypted content could not be decrypted or parsed.",
 			blob,
-		).coded(
-			"invalid_encrypted_content",
-		)
+		).coded("invalid_encrypted_content")
 	}
 	r.add(kind, role, text)
 	return nil

@@ -14,11 +14,11 @@ import (
 // either a field here or lives no longer than the call that reads one, so that release
 // frees it all while the answer is still streaming.
 type Body struct {
-	// Request has the whole history. It is nil once the answer is committed.
+	// Request has the whole history. Over streaming HTTP it is nil once the answer is committed.
 	Request *responses.Request
 	// Frame is the request as it came, which on a WebSocket may hold only what is new.
 	Frame *responses.Request
-	// Input is the history as it is to be sent, with its guidance.
+	// Input is the history as it is to be sent, with its guidance. The handler of the Call sets it.
 	Input responses.Items
 	// Sent is an HTTP request's body as it came, still compressed.
 	Sent []byte

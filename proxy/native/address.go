@@ -56,16 +56,8 @@ func endToEnd(header http.Header) http.Header {
 	}
 	for name := range kept {
 		switch name {
-		case "Connection",
-			"Keep-Alive",
-			"Te",
-			"Trailer",
-			"Transfer-Encoding",
-			"Upgrade",
-			"Expect",
-			"Content-Length",
-			"Accept-Encoding",
-			"Set-Cookie":
+		case "Connection", "Keep-Alive", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "Expect",
+			"Content-Length", "Accept-Encoding", "Set-Cookie":
 			delete(kept, name)
 		default:
 			if strings.HasPrefix(name, "Proxy-") || strings.HasPrefix(name, "Sec-Websocket-") {

@@ -11,13 +11,8 @@ import (
 
 func messageItem(id string, text rawjson.Text) rawjson.Value {
 	var b rawjson.Builder
-	b.Raw(
-		`{"type":"message","id":`,
-	).String(
-		id,
-	).Raw(
-		`,"role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"text":`,
-	)
+	b.Raw(`{"type":"message","id":`).String(id)
+	b.Raw(`,"role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"text":`)
 	return b.Text(text).Raw(`}]}`).Bytes()
 }
 
@@ -32,17 +27,8 @@ func reasoningItem(id string, text, state rawjson.Text) rawjson.Value {
 
 func compactionItem(summary rawjson.Text) rawjson.Value {
 	var b rawjson.Builder
-	return b.Raw(
-		`{"type":"compaction","id":`,
-	).String(
-		llm.NewID("cmp"),
-	).Raw(
-		`,"encrypted_content":`,
-	).Text(
-		encodeSummary(summary),
-	).Raw(
-		`}`,
-	).Bytes()
+	b.Raw(`{"type":"compaction","id":`).String(llm.NewID("cmp")).Raw(`,"encrypted_content":`).Text(encodeSummary(summary))
+	return b.Raw(`}`).Bytes()
 }
 
 func searchItem(query rawjson.Text) rawjson.Value {
@@ -55,43 +41,14 @@ func callItem(call llm.ToolCall) rawjson.Value {
 	var b rawjson.Builder
 	switch call.Kind {
 	case llm.Search:
-		b.Raw(
-			`{"type":"tool_search_call","id":`,
-		).String(
-			llm.NewID("tsc"),
-		).Raw(
-			`,"execution":"client","arguments":`,
-		).Value(
-			rawjson.Encode(rawjson.Value(call.Input)),
-		)
+		b.Raw(`{"type":"tool_search_call","id":`).String(llm.NewID("tsc"))
+		b.Raw(`,"execution":"client","arguments":`).Value(rawjson.Encode(rawjson.Value(call.Input)))
 	case llm.Freeform:
-		b.Raw(
-			`{"type":"custom_tool_call","id":`,
-		).String(
-			llm.NewID("ctc"),
-		).Key(
-			"name",
-		).String(
-			call.Name,
-		).Key(
-			"input",
-		).Text(
-			rawjson.Escape(call.Input),
-		)
+		b.Raw(`{"type":"custom_tool_call","id":`).String(llm.NewID("ctc")).Key("name").String(call.Name)
+		b.Key("input").Text(rawjson.Escape(call.Input))
 	case llm.Function:
-		b.Raw(
-			`{"type":"function_call","id":`,
-		).String(
-			llm.NewID("fc"),
-		).Key(
-			"name",
-		).String(
-			call.Name,
-		).Key(
-			"arguments",
-		).Text(
-			rawjson.Escape(call.Input),
-		)
+		b.Raw(`{"type":"function_call","id":`).String(llm.NewID("fc")).Key("name").String(call.Name)
+		b.Key("arguments").Text(rawjson.Escape(call.Input))
 		if CarriesTask(call.Name) {
 			// Without this Codex labels the task as encrypted, which it is not.
 			b.Raw(`,"encrypted_function_args":[]`)

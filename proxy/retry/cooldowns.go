@@ -45,8 +45,8 @@ type cooldown struct {
 	waitUntil time.Time
 }
 
-// Skip makes requests avoid a model that has just failed, for a while.
-func (c *Cooldowns) Skip(d route.Destination, length time.Duration, now time.Time) {
+// Avoid makes requests avoid a model that has just failed, for a while.
+func (c *Cooldowns) Avoid(d route.Destination, length time.Duration, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	key := model{accountOf(d), d.ID}
@@ -56,9 +56,9 @@ func (c *Cooldowns) Skip(d route.Destination, length time.Duration, now time.Tim
 	c.store(key, entry)
 }
 
-// Limit notes a rate limit. Limits are commonly per model, so it covers the whole
+// HoldOff notes a rate limit. Limits are commonly per model, so it covers the whole
 // provider only while a second of its models is limited too.
-func (c *Cooldowns) Limit(d route.Destination, length time.Duration, now time.Time) {
+func (c *Cooldowns) HoldOff(d route.Destination, length time.Duration, now time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	limited := model{accountOf(d), d.ID}
@@ -88,8 +88,8 @@ func (c *Cooldowns) store(key model, entry cooldown) {
 	c.byModel[key] = entry
 }
 
-// Served notes that a model has answered, so that nobody skips it any more.
-func (c *Cooldowns) Served(d route.Destination) {
+// NoteServed notes that a model has answered, so that nobody skips it any more.
+func (c *Cooldowns) NoteServed(d route.Destination) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	key := model{accountOf(d), d.ID}

@@ -1,7 +1,8 @@
 // Package retry decides what follows a failed attempt, and remembers failures
 // from one request to the next.
 //
-// faults.go has the one table of what each fault leads to. Cooldowns is the one
+// faults.go has the one table of what each fault leads to. The loop in the package proxy
+// adds what depends on the candidate, in givesWay and deservesRetry. Cooldowns is the one
 // store of who has failed lately, and Limiters holds each provider's queue.
 package retry
 

@@ -47,23 +47,29 @@ type Limiter struct {
 	served   int
 }
 
-// Enter waits for a slot, and then until wait reports no more delay. Those who had
-// to wait go on one at a time, spacing apart. Leave must follow, unless ctx ended.
+// Enter waits until wait reports no more delay, and for a slot. Those who had to wait go
+// on one at a time, spacing apart. Leave must follow, unless ctx ended.
 func (l *Limiter) Enter(ctx context.Context, wait func() time.Duration, spacing time.Duration) error {
-	if cap(l.slots) > 0 {
+	for {
+		// No slot is held meanwhile: the provider's other models may not have to wait.
+		for delay := wait(); delay > 0; delay = wait() {
+			if err := Pause(ctx, l.takeTurn(delay, spacing)); err != nil {
+				return err
+			}
+		}
+		if cap(l.slots) == 0 {
+			return nil
+		}
 		select {
 		case l.slots <- struct{}{}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}
-	for delay := wait(); delay > 0; delay = wait() {
-		if err := Pause(ctx, l.takeTurn(delay, spacing)); err != nil {
-			l.Leave(false)
-			return err
+		if wait() == 0 {
+			return nil
 		}
+		l.Leave(false)
 	}
-	return nil
 }
 
 func (l *Limiter) takeTurn(delay, spacing time.Duration) time.Duration {
@@ -88,8 +94,8 @@ func (l *Limiter) Leave(served bool) {
 	}
 }
 
-// Served counts the answers that the provider has given.
-func (l *Limiter) Served() int {
+// ServedCount counts the answers that the provider has given.
+func (l *Limiter) ServedCount() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.served

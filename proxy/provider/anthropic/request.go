@@ -88,21 +88,8 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits,
 	}
 	b.Raw(`,"tools":[`)
 	for _, tool := range prompt.Tools {
-		b.Next().Raw(
-			`{"name":`,
-		).String(
-			tool.Name,
-		).Raw(
-			`,"description":`,
-		).Text(
-			tool.Description,
-		).Raw(
-			`,"input_schema":`,
-		).Value(
-			tool.Schema,
-		).Raw(
-			"}",
-		)
+		b.Next().Raw(`{"name":`).String(tool.Name).Raw(`,"description":`).Text(tool.Description)
+		b.Raw(`,"input_schema":`).Value(tool.Schema).Raw("}")
 	}
 	if traits.Searches(prompt) && !slices.ContainsFunc(prompt.Tools, func(t llm.Declaration) bool { return t.Name == "web_search" }) {
 		b.Next().Value(rawjson.Value(traits.WebSearch))
@@ -162,19 +149,8 @@ func writeBlock(b *rawjson.Builder, block *llm.Block, marked bool) {
 			b.Next().Raw(`{"type":"image","source":{"type":"url","url":`).Text(block.Text).Raw("}")
 		}
 	case llm.Call:
-		b.Next().Raw(
-			`{"type":"tool_use","id":`,
-		).String(
-			block.CallID,
-		).Raw(
-			`,"name":`,
-		).String(
-			block.Tool.Name,
-		).Raw(
-			`,"input":`,
-		).Value(
-			block.Arguments,
-		)
+		b.Next().Raw(`{"type":"tool_use","id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name)
+		b.Raw(`,"input":`).Value(block.Arguments)
 	case llm.Result:
 		b.Next().Raw(`{"type":"tool_result","tool_use_id":`).String(block.CallID).Raw(`,"content":[`)
 		for i := range block.Content {
