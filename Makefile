@@ -68,6 +68,7 @@ cross:
 # BENCH passes flags, as in: make bench BENCH='-rounds 3 -only long'
 bench: build $(CODEX)
 	go -C e2e run ./bench -ocx '$(CURDIR)/bin/ocx' $(BENCH)
+	OCX_BIN='$(CURDIR)/bin/ocx' go -C e2e test -run '^$$' -bench . -benchtime 1x ./bench/bill
 
 soak: $(CODEX)
 	go -C e2e test -count 1 -timeout 60m -v -run TestSoak ./soak -args -requests 100000

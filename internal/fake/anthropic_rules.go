@@ -34,6 +34,7 @@ type messagesRequest struct {
 		Strict       bool           `json:"strict"`
 		Eager        bool           `json:"eager_input_streaming"`
 		MaxUses      int            `json:"max_uses"`
+		Deferred     bool           `json:"defer_loading"`
 		CacheControl *cacheMark     `json:"cache_control"`
 	} `json:"tools"`
 	ToolChoice struct {
@@ -77,6 +78,7 @@ type messageBlock struct {
 	Name      string              `json:"name"`
 	Input     jsontext.Value      `json:"input"`
 	ToolUseID string              `json:"tool_use_id"`
+	ToolName  string              `json:"tool_name"`
 	IsError   bool                `json:"is_error"`
 	Content   parts[messageBlock] `json:"content"`
 	Source    struct {

@@ -3,7 +3,6 @@ package fake
 import (
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,12 +21,10 @@ const mcpSchema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","ty
 // StartMCP runs an MCP server over HTTP until the test ends, and returns its URL.
 func StartMCP(t testing.TB) string {
 	t.Helper()
-	server := httptest.NewServer(http.HandlerFunc(serveMCP))
-	t.Cleanup(server.Close)
-	return server.URL + "/mcp"
+	return StartLargeMCP(t, 1)
 }
 
-func serveMCP(w http.ResponseWriter, in *http.Request) {
+func serveMCP(w http.ResponseWriter, in *http.Request, otherTools []jsontext.Value) {
 	var call struct {
 		ID     jsontext.Value `json:"id"`
 		Method string         `json:"method"`
@@ -53,11 +50,12 @@ func serveMCP(w http.ResponseWriter, in *http.Request) {
 	case "initialize":
 		value = fill(`{"protocolVersion":%s,"capabilities":{"tools":{}},"serverInfo":{"name":"notes","version":"1"}}`, call.Params.Version)
 	case "tools/list":
-		value = fill(
-			`{"tools":[{"name":%s,"description":"Looks up a note.","annotations":{"readOnlyHint":true},"inputSchema":%s}]}`,
+		tool := fill(
+			`{"name":%s,"description":"Looks up a note.","annotations":{"readOnlyHint":true},"inputSchema":%s}`,
 			MCPTool,
 			jsontext.Value(mcpSchema),
 		)
+		value = fill(`{"tools":%s}`, append([]jsontext.Value{tool}, otherTools...))
 	case "tools/call":
 		value = fill(`{"content":[{"type":"text","text":%s}]}`, "note "+call.Params.Arguments.Note+" says: remember the milk")
 	default:
