@@ -74,6 +74,7 @@ func (p *generalPage) codexSection() ui.Node {
 			p.T("Ask every provider for its models again."),
 			p.kit.Button("sync", ui.Plain, ui.NoGlyph, p.T("Refresh"), sync),
 		),
+		p.releaseRow(),
 	)
 }
 

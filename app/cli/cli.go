@@ -123,6 +123,7 @@ func (p *program) root() *cobra.Command {
 	add("Sub-agents", p.surfaceCommand(), p.agentCommand())
 	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand())
 	add("Service", append(p.serviceCommands(), p.installCommands()...)...)
+	add("History", p.threadsCommand())
 	add("Reports", append(p.statusCommands(), p.activityCommands()...)...)
 	root.AddCommand(p.configCommand(), exitOneOnError(command("version", "Print the version", 0, func(context.Context, []string) error {
 		return p.report(map[string]string{"version": p.version}, func() { p.printf("opencodex %s\n", p.version) })

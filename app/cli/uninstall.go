@@ -41,6 +41,8 @@ func (p *program) uninstall(ctx context.Context, purge, yes bool) error {
 	if err != nil {
 		return err
 	}
+	// Before the purge, because the settings tell which models are routed.
+	p.offerRelease(ctx, !yes)
 	left := fmt.Sprintf("Your settings and keys are kept in %s; `ocx uninstall --purge` deletes them.", p.dir)
 	if purge {
 		if left, err = p.purge(); err != nil {

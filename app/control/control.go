@@ -44,6 +44,9 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"POST /api/stop":    handle(a.stop),
 		"PUT /api/codex":    handleJSON(a.updateCodex),
 
+		"GET /api/threads/release":  handle(a.previewRelease),
+		"POST /api/threads/release": handle(a.releaseThreads),
+
 		"GET /api/v2":                      handleView(a, surfaceOf),
 		"PUT /api/v2":                      handle(a.updateSurface),
 		"GET /api/injection-model":         handleView(a, delegationChoices),

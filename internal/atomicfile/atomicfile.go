@@ -74,6 +74,16 @@ func expect(path string, want []byte) error {
 }
 
 func write(path string, data []byte, mode fs.FileMode, check func() error) error {
+	fill := func(temp *os.File) error {
+		_, err := temp.Write(data)
+		return err
+	}
+	return Stream(path, mode, fill, check)
+}
+
+// Stream replaces or creates a file that is too large to hold in memory. fill writes
+// the new content. check, unless it is nil, can refuse the change at the last moment.
+func Stream(path string, mode fs.FileMode, fill func(temp *os.File) error, check func() error) error {
 	path, err := resolve(path)
 	if err != nil {
 		return err
@@ -84,8 +94,7 @@ func write(path string, data []byte, mode fs.FileMode, check func() error) error
 		return about(path, err)
 	}
 	keepOwner(temp, path)
-	_, err = temp.Write(data)
-	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
+	err = errors.Join(fill(temp), temp.Chmod(mode), temp.Sync(), temp.Close())
 	if err == nil {
 		err = whileBusy(func() error {
 			if check != nil {
