@@ -52,6 +52,7 @@ func (d *releaseDialog) body() ui.Node {
 	if release.Backup != "" {
 		parts[0] = ui.Paragraph(d.T("The originals are in %s", release.Backup))
 	}
+	parts = append(parts, ui.Paragraph(d.T("A released thread goes on with a model of OpenAI, which is then sent its history.")))
 	if release.Count(api.ThreadOpen) > 0 {
 		parts = append(parts, ui.Paragraph(d.T("Open threads are left alone. Close Codex, and come back here.")))
 	}

@@ -43,6 +43,7 @@ func (p *program) proposeRelease(ctx context.Context, preview api.ThreadRelease)
 	if pending == 0 {
 		return nil
 	}
+	p.printf("A released thread goes on with a model of OpenAI, which is then sent its history.\n")
 	if !p.canAsk() {
 		p.printf("Nothing was changed. `ocx threads release --yes` releases %s, and keeps a backup.\n", countThreads(pending))
 		return nil
