@@ -25,6 +25,8 @@ type sender interface {
 	Send(ctx context.Context) (record.Spent, error)
 	// Adapt changes the request in answer to a refusal, and reports whether it could.
 	Adapt(refusal error) bool
+	// Cause returns the failure to report, given the last.
+	Cause(last error) error
 }
 
 // trial is the work on one candidate, over one attempt or several.
@@ -86,7 +88,7 @@ func (x *exchange) execute(ctx context.Context) error {
 			t = x.nextTrial(lastResorts[:1])
 			lastResorts = lastResorts[1:]
 		default:
-			return &failure{from: t.Destination, cause: err}
+			return &failure{from: t.Destination, cause: t.sender.Cause(err)}
 		}
 	}
 }

@@ -124,6 +124,9 @@ func (p *Proxy) passThrough(w http.ResponseWriter, r *http.Request) {
 	snapshot.OpenAI().PassThrough(w, r)
 }
 
+// Lessons returns what the models have been found to need.
+func (p *Proxy) Lessons() *routed.Lessons { return &p.routed.Lessons }
+
 // Release frees the caches, for when the proxy is idle.
 func (p *Proxy) Release() {
 	p.routed.Release()

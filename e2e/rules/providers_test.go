@@ -82,7 +82,7 @@ func TestErrorsAreOnesThatCodexHandlesWell(t *testing.T) {
 		requests    int
 	}{
 		{fake.Reply{Status: 401, Message: "bad key " + w.a.Key}, "invalid_prompt", "ocx provider key a", 1},
-		{fake.Reply{Status: 400, Message: "the real cause"}, "invalid_prompt", "the real cause", 1},
+		{fake.Reply{Status: 400, Message: "the real cause"}, "invalid_prompt", "the real cause", 2},
 		{fake.Reply{Overflow: true}, "context_length_exceeded", "compact", 1},
 		{fake.Reply{}, "invalid_prompt", "no text and no tool call", 2},
 		{fake.Reply{Status: 500}, "invalid_prompt", "HTTP 500", 4},

@@ -18,6 +18,8 @@ type Rules struct {
 	Images   ImageRules
 	// FormatInPrompt asks for structured output in words as well.
 	FormatInPrompt bool
+	// AssistantAfterTool puts an assistant's line between results and a user's message.
+	AssistantAfterTool bool
 }
 
 // Preparer repairs requests. It caches lowered schemas and shrunken images, and
@@ -196,11 +198,37 @@ func (r *repair) system(text rawjson.Text) {
 
 func (r *repair) add(b Block) {
 	b.Role = User
+	if r.rules.AssistantAfterTool && r.endsInResult() {
+		r.prompt.Turns = append(r.prompt.Turns, Turn{Role: Assistant, Blocks: []Block{Say(Assistant, "I have the results.")}})
+	}
 	if n := len(r.prompt.Turns); n > 0 && r.prompt.Turns[n-1].Role == User {
 		r.prompt.Turns[n-1].Blocks = append(r.prompt.Turns[n-1].Blocks, b)
 		return
 	}
 	r.prompt.Turns = append(r.prompt.Turns, Turn{Role: User, Blocks: []Block{b}})
+}
+
+func (r *repair) endsInResult() bool {
+	if len(r.prompt.Turns) == 0 {
+		return false
+	}
+	blocks := r.prompt.Turns[len(r.prompt.Turns)-1].Blocks
+	return blocks[len(blocks)-1].Kind == Result
+}
+
+// moveImagesOut puts the results' images in the user's next message. An adapter that
+// did so itself would put that message straight after the results.
+func (r *repair) moveImagesOut(results []Block) {
+	for i := range results {
+		result := &results[i]
+		for j, part := range result.Content {
+			if part.Kind == Image {
+				result.Content[j] = Say(User, "The image is in the next message.")
+				r.add(Say(User, "Image from the call to "+result.Tool.Name+":"))
+				r.add(part)
+			}
+		}
+	}
 }
 
 func (r *repair) filler(text string) {
@@ -224,6 +252,9 @@ func (r *repair) endStep() {
 	r.prompt.Turns = append(r.prompt.Turns, Turn{Role: Assistant, Blocks: step})
 	if len(results) > 0 {
 		r.prompt.Turns = append(r.prompt.Turns, Turn{Role: User, Blocks: results})
+	}
+	if r.rules.AssistantAfterTool {
+		r.moveImagesOut(results)
 	}
 }
 

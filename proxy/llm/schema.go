@@ -18,6 +18,8 @@ const (
 	TypedDialect Dialect = "typed"
 	// OpenAPIDialect is TypedDialect and IdentifierDialect with few keywords.
 	OpenAPIDialect Dialect = "openapi"
+	// plainDialect is OpenAPIDialect with no constraints on values, which every provider takes.
+	plainDialect Dialect = "plain"
 )
 
 const (
@@ -47,7 +49,7 @@ func lowerSchema(schema rawjson.Value, dialect Dialect) loweredSchema {
 	s := loweredSchema{original: schema, toWire: map[string]string{}, fromWire: map[string]string{}}
 
 	extra := "_.-"
-	if dialect == IdentifierDialect || dialect == OpenAPIDialect {
+	if dialect != "" && dialect != TypedDialect {
 		extra = "_"
 	}
 	properties := root.Get("properties").Object()
@@ -126,7 +128,7 @@ func (l *lowering) dereference(schema rawjson.Object) rawjson.Object {
 }
 
 func (l *lowering) lower(raw rawjson.Value, depth int) rawjson.Value {
-	typed := l.dialect == TypedDialect || l.dialect == OpenAPIDialect
+	typed := l.dialect != "" && l.dialect != IdentifierDialect
 	if depth > maxSchemaDepth {
 		return rawjson.Value(`{"type":"object"}`)
 	}
@@ -141,6 +143,8 @@ func (l *lowering) lower(raw rawjson.Value, depth int) rawjson.Value {
 			l.inlining = append(l.inlining, ref.String())
 		}
 		schema = l.typeEverything(schema)
+	} else {
+		schema = l.modernize(schema)
 	}
 	var out rawjson.Object
 	for _, m := range schema {
@@ -152,9 +156,21 @@ func (l *lowering) lower(raw rawjson.Value, depth int) rawjson.Value {
 	return out.Value()
 }
 
+// modernize writes a draft-7 tuple as draft 2020-12 does, which is how providers read a
+// schema with no $schema. Gemini ignores const, so there it becomes a choice of one.
+func (l *lowering) modernize(schema rawjson.Object) rawjson.Object {
+	if tuple := schema.Get("items"); tuple.Kind() == '[' {
+		schema = schema.With("prefixItems", tuple).With("items", schema.Get("additionalItems")).With("additionalItems", nil)
+	}
+	if l.dialect == IdentifierDialect {
+		return constAsEnum(schema)
+	}
+	return schema
+}
+
 // lowerKeyword returns the keyword's new value, or nil to drop it.
 func (l *lowering) lowerKeyword(m rawjson.Member, schema rawjson.Object, depth int) rawjson.Value {
-	if l.dialect == OpenAPIDialect && !openAPIAllows(m) {
+	if l.dialect == OpenAPIDialect && !openAPIAllows(m) || l.dialect == plainDialect && !plainAllows(m) {
 		return nil
 	}
 	switch m.Name {

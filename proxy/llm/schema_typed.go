@@ -19,9 +19,7 @@ func (l *lowering) typeEverything(schema rawjson.Object) rawjson.Object {
 	if choices := schema.Get("oneOf"); choices != nil {
 		schema = schema.With("oneOf", nil).With("anyOf", choices)
 	}
-	if constant := schema.Get("const"); constant != nil {
-		schema = schema.With("const", nil).With("enum", rawjson.Array([]rawjson.Value{constant}))
-	}
+	schema = constAsEnum(schema)
 	if types := schema.Get("type").Elements(); types != nil {
 		schema = splitTypes(schema, types)
 	}
@@ -41,6 +39,14 @@ func (l *lowering) typeEverything(schema rawjson.Object) rawjson.Object {
 		schema = schema.With("items", rawjson.Value(`{"type":"string"}`))
 	}
 	return schema
+}
+
+func constAsEnum(schema rawjson.Object) rawjson.Object {
+	constant := schema.Get("const")
+	if constant == nil {
+		return schema
+	}
+	return schema.With("const", nil).With("enum", rawjson.Array([]rawjson.Value{constant}))
 }
 
 // splitTypes rewrites a list of types. Null goes: an optional argument can be left out.
@@ -65,6 +71,10 @@ func impliedType(schema rawjson.Object) string {
 		return typeOf(values[0])
 	}
 	return "string"
+}
+
+func plainAllows(m rawjson.Member) bool {
+	return openAPIAllows(m) && slices.Contains([]string{"type", "description", "properties", "required", "items", "enum", "anyOf"}, m.Name)
 }
 
 func openAPIAllows(m rawjson.Member) bool {

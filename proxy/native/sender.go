@@ -83,6 +83,9 @@ func (s *Sender) Adapt(err error) bool {
 	return true
 }
 
+// Cause returns the last failure, which Codex knows how to read.
+func (s *Sender) Cause(last error) error { return last }
+
 // rewrite returns the request as OpenAI is to get it, and its effort.
 func (s *Sender) rewrite() (*responses.Rewrite, effort.Level) {
 	body := s.Call.Body

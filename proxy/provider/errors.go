@@ -1,10 +1,10 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -16,76 +16,24 @@ import (
 // MaxErrorBytes is as much of an error's body as is worth reading.
 const MaxErrorBytes = 64 << 10
 
-var (
-	delayInText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:try again in|retry in|retry after|retrydelay": ?") ?((?:[0-9.]+(?:ms|s|m|h))+|[0-9]+)`)
-	})
-	markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)<(style|script).*?</(style|script)>|<[^>]*>`) })
-)
+var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)<(style|script).*?</(style|script)>|<[^>]*>`) })
 
-// Failure classifies an error: the body of an HTTP answer, or with a status of
-// 0, an event of a stream. This is the one place where wording is read, because
-// services give the same status to faults that need different handling.
+// Failure reads an error: the body of an HTTP answer, or with a status of 0, an event
+// of a stream. classify.go says which fault it is, and wait.go how long it lasts.
 func Failure(status int, header http.Header, body []byte) *llm.Error {
-	text := strings.ToLower(string(body))
-	failure := &llm.Error{Status: status, Message: cause(body), Final: header.Get("x-should-retry") == "false"}
-	failure.Message = cmp.Or(failure.Message, http.StatusText(status), "it reported an error with no message")
-	failure.Fault = classify(cmp.Or(status, statusInside(body, text)), text)
+	failure := &llm.Error{
+		Status:     status,
+		Message:    cmp.Or(cause(body), http.StatusText(status), "it reported an error with no message"),
+		Final:      header.Get("x-should-retry") == "false",
+		RetryAfter: retryAfter(header, strings.ToLower(string(body)), time.Now()),
+	}
+	said := evidence{codes: codesIn(bytes.TrimSpace(body), 0), words: strings.ToLower(failure.Message), wait: failure.RetryAfter}
+	said.status = cmp.Or(status, impliedStatus(said.codes, said.words))
+	failure.Fault = said.fault()
 	if header.Get("x-should-retry") == "true" && failure.Fault == llm.Rejected {
 		failure.Fault = llm.Unavailable
 	}
-	failure.RetryAfter = retryAfter(header, text)
 	return failure
-}
-
-func classify(status int, text string) llm.Fault {
-	switch {
-	case status == http.StatusPaymentRequired, containsAny(text, "insufficient_quota", "usage_limit_reached", "credit balance is too low",
-		"insufficient balance", "insufficient credits", "exceeded_current_quota", "billing_hard_limit", "spending limit"),
-		status == http.StatusTooManyRequests && containsAny(text, "perday", "per day", "monthly"):
-		return llm.Quota
-	case status == http.StatusTooManyRequests, containsAny(text, "rate_limit_exceeded"):
-		return llm.RateLimited
-	case status == http.StatusRequestEntityTooLarge,
-		containsAny(text, "context_length_exceeded", "prompt is too long", "exceeds the context window",
-			"exceeds the maximum number of tokens", "maximum context length", "maximum prompt length", "reduce the length of the messages",
-			"exceeded model token limit", "range of input length should be", "exceeds the available context size",
-			"greater than the context length", "exceed context limit", "model_context_window_exceeded"):
-		return llm.Overflow
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, containsAny(text, "api_key_invalid", "incorrect api key"):
-		return llm.Auth
-	case status == http.StatusNotFound, containsAny(text, "model_not_found"):
-		return llm.NotFound
-	case containsAny(text, "tool_use_failed"):
-		return llm.Unavailable // one bad generation
-	case containsAny(text, "must be at the beginning", "roles must alternate"):
-		return llm.Rejected // a chat template's refusal, sent as a 500
-	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
-		return llm.Unavailable
-	}
-	return llm.Rejected
-}
-
-// statusInside returns the status that an error in a stream would have had.
-func statusInside(body []byte, text string) int {
-	fields := rawjson.Value(body).Object()
-	if inner := fields.Get("error").Object(); inner != nil {
-		fields = inner
-	}
-	for _, name := range []string{"code", "status"} {
-		if status, _ := strconv.Atoi(strings.Trim(string(fields.Get(name)), `"`)); status >= 400 && status < 600 {
-			return status
-		}
-	}
-	switch {
-	case containsAny(text, "rate_limit", "rate limit"):
-		return http.StatusTooManyRequests
-	case containsAny(text, "authentication_error", "permission_error"):
-		return http.StatusUnauthorized
-	case containsAny(text, "invalid_request", "invalid_prompt", "invalid_encrypted_content"):
-		return http.StatusBadRequest
-	}
-	return http.StatusBadGateway
 }
 
 func cause(body []byte) string {
@@ -107,7 +55,8 @@ func innerMessage(v rawjson.Value, depth int) string {
 		return v.Text().String()
 	}
 	if fields.Get("loc") != nil {
-		return string(v) // a validation error, whose message alone names no field
+		// A validation error, whose message alone names no field. Its input is the user's own text.
+		return string(fields.With("input", nil).Value())
 	}
 	var message string
 	for _, name := range []string{"error", "message", "detail", "msg"} {
@@ -120,25 +69,6 @@ func innerMessage(v rawjson.Value, depth int) string {
 		message += " (" + parameter + ")"
 	}
 	return message
-}
-
-func retryAfter(header http.Header, text string) time.Duration {
-	if delay, err := time.ParseDuration(header.Get("retry-after-ms") + "ms"); err == nil {
-		return max(0, delay)
-	}
-	if when, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(0, time.Until(when))
-	}
-	candidates := []string{header.Get("Retry-After") + "s"}
-	if match := delayInText().FindStringSubmatch(text); match != nil {
-		candidates = append(candidates, match[1], match[1]+"s")
-	}
-	for _, candidate := range candidates {
-		if delay, err := time.ParseDuration(candidate); err == nil {
-			return max(0, delay)
-		}
-	}
-	return 0
 }
 
 // Unreadable is the error for an event that is not the protocol's JSON, which

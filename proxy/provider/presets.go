@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
-
-	"opencodex/proxy/llm"
 )
 
 // Preset is a known service.
@@ -47,21 +45,11 @@ func (p Preset) speaks(protocol Protocol) bool {
 	return p.Adapter == protocol || slices.ContainsFunc(p.OtherAdapters, func(other OtherAdapter) bool { return other.Adapter == protocol })
 }
 
-// Remedy is a change of traits that answers a provider's refusal.
-type Remedy struct {
-	// When holds phrases in lower case, any of which the refusal must contain.
-	When []string `json:"when"`
-	// Once marks a fault of one history, which says nothing about the model.
-	Once bool `json:"once"`
-	Then Rule `json:"then"`
-}
-
 type knowledge struct {
 	// Rules hold each protocol's defaults, and then each model family's traits.
 	Rules []Rule `json:"rules"`
 	// NotForChat are patterns of the ids that discovery leaves out.
 	NotForChat []string `json:"notForChat"`
-	Remedies   []Remedy `json:"remedies"`
 	Presets    []Preset `json:"presets"`
 }
 
@@ -138,18 +126,6 @@ func trimmed(ids []string) []string {
 		ids[i] = strings.TrimSpace(id)
 	}
 	return ids
-}
-
-// Remedies returns what may be tried after a refusal, in order.
-func (t Target) Remedies(refusal *llm.Error) []*Remedy {
-	var found []*Remedy
-	message := strings.ToLower(refusal.Message)
-	for i, r := range known().Remedies {
-		if r.Then.covers(t.Protocol, t.Model) && containsAny(message, r.When...) {
-			found = append(found, &known().Remedies[i])
-		}
-	}
-	return found
 }
 
 func containsAny(text string, phrases ...string) bool {

@@ -25,7 +25,7 @@ func configured(t *testing.T, name, settings string, discovered ...Model) *Provi
 
 func TestEmbeddedDataIsValid(t *testing.T) {
 	rules := slices.Clone(known().Rules)
-	for _, remedy := range known().Remedies {
+	for _, remedy := range remedies() {
 		rules = append(rules, remedy.Then)
 		if strings.ToLower(strings.Join(remedy.When, "")) != strings.Join(remedy.When, "") {
 			t.Errorf("%q would never match", remedy.When)
@@ -110,7 +110,7 @@ func TestFailure(t *testing.T) {
 		{503, ``, "Service Unavailable", llm.Unavailable, 0},
 		{400, `{"error":{"message":"Provider failed","metadata":{"raw":"{\"error\":{\"message\":\"prompt is ` +
 			`too long\"}}"}}}`, "failed: prompt is too long", llm.Overflow, 0},
-		{413, `{"error":{"message":"too large; ` +
+		{429, `{"error":{"message":"too large; ` +
 			`try again in 1m2.5s","code":"rate_limit_exceeded"}}`, "too large", llm.RateLimited, 62500 * time.Millisecond},
 		{429, `[{"error":{"message":"slow","details":[{"retryDelay": "45.8s"}]}}]`, "slow", llm.RateLimited, 45800 * time.Millisecond},
 		{429, `{"error":{"message":"spent","details":[{"quotaId":"RequestsPerDay"}]}}`, "spent", llm.Quota, 0},

@@ -52,13 +52,13 @@ var rules = map[llm.Fault]Rule{
 	},
 	llm.Quota: {
 		Hops: true, Cools: true, Status: http.StatusPaymentRequired,
-		Advice: "Add credit with the provider, or pick another model.",
+		Advice: "Add credit with the provider, wait for your plan to reset, or pick another model.",
 	},
 	llm.RateLimited: {
 		Retries: 5, Hops: true, Cools: true, Status: http.StatusTooManyRequests,
 		Advice: "Try again later, or run fewer agents at once with `ocx provider edit {provider} --max-concurrency`.",
 	},
-	llm.Unavailable: {Retries: 3, Hops: true, Cools: true, Transient: true, Status: http.StatusBadGateway, Advice: tryAgain},
+	llm.Unavailable: {Retries: 3, Adapts: true, Hops: true, Cools: true, Transient: true, Status: http.StatusBadGateway, Advice: tryAgain},
 	llm.Broken:      {Retries: 2, Hops: true, Cools: true, Transient: true, Status: http.StatusBadGateway, Advice: tryAgain},
 	llm.Stalled:     {Hops: true, Cools: true, Transient: true, Status: http.StatusGatewayTimeout, Advice: tryAgain},
 	llm.Empty:       {Retries: 1, Hops: true, Transient: true, Status: http.StatusBadGateway, Advice: tryAgain},

@@ -23,7 +23,7 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 		if turn.Role == llm.Assistant {
 			writeAssistant(b, turn.Blocks, traits)
 		} else {
-			writeUser(b, turn.Blocks, traits)
+			writeUser(b, turn.Blocks)
 		}
 	}
 	b.Raw("]")
@@ -81,7 +81,7 @@ func writeEffort(b *rawjson.Builder, effort string, form provider.Thinking) {
 	}
 }
 
-func writeUser(b *rawjson.Builder, turn []llm.Block, traits *provider.Traits) {
+func writeUser(b *rawjson.Builder, turn []llm.Block) {
 	results, rest := provider.SplitResults(turn, false)
 	for i := range results {
 		b.Next().Raw(`{"role":"tool","tool_call_id":`).String(results[i].CallID).Raw(`,"content":`)
@@ -90,9 +90,6 @@ func writeUser(b *rawjson.Builder, turn []llm.Block, traits *provider.Traits) {
 	}
 	if len(rest) == 0 {
 		return
-	}
-	if len(results) > 0 && traits.AssistantAfterTool {
-		b.Raw(`,{"role":"assistant","content":"I have the results."}`)
 	}
 	b.Next().Raw(`{"role":"user","content":`)
 	if !provider.Has(rest, llm.Image) {

@@ -23,6 +23,9 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	}
 	for _, turn := range prompt.Turns {
 		if turn.Role == llm.Assistant {
+			if traits.Replay == provider.ReplayRequired && provider.Has(turn.Blocks, llm.Call) && !provider.Has(turn.Blocks, llm.Reasoning) {
+				b.Next().Raw(`{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"(not recorded)"}]}`)
+			}
 			writeAssistant(b, turn.Blocks)
 		} else {
 			writeUser(b, turn.Blocks, traits.ImagesInResults)

@@ -1,0 +1,63 @@
+package routed
+
+import (
+	"slices"
+
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+	"opencodex/proxy/responses"
+	"opencodex/proxy/subagent"
+)
+
+// form is how the request is written, which a refusal may change.
+type form struct {
+	// target has the traits that the remedies led to.
+	target   provider.Target
+	remedies []*provider.Remedy
+	// shrinks is how often the history was halved.
+	shrinks int
+	// excerpt leaves out the history, to find out whether its size is the trouble.
+	excerpt bool
+}
+
+func (f form) with(remedies ...*provider.Remedy) form {
+	for _, remedy := range remedies {
+		f.target.Traits = f.target.Traits.With(remedy.Then)
+		f.remedies = append(slices.Clip(f.remedies), remedy)
+	}
+	return f
+}
+
+func (s *Sender) neutral() *llm.Request {
+	body := s.Call.Body
+	return body.Request.ToNeutral(subagent.HideCiphertext(body.Input))
+}
+
+// write returns the provider's request in a form.
+func (s *Sender) write(f form) (*llm.Prompt, provider.Request, error) {
+	neutral := s.neutral()
+	for range f.shrinks {
+		neutral = neutral.Shrunk()
+		if neutral == nil {
+			return nil, provider.Request{}, llm.Errorf(llm.Overflow, "the history cannot be made any shorter")
+		}
+	}
+	if f.excerpt {
+		neutral = neutral.Excerpt()
+	}
+	rules := f.target.Rules()
+	if s.Purpose == responses.Compaction {
+		rules.Origin = "" // signatures are bound to the tools, which a summary lacks
+	}
+	for _, remedy := range f.remedies {
+		remedy.Simplify.Apply(neutral, &rules)
+	}
+	prompt, err := s.shared.preparer.Prepare(neutral, rules)
+	if err != nil {
+		return nil, provider.Request{}, err
+	}
+	ladder := f.target.Traits.Ladder()
+	level := s.Efforts.Wanted(s.Call.Body.Request.EffectiveEffort(), ladder)
+	prompt.Effort = f.target.Traits.WireEffort(s.Efforts.Capped(level, ladder))
+	return prompt, s.adapter.Codec.Encode(f.target, prompt), nil
+}
