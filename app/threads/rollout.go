@@ -99,6 +99,8 @@ func (h History) releaseFile(path string, edit *editor, backup *backup, stillClo
 	if err != nil {
 		return err
 	}
+	// A killed release leaves a copy as large as the thread.
+	atomicfile.RemoveCopies(path)
 	if err := backup.keepFile(path); err != nil {
 		return err
 	}

@@ -104,6 +104,9 @@ func TestAReleaseThatStopsAtAnyStepLosesNothingAndCanBeFinished(t *testing.T) {
 		}
 		wantRelease(t, h, api.ThreadReleased)
 		wantRelease(t, h)
+		if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
+			t.Errorf("after step %d there stay %v", stop, files)
+		}
 		backups, _ := filepath.Glob(filepath.Join(string(h.Home), "opencodex-backups/*/sessions/2027/rollout-*"))
 		if read(t, path) != released || len(backups) == 0 || read(t, backups[0]) != original {
 			t.Fatalf("after step %d the backups are %v, and the thread is\n%s", stop, backups, read(t, path))
@@ -160,7 +163,9 @@ func TestAThreadThatCannotBeReleasedStaysWhole(t *testing.T) {
 	for name, spoil := range map[string]func(*History){
 		"no native model": func(h *History) { h.Model = "" },
 		"no room":         func(h *History) { h.Model = "gpt" + strings.Repeat("-long", 20) },
-		"no backup":       func(h *History) { must(t, os.WriteFile(filepath.Join(string(h.Home), "opencodex-backups"), nil, 0o600)) },
+		"no backup": func(h *History) {
+			must(t, os.WriteFile(filepath.Join(string(h.Home), "opencodex-backups"), nil, 0o600))
+		},
 	} {
 		h, path := newHome(t, "openai", routedThread("openai"))
 		spoil(&h)

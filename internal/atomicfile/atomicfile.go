@@ -144,6 +144,17 @@ func resolve(path string) (string, error) {
 	return "", about(path, syscall.ELOOP)
 }
 
+// RemoveCopies removes the temporary copies of a file at once, for a caller that knows it has no other writer.
+func RemoveCopies(path string) {
+	dir, name := filepath.Split(path)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "."+name+tempMark) {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // a later sweep tries again
+		}
+	}
+}
+
 // sweep removes the temporary copies that killed writers left in dir. What it
 // cannot remove is tried again by the next write.
 func sweep(dir string) {
