@@ -58,6 +58,7 @@ func (x *exchange) execute(ctx context.Context) error {
 		err := x.attempt(ctx, t)
 		if err == nil {
 			x.proxy.cooldowns.NoteServed(t.Destination)
+			x.noteModel(t.Destination, nil)
 			return nil
 		}
 		if ctx.Err() != nil {
@@ -76,6 +77,7 @@ func (x *exchange) execute(ctx context.Context) error {
 			if !t.Native() && retry.Worthwhile(cause, 0) {
 				lastResorts = append(lastResorts, t.Candidate)
 			}
+			x.noteModel(t.Destination, err)
 			t = x.nextTrial(t.waiting)
 		case uncommitted && x.deservesRetry(t, cause):
 			t.retries++
@@ -85,10 +87,13 @@ func (x *exchange) execute(ctx context.Context) error {
 			}
 		case uncommitted && len(lastResorts) > 0 && t.givesWay(cause) && !retry.For(cause.Fault).Transient:
 			// This one cannot serve at all, and Codex would not ask again. The other may, after its wait.
+			x.noteModel(t.Destination, err)
 			t = x.nextTrial(lastResorts[:1])
 			lastResorts = lastResorts[1:]
 		default:
-			return &failure{from: t.Destination, cause: t.sender.Cause(err)}
+			err = t.sender.Cause(err)
+			x.noteModel(t.Destination, err)
+			return &failure{from: t.Destination, cause: err}
 		}
 	}
 }

@@ -48,6 +48,9 @@ type Proxy struct {
 	// login to the native route. It must not block.
 	OnLogin func(http.Header)
 
+	// OnOutcome, if set, is told how each model did, and why a request failed. It must not block.
+	OnOutcome func(Outcome)
+
 	snapshot func() *Snapshot
 	sink     record.Sink
 	front    *front.Server

@@ -36,6 +36,8 @@ func (x *exchange) report(err error) {
 	fault := llm.AsError(failed.cause)
 	x.record.Status = retry.Status(fault)
 	x.record.ErrorCode = string(fault.Fault)
+	message := explain(fault, failed.from)
+	x.noteMessage(message)
 	if original, ok := errors.AsType[*native.Failure](failed.cause); ok && x.passOn(original) {
 		return
 	}
@@ -44,12 +46,13 @@ func (x *exchange) report(err error) {
 		return
 	}
 	code := codeForCodex(fault, failed.from, x.call.Answer.Committed())
-	x.fail(code, explain(fault, failed.from))
+	x.fail(code, message)
 }
 
 func (x *exchange) reportRefusal(refusal *route.Refusal) {
 	x.record.Status = refusal.Status
 	x.record.ErrorCode = refusal.Code
+	x.noteMessage(refusal.Message)
 	body := responses.ErrorBody(refusal.Status, refusal.Code, refusal.Message)
 	if refusal.Plain || !x.call.Answer.Reply(refusal.Status, nil, body) {
 		x.fail(finalCode, refusal.Message)

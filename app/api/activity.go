@@ -18,6 +18,8 @@ const (
 	Running AgentState = "running"
 	Done    AgentState = "done"
 	Failed  AgentState = "failed"
+	// Interrupted means that its work broke off: Codex or the service went away in the middle of it.
+	Interrupted AgentState = "interrupted"
 	// Limited means that its last request was refused by a tree limit.
 	Limited AgentState = "limited"
 	// AgentStopped means that the user stopped it, or an agent above it.
@@ -48,6 +50,8 @@ type Agent struct {
 	TotalTokens int `json:"totalTokens"`
 	// Error is the code of the last request's failure.
 	Error Nullable `json:"error"`
+	// Message is what Codex was told of that, while the service remembers it.
+	Message string `json:"message,omitzero"`
 	// Inherited marks a child that runs on its parent's model although
 	// PreferredModel was the delegation model.
 	Inherited      bool   `json:"inherited,omitzero"`
@@ -94,7 +98,7 @@ func ContinueTree(threadID string) Call {
 // LogQuery selects rows of the log. Zero values select everything.
 type LogQuery struct {
 	Provider string
-	// Status is a number, or a class such as "4xx".
+	// Status is a number, a class such as "4xx", or "failed" for both 4xx and 5xx.
 	Status string
 	// ConversationID is a thread, or the root of a tree.
 	ConversationID string
@@ -132,8 +136,10 @@ type LogRow struct {
 	EffectiveEffort string `json:"effectiveEffort,omitzero"`
 	Status          int    `json:"status"`
 	ErrorCode       string `json:"errorCode,omitzero"`
-	DurationMs      int64  `json:"durationMs"`
-	FirstOutputMs   int64  `json:"firstOutputMs,omitzero"`
+	// Message is what Codex was told of a failure. It is kept in memory, for the latest ones.
+	Message       string `json:"message,omitzero"`
+	DurationMs    int64  `json:"durationMs"`
+	FirstOutputMs int64  `json:"firstOutputMs,omitzero"`
 	// UsageStatus is "reported", "estimated" or "unreported".
 	UsageStatus string    `json:"usageStatus"`
 	Usage       llm.Usage `json:"usage"`

@@ -117,8 +117,10 @@ type Verdict struct {
 	Parent string `json:"parent"`
 	Child  string `json:"child"`
 	// Surface is "v1", "v2", "v3" or "none".
-	Surface  string    `json:"surface"`
-	Guidance string    `json:"guidance"`
+	Surface  string `json:"surface"`
+	Guidance string `json:"guidance"`
+	// Health is the child's. A verdict can be OK for a model that has never been tried.
+	Health   Condition `json:"health,omitzero"`
 	Problems []Problem `json:"problems"`
 }
 

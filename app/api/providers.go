@@ -41,6 +41,7 @@ type Provider struct {
 	ContextWindow       int            `json:"contextWindow,omitzero"`
 	ModelContextWindows map[string]int `json:"modelContextWindows,omitempty"`
 	Discovery           Discovery      `json:"discovery,omitzero"`
+	Health              Condition      `json:"health"`
 }
 
 // Discovery is how the last reading of a provider's model list went.
@@ -154,7 +155,12 @@ type ProviderTest struct {
 
 // TestProvider reads the provider's model list with its key. It spends no tokens.
 func (c *Client) TestProvider(ctx context.Context, name string) (ProviderTest, error) {
-	return Send[ProviderTest](ctx, c, newCall(http.MethodPost, "/api/providers/test"+query("name", name), nil))
+	return Send[ProviderTest](ctx, c, TestProviderCall(name))
+}
+
+// TestProviderCall is the call that TestProvider makes.
+func TestProviderCall(name string) Call {
+	return newCall(http.MethodPost, "/api/providers/test"+query("name", name), nil)
 }
 
 // Selections is the answer of GET /api/selected-models, by provider.

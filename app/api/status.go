@@ -40,6 +40,8 @@ type Status struct {
 	// Providers counts the routed providers that can be used.
 	Providers     int `json:"providers"`
 	RunningAgents int `json:"runningAgents"`
+	// Health has what real requests have shown of each provider.
+	Health []ProviderHealth `json:"health"`
 	// Problems are what needs the user's attention, the worst first.
 	Problems []Problem `json:"problems"`
 }
@@ -160,10 +162,12 @@ func NewDoctor(checks []DoctorCheck) Doctor {
 // DoctorCheck is one thing that was looked at.
 type DoctorCheck struct {
 	// Name is "service", "settings", "codex", "login", "wiring", "catalog",
-	// "app-server", "proxy-variables", "delegation" or "provider".
+	// "app-server", "proxy-variables", "keychain", "delegation" or "provider".
 	Name string `json:"name"`
 	// Detail is what was found, such as a version or a provider's name.
-	Detail   string    `json:"detail"`
+	Detail string `json:"detail"`
+	// Health is a provider's.
+	Health   Condition `json:"health,omitzero"`
 	Problems []Problem `json:"problems"`
 }
 

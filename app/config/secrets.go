@@ -60,11 +60,17 @@ func (s *Secrets) Resolve(value string) (string, error) {
 		return strings.TrimSpace(value), nil
 	}
 	secret, err := s.reader(account)()
-	if err != nil {
-		return "", fmt.Errorf("its key cannot be read from the keychain: %w", err)
+	switch {
+	case errors.Is(err, keyring.ErrNotFound):
+		return "", fmt.Errorf("its key is no longer in the keychain: %w", err)
+	case err != nil:
+		return "", fmt.Errorf("%w: %w", ErrKeychainLocked, err)
 	}
 	return secret, nil
 }
+
+// ErrKeychainLocked reports a keychain that would not give a key which it may well have.
+var ErrKeychainLocked = errors.New("its key cannot be read from the keychain")
 
 // reader lets all who need a key share one question, so that a locked keychain
 // holds up each request once and no request for another key.

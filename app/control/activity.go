@@ -32,8 +32,12 @@ func (a *API) logs(r *http.Request) (api.Logs, error) {
 		return api.Logs{}, err
 	}
 	logs, err := a.Activity.Logs(r.Context(), query)
+	failures := &a.Store.View().Health.Failures
 	for i, row := range logs.Logs {
 		logs.Logs[i].RequestedEffort = row.ChosenEffort
+		if row.ErrorCode != "" {
+			logs.Logs[i].Message = failures.Of(row.RequestID)
+		}
 		if sent := effort.Level(row.EffectiveEffort); sent.OnLadder() && effort.Level(row.ChosenEffort).Above(sent) {
 			logs.Logs[i].RequestedEffort += "->" + row.EffectiveEffort
 		}

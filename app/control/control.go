@@ -15,6 +15,7 @@ import (
 	"opencodex/app/state"
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
+	"opencodex/proxy"
 	"opencodex/proxy/front"
 	"opencodex/proxy/rawjson"
 )
@@ -23,9 +24,11 @@ import (
 type API struct {
 	Store    *state.Store
 	Activity *activity.Store
-	Events   *Hub
-	Dir      home.Dir
-	Version  string
+	// Proxy answers the requests of a live test.
+	Proxy   *proxy.Proxy
+	Events  *Hub
+	Dir     home.Dir
+	Version string
 	// Port is 0 while the calls are answered without a service.
 	Port int
 	// Stop, if there is a service, restores Codex and begins its end.
@@ -73,14 +76,15 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"PUT /api/combos":                handleJSON(a.setCombo),
 		"DELETE /api/combos":             handle(a.removeCombo),
 
-		"GET /api/providers":        handleView(a, providersOf),
-		"POST /api/providers":       handleJSON(a.addProvider),
-		"PATCH /api/providers":      handleJSON(a.updateProvider),
-		"DELETE /api/providers":     handle(a.removeProvider),
-		"POST /api/providers/test":  handle(a.testProvider),
-		"GET /api/provider-presets": handle(presets),
-		"GET /api/selected-models":  handleView(a, selectionsOf),
-		"PUT /api/selected-models":  handleJSON(a.selectModels),
+		"GET /api/providers":            handleView(a, providersOf),
+		"POST /api/providers":           handleJSON(a.addProvider),
+		"PATCH /api/providers":          handleJSON(a.updateProvider),
+		"DELETE /api/providers":         handle(a.removeProvider),
+		"POST /api/providers/test":      handle(a.testProvider),
+		"POST /api/providers/live-test": handle(a.liveTest),
+		"GET /api/provider-presets":     handle(presets),
+		"GET /api/selected-models":      handleView(a, selectionsOf),
+		"PUT /api/selected-models":      handleJSON(a.selectModels),
 
 		"GET /api/agents":           handle(a.agents),
 		"POST /api/agents/continue": handle(a.continueTree),

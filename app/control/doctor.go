@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
@@ -14,7 +15,10 @@ import (
 )
 
 func (a *API) doctor(r *http.Request) (api.Doctor, error) {
+	var reaching sync.WaitGroup
+	reaching.Go(func() { a.Store.ReachAll(r.Context()) })
 	v, _ := a.Store.Sync(r.Context())
+	reaching.Wait()
 	c := &v.Codex
 	service := "not running"
 	wiring := "Codex does not go through opencodex"
@@ -39,10 +43,17 @@ func (a *API) doctor(r *http.Request) (api.Doctor, error) {
 		{Name: "proxy-variables", Problems: diagnose.ProxyVariables(c.Home)},
 		{Name: "delegation", Detail: cmp.Or(v.Config.DelegationModel, "no delegation model"), Problems: diagnose.Delegation(v)},
 	}
-	for _, p := range v.Snapshot.Providers {
-		if p.Usable() {
-			checks = append(checks, api.DoctorCheck{Name: "provider", Detail: p.Name, Problems: diagnose.Provider(v, p)})
+	if problems := diagnose.Keychain(v); problems != nil {
+		checks = append(checks, api.DoctorCheck{Name: "keychain", Problems: problems})
+	}
+	for _, known := range diagnose.HealthOf(v) {
+		check := api.DoctorCheck{Name: "provider", Detail: known.Provider, Health: known.Condition, Problems: diagnose.Native(v)}
+		if p := v.Snapshot.Provider(known.Provider); p != nil {
+			check.Problems = diagnose.Provider(v, p)
+		} else if known.State == api.Untried {
+			continue // OpenAI, whose login has a check of its own
 		}
+		checks = append(checks, check)
 	}
 	return api.NewDoctor(checks), nil
 }

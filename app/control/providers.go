@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"opencodex/app/api"
 	"opencodex/app/config"
 	"opencodex/app/diagnose"
 	"opencodex/app/setting"
 	"opencodex/app/state"
+	"opencodex/internal/suggest"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/combo"
 	"opencodex/proxy/provider"
@@ -26,7 +26,7 @@ func noSuchProvider(c *config.Config, name string) *api.Error {
 	for _, p := range c.Providers.Routed() {
 		known = append(known, p.Name)
 	}
-	return refuse(http.StatusNotFound, "provider must be one of %s, not %q", strings.Join(known, ", "), name)
+	return refuse(http.StatusNotFound, "provider must be one of %s, not %q.%s", strings.Join(known, ", "), name, suggest.Question(name, known))
 }
 
 func nativeConfig() provider.Config {
@@ -46,6 +46,7 @@ func providersOf(v *state.View) []api.Provider {
 		IsDefault: v.Config.DefaultProvider == catalog.NativeProvider,
 		Disabled:  v.Config.NativeDisabled(), ModelCount: counts[catalog.NativeProvider],
 	}}
+	list[0].Health = v.Health.Provider(catalog.NativeProvider).Condition
 	for _, p := range v.Snapshot.Providers {
 		c := &p.Config
 		listing := v.Lists[p.Name]
@@ -58,6 +59,7 @@ func providersOf(v *state.View) []api.Provider {
 			LiveModels: p.Discovers(), Models: v.Config.Providers.Find(p.Name).Models, ModelCount: counts[p.Name], DefaultModel: c.DefaultModel,
 			ContextWindow: c.ContextWindow, ModelContextWindows: c.ModelContextWindows,
 		}
+		row.Health = v.Health.Provider(p.Name).Condition
 		row.KeyVariable, _ = setting.Variable(c.APIKey)
 		switch {
 		case !p.Discovers() || !p.Usable():
@@ -290,78 +292,4 @@ func (a *API) removeProvider(r *http.Request) (api.ProviderResult, error) {
 		}
 		return nil
 	})
-}
-
-func (a *API) testProvider(r *http.Request) (api.ProviderTest, error) {
-	v := a.Store.View()
-	name := r.URL.Query().Get("name")
-	p := v.Snapshot.Provider(name)
-	switch {
-	case name == catalog.NativeProvider:
-		return api.ProviderTest{
-			OK:         true,
-			Applicable: new(false),
-			Reason:     "native",
-			Message:    "It runs on your Codex login, so there is nothing of ours to test.",
-		}, nil
-	case p == nil:
-		return api.ProviderTest{}, noSuchProvider(v.Config, name)
-	case p.Unsupported != "":
-		return api.ProviderTest{Error: p.Unsupported}, nil
-	case !p.Discovers():
-		if _, err := p.Key(); err != nil {
-			return api.ProviderTest{Error: err.Error()}, nil // it is the test's finding
-		}
-		return api.ProviderTest{
-			OK:         true,
-			Applicable: new(false),
-			Reason:     "static_catalog",
-			Message:    "Its model list is not read, so nothing was asked.",
-		}, nil
-	}
-	started := time.Now()
-	models, err := a.Store.Test(r.Context(), v, p)
-	result := api.ProviderTest{OK: err == nil, LatencyMs: time.Since(started).Milliseconds(), Models: len(models)}
-	if err != nil {
-		result.Error = err.Error()
-	} else {
-		result.Message = fmt.Sprintf("It answered in %d ms, with %d models.", result.LatencyMs, len(models))
-	}
-	return result, nil
-}
-
-func selectionsOf(v *state.View) api.Selections {
-	s := api.Selections{Selected: map[string][]string{}, Available: map[string][]string{}, LiveModelCounts: map[string]int{}}
-	for _, p := range v.Snapshot.Providers {
-		s.Available[p.Name] = p.Known()
-		s.LiveModelCounts[p.Name] = p.Discovered()
-		if len(p.Config.SelectedModels) > 0 {
-			s.Selected[p.Name] = v.Config.Providers.Find(p.Name).SelectedModels
-		}
-	}
-	return s
-}
-
-func (a *API) selectModels(_ *http.Request, in api.Selection) (api.SelectionResult, error) {
-	result := api.SelectionResult{Provider: in.Provider}
-	var notes []string
-	_, out, err := a.update(nil, func(change *state.Change) (err error) {
-		p := change.Config.Providers.Routed().Find(in.Provider)
-		running := change.Before.Snapshot.Provider(in.Provider)
-		if p == nil || running == nil {
-			return noSuchProvider(change.Config, in.Provider)
-		}
-		p.SelectedModels, err = modelList(in.Models)
-		known := running.Known()
-		for _, id := range p.SelectedModels {
-			if running.Discovered() > 0 && !slices.Contains(known, id) {
-				notes = append(notes, fmt.Sprintf("%s does not list %q.%s", p.Name, id, diagnose.Suggestion(change.Before, p.Name+"/"+id)))
-			}
-		}
-		result.Selected = p.SelectedModels
-		return err
-	})
-	result.Outcome = out
-	result.Warnings = append(notes, out.Warnings...)
-	return result, err
 }

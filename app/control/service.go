@@ -28,6 +28,7 @@ func (a *API) statusOf(r *http.Request, v *state.View) api.Status {
 		Mode: v.Config.Mode, Codex: codexStatus(v),
 		Providers: len(slices.DeleteFunc(slices.Clone(v.Snapshot.Providers), func(p *provider.Provider) bool { return !p.Usable() })),
 	}
+	s.Health = diagnose.HealthOf(v)
 	stale := staleServers(r, v)
 	s.Codex.RestartNeeded = stale != nil
 	s.Problems = diagnose.Sorted(slices.Concat(diagnose.All(v), a.serviceProblems(v), stale))

@@ -95,6 +95,7 @@ func Run(ctx context.Context, options Options) error {
 	d.load = newLoad(d.activity, func() { d.proxy.Release() }, func() { d.store.Discover(listsMaxAge) })
 	defer d.load.stop()
 	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, d.load)
+	d.proxy.OnOutcome = func(outcome proxy.Outcome) { d.store.NoteOutcome(outcome) }
 	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
 	gate.Open = http.HandlerFunc(d.serveHealth)
 	gate.Proxy = d.afterSync(func() http.Handler { return d.load.around(d.proxy) })
@@ -214,7 +215,7 @@ func (d *daemon) open(gate *control.Gate, nativeURL string) {
 	})
 	d.api = (&control.API{
 		Store: d.store, Activity: d.activity, Events: &d.events, Dir: d.Dir, Version: d.Version, Port: d.runtime.Port,
-		Stop: d.stop,
+		Proxy: d.proxy, Stop: d.stop,
 	}).Handler()
 	close(d.synced)
 	if d.OnReady != nil {

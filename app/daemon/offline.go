@@ -1,8 +1,6 @@
 package daemon
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 
 	"opencodex/app/activity"
@@ -10,6 +8,8 @@ import (
 	"opencodex/app/state"
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
+	"opencodex/internal/localcall"
+	"opencodex/proxy"
 )
 
 // Offline answers calls of the API in this process while no service runs. They
@@ -34,10 +34,10 @@ func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
 	defer records.Close()
 	events := new(control.Hub)
 	events.Close()
-	answer := &recorder{Response: http.Response{StatusCode: http.StatusOK, Header: http.Header{}}}
-	(&control.API{Store: store, Activity: records, Events: events, Dir: o.Dir, Version: o.Version}).Handler().ServeHTTP(answer, r)
-	answer.Body = io.NopCloser(&answer.Buffer)
-	return &answer.Response, nil
+	requests := proxy.New(store.Snapshot, records)
+	requests.OnOutcome = store.NoteOutcome
+	calls := &control.API{Store: store, Activity: records, Proxy: requests, Events: events, Dir: o.Dir, Version: o.Version}
+	return localcall.Serve(calls.Handler(), r), nil
 }
 
 func (o Offline) leavingFor(r *http.Request) wiring.Leaving {
@@ -48,18 +48,4 @@ func (o Offline) leavingFor(r *http.Request) wiring.Leaving {
 		return wiring.HandOver
 	}
 	return wiring.Hold
-}
-
-type recorder struct {
-	http.Response
-	bytes.Buffer
-}
-
-func (r *recorder) Header() http.Header { return r.Response.Header }
-
-func (r *recorder) Write(p []byte) (int, error) { return r.Buffer.Write(p) }
-
-func (r *recorder) WriteHeader(status int) {
-	r.StatusCode = status
-	r.Status = http.StatusText(status)
 }

@@ -24,6 +24,9 @@ func Check(v *state.View, parent, child string) api.Verdict {
 	child = cmp.Or(child, v.Config.DelegationModel, v.Codex.Settings.SubagentModel, parent)
 	verdict := api.Verdict{Parent: parent, Child: child, Surface: NoSurface}
 	f := findings(slices.Concat(Install(v), Catalog(v), Wiring(v)))
+	if !v.Live {
+		f = append(f, ServiceDown(v))
+	}
 	for i := range f {
 		f[i].Severity = api.Failure
 	}
@@ -43,6 +46,9 @@ func Check(v *state.View, parent, child string) api.Verdict {
 	if parentRow != nil && childRow != nil {
 		verdict.Child = childRow.Slug
 		f.checkPair(v, parentRow, childRow)
+		f.checkHealth(v, childRow.Slug)
+		f.checkHealth(v, parentRow.Slug)
+		verdict.Health = ConditionOf(v, childRow.Slug)
 	}
 	verdict.Problems = append([]api.Problem{}, Sorted(f)...)
 	verdict.OK = !slices.ContainsFunc(f, func(p api.Problem) bool { return p.Severity == api.Failure })
@@ -170,6 +176,11 @@ func (f *findings) checkSteering(v *state.View, child *catalog.Row, surface stri
 		return
 	}
 	f.checkDelegationEffort(v, child)
+	f.checkSteered(v, child, surface)
+}
+
+// checkSteered warns of a delegation model that no parent on the surface is told of.
+func (f *findings) checkSteered(v *state.View, child *catalog.Row, surface string) {
 	guided := surface == string(subagent.V2) && v.Config.Guidance
 	if !guided && !v.Config.SyncDefaults && !v.OwnAgentDefaults() {
 		fix := messages.NewFix(messages.SyncDefaults, "ocx agent injection set --sync-defaults on")

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"opencodex/app/api"
 	"opencodex/app/messages"
 	"opencodex/app/state"
+	"opencodex/internal/suggest"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/subagent"
 )
@@ -65,19 +64,15 @@ func Excluded(v *state.View) []api.Exclusion {
 }
 
 // nearestModel returns the slug that a mistyped one most likely stands for, or "".
-func nearestModel(v *state.View, slug string) (nearest string) {
-	least := max(3, len(slug)/4) + 1
+func nearestModel(v *state.View, slug string) string {
+	var slugs []string
 	for _, row := range v.Catalog().Rows {
-		distance := levenshtein.ComputeDistance(strings.ToLower(slug), strings.ToLower(row.Slug))
 		if strings.EqualFold(row.ID, slug) {
-			distance = 0
+			return row.Slug
 		}
-		if distance < least {
-			nearest = row.Slug
-			least = distance
-		}
+		slugs = append(slugs, row.Slug)
 	}
-	return nearest
+	return suggest.Nearest(slug, slugs)
 }
 
 // Suggestion returns a question that names the model closest to slug, or "".
@@ -147,6 +142,9 @@ func (f *findings) checkDelegationModel(v *state.View) {
 		f.add(api.Warning, messages.LeftOut(string(why)), nil, worker.Slug)
 	}
 	f.checkDelegationEffort(v, worker)
+	if parent != nil && parent != worker {
+		f.checkSteered(v, worker, Surface(v, parent))
+	}
 }
 
 func (f *findings) workerMissing(v *state.View, slug string) {

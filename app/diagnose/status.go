@@ -40,7 +40,7 @@ func Sorted(problems []api.Problem) []api.Problem {
 
 // All returns every problem of the state.
 func All(v *state.View) []api.Problem {
-	problems := slices.Concat(Settings(v), Install(v), Catalog(v), Wiring(v), DefaultModel(v), Delegation(v))
+	problems := slices.Concat(Settings(v), Install(v), Catalog(v), Wiring(v), DefaultModel(v), Delegation(v), Keychain(v), Native(v))
 	for _, p := range v.Snapshot.Providers {
 		problems = append(problems, Provider(v, p)...)
 	}
@@ -58,6 +58,7 @@ func Settings(v *state.View) []api.Problem {
 	if !slices.Contains([]string{"", "localhost", "127.0.0.1", "::1"}, v.Config.Hostname) {
 		f.add(api.Notice, messages.HostnameIgnored, nil, "config.json", v.Config.Hostname)
 	}
+	f = append(f, Typos(v)...)
 	if v.StaleKeys > 0 {
 		f.add(api.Warning, messages.KeysLeft, messages.NewFix(messages.TryAgain, "ocx sync"), "")
 	}
@@ -141,6 +142,10 @@ func Provider(v *state.View, p *provider.Provider) []api.Problem {
 	if err := keyFailure(p); err != nil {
 		f.missingKey(api.Warning, p, err)
 		return f
+	}
+	f = Traffic(v, p.Name)
+	if v.Health.Shared(p.Name).State == api.Failing {
+		return f // which is why its list fails too
 	}
 	// Many services have no list, and work well with the models that the user named.
 	if err := v.Lists[p.Name].Err; err != nil && (len(p.Offered()) == 0 || !isMissingList(err)) {

@@ -113,11 +113,16 @@ func (q Question) Key() string {
 	return q.Provider.Name + " " + q.Listing.Service + " " + q.Listing.credentials
 }
 
-// Ask reads a provider's list now, and keeps the outcome, unless the asker left before it came.
-func (l *Lists) Ask(ctx context.Context, q Question) ([]provider.Model, error) {
+// Try reads the list, and keeps nothing.
+func (q Question) Try(ctx context.Context) ([]provider.Model, error) {
 	bounded, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	models, err := q.Provider.Discover(bounded, q.Client, protocol.Adapter(q.Provider.Config.Adapter))
+	return q.Provider.Discover(bounded, q.Client, protocol.Adapter(q.Provider.Config.Adapter))
+}
+
+// Ask reads a provider's list now, and keeps the outcome, unless the asker left before it came.
+func (l *Lists) Ask(ctx context.Context, q Question) ([]provider.Model, error) {
+	models, err := q.Try(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

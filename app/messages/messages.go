@@ -28,10 +28,10 @@ type Wording struct {
 }
 
 // Wordings returns the words of every problem.
-var Wordings = sync.OnceValue(func() map[ID]Wording { return joined(serviceWords, modelWords, delegationWords) })
+var Wordings = sync.OnceValue(func() map[ID]Wording { return joined(serviceWords, modelWords, delegationWords, healthWords) })
 
 // Labels returns the label of every fix.
-var Labels = sync.OnceValue(func() map[FixID]string { return joined(serviceFixes, modelFixes, delegationFixes) })
+var Labels = sync.OnceValue(func() map[FixID]string { return joined(serviceFixes, modelFixes, delegationFixes, healthFixes) })
 
 func joined[K comparable, V any](tables ...map[K]V) map[K]V {
 	all := map[K]V{}

@@ -5,6 +5,9 @@ import "opencodex/proxy/effort"
 // DefaultContextCap is the context cap of a user who has set none.
 const DefaultContextCap = 350_000
 
+// LeastSensibleWindow tells a number of tokens from one that was meant in thousands.
+const LeastSensibleWindow = 2_000
+
 // Limits bound what agents may use.
 type Limits struct {
 	TreeLimits     TreeLimits     `json:"subagentTreeLimits"`

@@ -8,10 +8,9 @@ package setting
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/agnivade/levenshtein"
+	"opencodex/internal/suggest"
 )
 
 // Values has every plain setting, with the defaults filled in. It holds no provider
@@ -106,15 +105,12 @@ func Find(key string) (Row, bool) {
 }
 
 // Nearest returns the key that a mistyped one most likely stands for, or "".
-func Nearest(key string) (nearest string) {
-	least := max(3, len(key)/4) + 1
+func Nearest(key string) string {
+	var keys []string
 	for _, row := range Rows() {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(key), strings.ToLower(row.Key)); distance < least {
-			nearest = row.Key
-			least = distance
-		}
+		keys = append(keys, row.Key)
 	}
-	return nearest
+	return suggest.Nearest(key, keys)
 }
 
 // Defaults returns the values of an empty config.json.

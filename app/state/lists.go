@@ -36,7 +36,7 @@ func (s *Store) AwaitModels(ctx context.Context, name string) *View {
 
 // Test asks one provider for its list now, and keeps the answer.
 func (s *Store) Test(ctx context.Context, v *View, p *provider.Provider) ([]provider.Model, error) {
-	return s.lists.Ask(ctx, v.question(p))
+	return s.askForList(ctx, v.question(p))
 }
 
 func (v *View) question(p *provider.Provider) discovery.Question {
@@ -72,7 +72,7 @@ func (s *Store) discover(wanted func(discovery.Question) bool) (answers []<-chan
 }
 
 func (s *Store) ask(question discovery.Question) {
-	_, _ = s.lists.Ask(s.ctx, question) // the view has the outcome
+	_, _ = s.askForList(s.ctx, question) // the view has the outcome
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	close(s.asking[question.Key()])

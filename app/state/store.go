@@ -15,6 +15,7 @@ import (
 	"opencodex/app/codex"
 	"opencodex/app/config"
 	"opencodex/app/discovery"
+	"opencodex/app/health"
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
 	"opencodex/proxy"
@@ -24,7 +25,7 @@ import (
 var ErrClosed = errors.New("opencodex is stopping; try again")
 
 // Files returns the names of what a Store keeps in the state directory besides the settings.
-func Files() []string { return append(wiring.Files(), discovery.File) }
+func Files() []string { return append(wiring.Files(), discovery.File, health.File) }
 
 // Options say where a Store lives and what it may do.
 type Options struct {
@@ -53,7 +54,10 @@ type Store struct {
 	keychain  config.Keychain
 	lists     *discovery.Lists
 	inspector *wiring.Inspector
-	view      atomic.Pointer[View]
+	health    *health.Board
+	// healthChanged wakes followHealth.
+	healthChanged chan struct{}
+	view          atomic.Pointer[View]
 
 	// Work in the background runs under ctx and is counted in workers.
 	ctx     context.Context
@@ -84,7 +88,10 @@ func Open(options Options) *Store {
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.lists = discovery.Open(options.Dir, s.onListAnswered)
 	s.inspector = &wiring.Inspector{Dir: options.Dir, Codex: options.Codex, Version: options.Version, Quick: options.Quick}
+	s.healthChanged = make(chan struct{}, 1)
+	s.health = health.Open(options.Dir, s.onHealthChanged)
 	s.Reload()
+	s.workers.Go(s.followHealth)
 	return s
 }
 
@@ -102,6 +109,7 @@ func (s *Store) Reload() *View {
 
 // Sync is Reload that also asks Codex for its login and the providers for their models.
 func (s *Store) Sync(ctx context.Context) (view *View, catalogChanged bool) {
+	s.askKeychainAgain()
 	s.sweepKeys() // it reads the settings too
 	before := s.refresh(true)
 	await(ctx, s.Discover(0))

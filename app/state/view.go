@@ -8,6 +8,7 @@ import (
 	"opencodex/app/codex"
 	"opencodex/app/config"
 	"opencodex/app/discovery"
+	"opencodex/app/health"
 	"opencodex/app/setting"
 	"opencodex/app/wiring"
 	"opencodex/proxy"
@@ -31,6 +32,8 @@ type View struct {
 	// OmittedCombos says why a combo is not in the catalog.
 	OmittedCombos map[string]error
 	Codex         Codex
+	// Health is the one part that goes on changing: it is the store's own board.
+	Health *health.Board
 	// StaleKeys counts the old keys that a locked keychain still holds.
 	StaleKeys int
 	// Live means that a service is listening.
@@ -106,6 +109,7 @@ func (s *Store) build(facts wiring.Facts) *View {
 		Codex:         Codex{Facts: facts},
 		Live:          s.options.BaseURL != "",
 		Lists:         s.lists.Follow(c.Providers.Routed()),
+		Health:        s.health,
 		StaleKeys:     s.keychain.Stale(),
 		OmittedCombos: map[string]error{},
 		Snapshot:      &proxy.Snapshot{Settings: routeSettings(c), WebSockets: c.WebSockets, NativeURL: s.options.NativeURL},
@@ -117,10 +121,11 @@ func (s *Store) build(facts wiring.Facts) *View {
 	v.Snapshot.Upstream.StallTimeout = time.Duration(c.StallTimeoutSec) * time.Second
 	v.Snapshot.Upstream.Network, v.NetworkErr = s.network.get(c, &s.secrets)
 	for _, p := range c.Providers.Routed() {
-		key := func() (string, error) { return s.secrets.Resolve(p.APIKey) }
+		key := func() (string, error) { return s.keyOf(p) }
 		running := provider.New(p.Name, withCustomModels(p, c.CustomModels), v.Lists[p.Name].Models, key)
 		v.Snapshot.Providers = append(v.Snapshot.Providers, running)
 	}
+	s.health.Follow(v.Snapshot.Providers)
 	v.buildCatalog()
 	return v
 }

@@ -24,6 +24,7 @@ const (
 	Overflow    Fault = "context_overflow"  // the history does not fit
 	OutputLimit Fault = "max_output_tokens" // the answer did not fit
 	Filtered    Fault = "content_filter"    // withheld by the provider's policy
+	Locked      Fault = "keychain_locked"   // our keychain would not give the key, so nothing was sent
 )
 
 // Error is a provider's failure.

@@ -95,6 +95,9 @@ func (p *Provider) NeedsKey() bool {
 // an *llm.Error.
 func (p *Provider) Key() (string, error) {
 	key, err := p.key()
+	if ours, classified := errors.AsType[*llm.Error](err); classified {
+		return "", ours
+	}
 	if err == nil && key == "" && p.NeedsKey() {
 		err = errors.New("it has no API key")
 	}

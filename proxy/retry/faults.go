@@ -46,6 +46,7 @@ var rules = map[llm.Fault]Rule{
 		Hops: true, Cools: true, Status: http.StatusUnauthorized,
 		Advice: "Set its key with `ocx provider key {provider}`, or in the window.",
 	},
+	llm.Locked: {Hops: true, Status: http.StatusLocked, Advice: "Unlock the keychain, and try again."},
 	llm.NotFound: {
 		Adapts: true, Hops: true, Cools: true, Status: http.StatusNotFound,
 		Advice: "Check the model's name and the provider's URL with `ocx provider test {provider}`.",

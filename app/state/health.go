@@ -1,0 +1,111 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"opencodex/app/config"
+	"opencodex/app/discovery"
+	"opencodex/proxy"
+	"opencodex/proxy/llm"
+	"opencodex/proxy/provider"
+)
+
+// NoteOutcome records how a model did. It is on the request path.
+func (s *Store) NoteOutcome(o proxy.Outcome) {
+	if o.Message != "" {
+		s.health.Failures.Note(o.RequestID, o.ThreadID, o.Message)
+	}
+	if o.Slug != "" {
+		s.health.NoteAnswer(o.Provider, o.Slug, o.Failure)
+	}
+}
+
+// followHealth tells the clients of each change of health, and saves it, off the request path.
+func (s *Store) followHealth() {
+	for {
+		select {
+		case <-s.healthChanged:
+			s.health.Save()
+			s.mu.Lock()
+			s.publish(s.View())
+			s.mu.Unlock()
+		case <-s.ctx.Done():
+			if len(s.healthChanged) > 0 {
+				s.health.Save()
+			}
+			return
+		}
+	}
+}
+
+func (s *Store) onHealthChanged() {
+	select {
+	case s.healthChanged <- struct{}{}:
+	default: // it has been told already
+	}
+}
+
+// keyOf returns a provider's key. A keychain that will not give it is our fault, and not the provider's.
+func (s *Store) keyOf(p *config.Provider) (string, error) {
+	key, err := s.secrets.Resolve(p.APIKey)
+	if config.KeySource(p.APIKey) != "keychain" {
+		return key, err
+	}
+	locked := errors.Is(err, config.ErrKeychainLocked)
+	s.health.NoteKeychain(p.Name, locked)
+	if locked {
+		return "", llm.Errorf(llm.Locked, "%v", err)
+	}
+	return key, err
+}
+
+// askKeychainAgain has a keychain that was locked ask its user once more.
+func (s *Store) askKeychainAgain() {
+	for _, p := range s.View().Snapshot.Providers {
+		if s.health.KeyLocked(p.Name) {
+			_, _ = p.Key() // the board has the outcome
+			return
+		}
+	}
+}
+
+// askForList reads a provider's list, and notes what that shows of its health.
+func (s *Store) askForList(ctx context.Context, question discovery.Question) ([]provider.Model, error) {
+	models, err := s.lists.Ask(ctx, question)
+	s.noteList(ctx, question.Provider, err)
+	return models, err
+}
+
+func (s *Store) noteList(ctx context.Context, p *provider.Provider, err error) {
+	switch {
+	case ctx.Err() != nil:
+	case err == nil:
+		s.health.NoteList(p, nil)
+	default:
+		s.health.NoteList(p, llm.AsError(err))
+	}
+}
+
+// Reach finds out whether anything answers for a provider whose list is not used. It returns why not.
+func (s *Store) Reach(ctx context.Context, v *View, p *provider.Provider) error {
+	_, err := v.question(p).Try(ctx)
+	if err != nil && !llm.AsError(err).Unreachable && llm.AsError(err).Fault != llm.Locked {
+		err = nil // many of them have no list
+	}
+	s.noteList(ctx, p, err)
+	return err
+}
+
+// ReachAll is Reach for every such provider, at once.
+func (s *Store) ReachAll(ctx context.Context) {
+	v := s.View()
+	var askers sync.WaitGroup
+	for _, p := range v.Snapshot.Providers {
+		if p.Usable() && !p.Discovers() {
+			askers.Go(func() { _ = s.Reach(ctx, v, p) }) // the board has the outcome
+		}
+	}
+	askers.Wait()
+}
