@@ -87,6 +87,7 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"PUT /api/selected-models":      handleJSON(a.selectModels),
 
 		"GET /api/agents":           handle(a.agents),
+		"POST /api/agents/stop":     handle(a.stopAgent),
 		"POST /api/agents/continue": handle(a.continueTree),
 		"GET /api/logs":             handle(a.logs),
 		"GET /api/usage":            handle(a.usage),
