@@ -32,6 +32,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	adapters := []string{"proxy/provider/anthropic", "proxy/provider/chat", "proxy/provider/google", "proxy/provider/openai"}
 	service := []string{
 		"app/activity",
+		"app/balance",
 		"app/cli",
 		"app/codex",
 		"app/config",

@@ -38,6 +38,9 @@ func (p *Proxy) answer(ctx context.Context, call *front.Call, toOpenAI *native.S
 	if x.facts.Helper {
 		x.facts.ThreadModel = p.modelOfServedThread(meta)
 	}
+	if x.facts.Child && x.snapshot.QuotaThreshold > 0 {
+		x.facts.PlanUsedPercent = p.Plan.Used(call.Header, time.Now())
+	}
 	x.plan = route.Make(&x.snapshot.Settings, x.facts)
 	x.record = x.newRecord(meta)
 	call.Body.Input = subagent.Inject(subagent.RevealPlain(call.Body.Request.Input), x.plan.Guidance)

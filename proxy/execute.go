@@ -140,6 +140,7 @@ func (x *exchange) senderFor(c route.Candidate, othersWait bool) sender {
 		Ladder:      x.snapshot.Catalog.NativeEfforts(c.ID),
 		Efforts:     x.plan.Efforts(c),
 		HoldOpening: othersWait,
+		Plan:        &x.proxy.Plan,
 	}
 }
 
@@ -153,6 +154,7 @@ func (x *exchange) attempt(ctx context.Context, t *trial) (err error) {
 
 	attempt := record.Attempt{Provider: t.ProviderName(), Model: record.Clip(t.Slug), Status: http.StatusOK}
 	attempt.Spent, err = t.sender.Send(ctx)
+	attempt.Cost = x.snapshot.Rate(t.Destination, native.IsChatGPT(x.call.Header)).Of(attempt.Usage, attempt.Bill)
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:

@@ -20,6 +20,7 @@ import (
 	"opencodex/proxy/combo"
 	"opencodex/proxy/front"
 	"opencodex/proxy/native"
+	"opencodex/proxy/quota"
 	"opencodex/proxy/record"
 	"opencodex/proxy/responses"
 	"opencodex/proxy/retry"
@@ -50,6 +51,9 @@ type Proxy struct {
 
 	// OnOutcome, if set, is told how each model did, and why a request failed. It must not block.
 	OnOutcome func(Outcome)
+
+	// Plan is what OpenAI last said of the ChatGPT plan.
+	Plan quota.Meter
 
 	snapshot func() *Snapshot
 	sink     record.Sink
@@ -104,6 +108,7 @@ func (p *Proxy) serveSocket(w http.ResponseWriter, r *http.Request) {
 			_, _ = w.Write(refusal.Body) // the caller may be gone
 			return
 		}
+		p.Plan.Note(r.Header, quota.FromHeader(handshake))
 	}
 	p.front.ServeSocket(w, r, handshake, snapshot.Upstream.StallTimeout, func(ctx context.Context, call *front.Call) {
 		p.answer(ctx, call, toOpenAI)

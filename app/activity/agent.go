@@ -10,6 +10,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/setting"
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )
@@ -32,14 +33,15 @@ const (
 type spending struct {
 	requests int
 	tokens   llm.Usage
+	cost     cost.Sum
 }
 
 func (s spending) plus(other spending) spending {
-	return spending{s.requests + other.requests, s.tokens.Plus(other.tokens)}
+	return spending{s.requests + other.requests, s.tokens.Plus(other.tokens), s.cost.Plus(other.cost)}
 }
 
 func (s spending) minus(other spending) spending {
-	return spending{s.requests - other.requests, s.tokens.Minus(other.tokens)}
+	return spending{s.requests - other.requests, s.tokens.Minus(other.tokens), s.cost.Minus(other.cost)}
 }
 
 // profile is what an agent last ran on, and how that ended.
@@ -80,6 +82,8 @@ type agent struct {
 	refused []string
 	// interrupts end the admitted requests, by their ids.
 	interrupts map[string]func(error)
+	// role is Codex's word for a child, once the usage has needed it.
+	role string
 	// heard is when it or a descendant was last active, in milliseconds.
 	heard int64
 	// retryUntil is set while Codex may be about to repeat a request.
@@ -111,9 +115,8 @@ func (a *agent) touch(now time.Time) {
 	}
 }
 
-// admit starts a request, or says why not.
-func (a *agent) admit(r *record.Record, limits setting.TreeLimits, now time.Time) *refusal {
-	refused := a.check(limits, now)
+// admit starts a request, or notes its refusal and returns that.
+func (a *agent) admit(r *record.Record, refused *refusal, now time.Time) *refusal {
 	// A compaction has no tools, and may run on another model or effort.
 	if r.Purpose != purposeCompaction || a.model == "" {
 		a.describe(r)
@@ -157,18 +160,16 @@ func (a *agent) describe(r *record.Record) {
 	a.requestedEffort = string(r.RequestedEffort)
 }
 
+// check holds a child to the limits that are not budgets.
 func (a *agent) check(limits setting.TreeLimits, now time.Time) *refusal {
 	t := a.tree
-	if a.isRoot() || t.lifted {
-		return nil
-	}
-	if limits.MaxTokens > 0 && t.tokens >= limits.MaxTokens {
+	if limits.MaxTokens > 0 && t.total.tokens >= limits.MaxTokens {
 		return &refusal{root: t.root, limit: "maxTokens",
-			reason: fmt.Sprintf("has used %d tokens, and its limit is %d", t.tokens, limits.MaxTokens)}
+			reason: fmt.Sprintf("its agent tree has used %d tokens, and its limit is %d", t.total.tokens, limits.MaxTokens)}
 	}
 	if limits.MaxAgents > 0 && !a.underWay(now) && t.running(now) >= limits.MaxAgents {
 		return &refusal{root: t.root, limit: "maxAgents",
-			reason: fmt.Sprintf("already has as many sub-agents running as its limit of %d", limits.MaxAgents)}
+			reason: fmt.Sprintf("its agent tree already has as many sub-agents running as its limit of %d", limits.MaxAgents)}
 	}
 	return nil
 }
@@ -183,8 +184,7 @@ func (a *agent) underWay(now time.Time) bool {
 func (a *agent) finish(r *record.Record, now time.Time) {
 	a.open--
 	a.touch(now)
-	a.spent = a.spent.plus(spending{1, r.Usage()})
-	a.tree.tokens += r.Usage().Total()
+	a.spent = a.spent.plus(spending{1, r.Usage(), r.Cost()})
 	a.errorCode = ""
 	a.retryUntil = time.Time{}
 	if i := slices.Index(a.refused, r.ID); i >= 0 {
@@ -226,7 +226,7 @@ type refusal struct {
 
 func (r *refusal) Error() string {
 	return fmt.Sprintf(
-		"opencodex stopped a sub-agent: its agent tree %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
+		"opencodex stopped a sub-agent: %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
 		r.reason,
 		r.limit,
 		r.root,

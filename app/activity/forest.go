@@ -25,8 +25,8 @@ type treeRow struct {
 	root string
 	// updated is in milliseconds.
 	updated int64
-	// tokens includes those of agents that memory has dropped.
-	tokens       int
+	// total includes the agents that memory has dropped.
+	total        account
 	limitReached string
 	lifted       bool
 }
@@ -35,9 +35,9 @@ type tree struct {
 	treeRow
 	// agents always has the root, even if only its children have been seen.
 	agents map[string]*agent
-	// storedTokens is the part of tokens that the database is known to hold.
-	storedTokens int
-	dirty        bool
+	// stored is the part of total that the database is known to hold.
+	stored account
+	dirty  bool
 	// restored means that what the database held has been merged in. stale
 	// means that another process may have added to that since.
 	restored, stale bool
@@ -231,9 +231,9 @@ func (f *forest) thin(t *tree, now time.Time, force bool, others int) {
 // merge adds what the database holds of a tree and memory does not: its past,
 // and the work of another process.
 func (f *forest) merge(t *tree, row treeRow, agents []agentRow) {
-	if row.tokens > t.storedTokens {
-		t.tokens = t.tokens + row.tokens - t.storedTokens
-		t.storedTokens = row.tokens
+	if row.total.tokens > t.stored.tokens {
+		t.total = t.total.plus(row.total.minus(t.stored))
+		t.stored = row.total
 	}
 	if row.updated > t.updated || !t.restored && !t.dirty {
 		t.limitReached = row.limitReached

@@ -29,7 +29,7 @@ func TestTreeSurvivesARestartAndGoesOn(t *testing.T) {
 	if want := (api.Agent{
 		ThreadID: "a", Name: "/r/a", Surface: "v2", Model: "combo/fast", ServedModel: "one/small",
 		Provider: "one", RequestedEffort: "max", SentEffort: "high",
-		State: api.Done, Requests: 1, Usage: turnUsage, TotalTokens: 110,
+		State: api.Done, Requests: 1, Usage: turnUsage, TotalTokens: 110, Cost: unpriced(110), Whole: api.TotalCost(unpriced(110)),
 		Inherited: true, PreferredModel: "two/cheap", StartedAt: a.StartedAt, UpdatedAt: a.UpdatedAt, Children: []api.Agent{},
 	}); !reflect.DeepEqual(a, want) {
 		t.Errorf("got %+v\nwant %+v", a, want)

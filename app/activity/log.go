@@ -34,10 +34,10 @@ type group struct {
 
 func writeLog(tx *sql.Tx, records []*record.Record) error {
 	groups := map[group][]byte{}
-	var row api.LogRow
-	insert := requestColumns(&row).writer(tx, "requests")
+	var row requestRow
+	insert := row.columns().writer(tx, "requests")
 	for _, r := range records {
-		row = logRowOf(r)
+		row = requestRow{logRowOf(r), r.Cost()}
 		sequence := insert.write()
 		conversations := []string{"", r.RootID, r.ThreadID}
 		for i, conversation := range conversations {
@@ -184,12 +184,9 @@ func readRows(tx *sql.Tx, sequences []int64) ([]api.LogRow, error) {
 		return nil, err
 	}
 	rows := make([]api.LogRow, 0, len(sequences))
-	var row api.LogRow
-	collect := func() {
-		row.TotalTokens = row.Usage.Total()
-		rows = append(rows, row)
-	}
-	stored := append(requestColumns(&row), column{name: "sequence", field: &row.Sequence})
+	var row requestRow
+	collect := func() { rows = append(rows, row.shown()) }
+	stored := append(row.columns(), column{name: "sequence", field: &row.Sequence})
 	err = stored.read(tx, collect, `requests WHERE sequence IN (SELECT value FROM json_each(?)) ORDER BY sequence`, string(list))
 	return rows, err
 }

@@ -54,7 +54,7 @@ func TestLogRow(t *testing.T) {
 		Sequence: 1, RequestID: r.ID, Timestamp: r.Started.UnixMilli(), ThreadID: r.ThreadID, Child: true, Purpose: "turn",
 		RequestedModel: "combo/fast", Model: "one/small", Provider: "one", ChosenEffort: "max", EffectiveEffort: "high",
 		Status: 200, DurationMs: 2000, FirstOutputMs: 1000, UsageStatus: "estimated", TotalTokens: 110,
-		Usage:    turnUsage,
+		Usage: turnUsage, CacheWriteTokens: 20, Cost: unpriced(110),
 		Attempts: []api.Attempt{{Provider: "two", Model: "two/big", Status: 503, ErrorCode: "busy"}},
 	}); !reflect.DeepEqual(logs.Logs[0], want) {
 		t.Errorf("got %+v\nwant %+v", logs.Logs[0], want)

@@ -8,12 +8,34 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/app/api"
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )
 
-func requestColumns(r *api.LogRow) columns {
-	return slices.Concat(tokenColumns(&r.Usage), columns{
+// requestRow is one request as it is stored.
+type requestRow struct {
+	api.LogRow
+	sum cost.Sum
+}
+
+// shown returns the row with what follows from its columns.
+func (r *requestRow) shown() api.LogRow {
+	row := r.LogRow
+	row.TotalTokens = row.Usage.Total()
+	row.CacheWriteTokens = row.Usage.CacheWrite
+	row.Cost = api.CostOf(r.sum, row.TotalTokens)
+	if r.sum.PricedTokens == 0 {
+		// Attempts from before costs were kept have none, which must not be read as zero.
+		for i, attempt := range row.Attempts {
+			row.Attempts[i].Cost = api.CostOf(cost.Sum{}, attempt.Usage.Total())
+		}
+	}
+	return row
+}
+
+func (r *requestRow) columns() columns {
+	return slices.Concat(tokenColumns(&r.Usage), costColumns(&r.sum), columns{
 		{name: "id", field: &r.RequestID},
 		{name: "started", field: &r.Timestamp},
 		{name: "thread", field: &r.ThreadID},
@@ -57,6 +79,7 @@ func logRowOf(r *record.Record) api.LogRow {
 	for _, earlier := range r.Attempts[:max(0, len(r.Attempts)-1)] {
 		row.Attempts = append(row.Attempts, api.Attempt{
 			Provider: earlier.Provider, Model: earlier.Model, Status: earlier.Status, ErrorCode: earlier.ErrorCode, Usage: earlier.Usage,
+			Cost: api.CostOf(earlier.Cost, earlier.Usage.Total()),
 		})
 	}
 	return row

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"opencodex/app/api"
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 )
@@ -28,6 +29,22 @@ func checked[T any](value T, err error) T {
 	return value
 }
 
+// unpriced is the cost of tokens that have no price.
+func unpriced(tokens int) api.Cost {
+	if tokens == 0 {
+		return api.Cost{}
+	}
+	return api.Cost{CostUSD: cost.Unknown, UnpricedTokens: tokens}
+}
+
+func leaveUnpriced(agents []api.Agent) {
+	for i, a := range agents {
+		agents[i].Cost = unpriced(a.Total())
+		agents[i].Whole = api.TotalCost(unpriced(a.TotalTokens))
+		leaveUnpriced(a.Children)
+	}
+}
+
 func TestFirstReleasesFileOpensWhole(t *testing.T) {
 	var want reported
 	if err := json.Unmarshal(checked(os.ReadFile("testdata/version1.json")), &want); err != nil || len(want.Logs) != 8 {
@@ -36,6 +53,15 @@ func TestFirstReleasesFileOpensWhole(t *testing.T) {
 	for i, row := range want.Logs {
 		want.Logs[i].ChosenEffort = row.RequestedEffort
 		want.Logs[i].RequestedEffort = "" // the API's handler fills it in
+		want.Logs[i].Cost = unpriced(row.TotalTokens)
+	}
+	leaveUnpriced(want.Trees)
+	for i, root := range want.Trees {
+		want.Trees[i].Saving = new(api.SavingOf(cost.Saving{}, root.TotalTokens-root.Total()))
+	}
+	for i, model := range want.Models {
+		want.Models[i].Cost = unpriced(model.TotalTokens)
+		want.Models[i].Saving = api.Saving{SavedUSD: cost.Unknown, UncomparedTokens: model.ChildTokens}
 	}
 	path := filepath.Join(t.TempDir(), "activity.db")
 	if err := os.WriteFile(path, checked(os.ReadFile("testdata/version1.db")), 0o600); err != nil {

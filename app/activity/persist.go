@@ -70,7 +70,7 @@ func (s *Store) write() error {
 		if err := writeLog(tx, b.records); err != nil {
 			return err
 		}
-		if err := writeUsage(tx, b.records); err != nil {
+		if err := writeUsage(tx, sumByDay(b.records, s.rolesOf(b.records))); err != nil {
 			return err
 		}
 		return writeTrees(tx, b)
@@ -89,7 +89,7 @@ func (s *Store) takeBatch() batch {
 			continue
 		}
 		row := t.treeRow
-		row.tokens -= t.storedTokens
+		row.total = t.total.minus(t.stored)
 		b.trees[t] = row
 		t.dirty = false
 		for _, a := range t.agents {
@@ -122,8 +122,9 @@ func (s *Store) settle(b batch, written bool) {
 		return
 	}
 	for t, row := range b.trees {
-		t.storedTokens += row.tokens
+		t.stored = t.stored.plus(row.total)
 	}
+	s.today.noteStored(b.records)
 	for a, row := range b.agents {
 		a.stored = a.stored.plus(row.spent)
 	}
@@ -136,6 +137,9 @@ func (s *Store) restore() error { return s.disk.read(s.restoreIn) }
 func (s *Store) restoreIn(tx *sql.Tx) error {
 	foreign, err := s.disk.changedElsewhere(tx)
 	if err != nil {
+		return err
+	}
+	if err := s.restoreToday(tx, foreign); err != nil {
 		return err
 	}
 	var behind []*tree

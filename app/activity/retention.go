@@ -48,6 +48,7 @@ func (d *database) prune(tx *sql.Tx, incoming int, now time.Time) error {
 		{`DELETE FROM agents WHERE root IN (` + oldTrees + `)`, treeArgs},
 		{`DELETE FROM trees WHERE root IN (` + oldTrees + `)`, treeArgs},
 		{`DELETE FROM usage WHERE day < ?`, []any{firstDay(now, d.keep.usageDays).Format(time.DateOnly)}},
+		{`DELETE FROM named_usage WHERE day < ?`, []any{firstDay(now, d.keep.usageDays).Format(time.DateOnly)}},
 	} {
 		if _, err := tx.Exec(step.query, step.args...); err != nil {
 			return err

@@ -1,5 +1,5 @@
-// Package activity keeps the request log, the usage totals and the agent trees,
-// and enforces the limits on a tree. Trees live in memory, so they and their
+// Package activity keeps the request log, the usage and cost totals and the agent trees,
+// and enforces the limits and budgets. Trees live in memory, so they and their
 // limits work whatever becomes of the database. Only metadata is stored.
 package activity
 
@@ -13,6 +13,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/setting"
+	"opencodex/proxy/cost"
 	"opencodex/proxy/record"
 )
 
@@ -45,10 +46,14 @@ type Store struct {
 	// mu guards the rest, and is never held during I/O.
 	mu      sync.Mutex
 	forest  forest
-	limits  setting.TreeLimits
+	limits  limits
+	today   dayAccount
 	queue   []*record.Record
 	problem error
 	closed  bool
+	// rateOf and findRoles are nil until they are set.
+	rateOf    func(model string) cost.Rate
+	findRoles RoleFinder
 	// writeTimer is nil unless a write is due.
 	writeTimer *time.Timer
 	// eventTimer ends the gap after an event, or waits for a silent agent to expire.
@@ -98,7 +103,7 @@ func (s *Store) admit(a *agent, r *record.Record) error {
 		return err
 	}
 	starts := !a.underWay(time.Now())
-	refused := a.admit(r, s.limits, time.Now())
+	refused := a.admit(r, s.check(a, time.Now()), time.Now())
 	if refused != nil {
 		return refused
 	}
@@ -111,10 +116,13 @@ func (s *Store) admit(a *agent, r *record.Record) error {
 // needsPast reports whether what is stored of a child's tree could change its admission.
 func (s *Store) needsPast(a *agent) bool {
 	if !a.tree.restored {
-		return !a.tree.askedForStops || s.limits != (setting.TreeLimits{})
+		return !a.tree.askedForStops || s.limits != (limits{})
+	}
+	if s.limits.dailyBudgetUSD > 0 && !s.today.at(time.Now()).restored {
+		return true
 	}
 	// A predecessor that is still finishing its streams may have freed a place since we last looked.
-	return a.tree.inherited && a.check(s.limits, time.Now()) != nil
+	return a.tree.inherited && s.check(a, time.Now()) != nil
 }
 
 // awaitRestore releases mu while it waits.
@@ -143,10 +151,11 @@ func (s *Store) awaitRestore(t *tree) {
 func (s *Store) End(r *record.Record) {
 	s.mu.Lock()
 	s.forest.leave(r, time.Now())
+	urgent := s.account(r, time.Now())
 	if len(s.queue) < maxQueued {
 		s.queue = append(s.queue, r)
 	}
-	s.scheduleWrite(len(s.queue) == batchSize)
+	s.scheduleWrite(urgent || len(s.queue) == batchSize)
 	events := s.changed()
 	s.mu.Unlock()
 	s.send(events)
@@ -176,13 +185,18 @@ func (s *Store) cancelWrite() {
 }
 
 // SetLimits applies to each tree from its next request on. Zero is no limit.
-func (s *Store) SetLimits(limits setting.TreeLimits) {
+func (s *Store) SetLimits(tree setting.TreeLimits) {
+	s.changeLimits(func(l *limits) { l.TreeLimits = tree })
+}
+
+func (s *Store) changeLimits(change func(*limits)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if limits == s.limits {
+	before := s.limits
+	change(&s.limits)
+	if s.limits == before {
 		return
 	}
-	s.limits = limits
 	for _, t := range s.forest.trees {
 		t.clearLimit()
 	}

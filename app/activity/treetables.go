@@ -6,17 +6,17 @@ import (
 )
 
 func (r *treeRow) columns() columns {
-	return columns{
+	return slices.Concat(costColumns(&r.total.cost), savingColumns(&r.total.saving), columns{
 		{"root", &r.root, keep},
 		{"updated", &r.updated, replace},
-		{"tokens", &r.tokens, add},
+		{"tokens", &r.total.tokens, add},
 		{"limit_reached", &r.limitReached, replace},
 		{"lifted", &r.lifted, replace},
-	}
+	})
 }
 
 func (r *agentRow) columns() columns {
-	return slices.Concat(tokenColumns(&r.spent.tokens), columns{
+	return slices.Concat(tokenColumns(&r.spent.tokens), costColumns(&r.spent.cost), columns{
 		{"thread", &r.thread, keep},
 		{"parent", &r.parent, keep},
 		{"started", &r.started, keep},

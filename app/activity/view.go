@@ -21,7 +21,7 @@ func (f *forest) view(now time.Time) api.Agents {
 			trees = append(trees, t.view(now))
 		}
 	}
-	return api.Agents{Trees: trees}
+	return api.Agents{Trees: trees, Estimated: true}
 }
 
 // view shows every agent once. One whose parent is unknown, in a cycle or too
@@ -36,26 +36,30 @@ func (t *tree) view(now time.Time) api.Agent {
 		children[parent] = append(children[parent], a)
 	}
 	shown := make(map[*agent]bool, len(t.agents))
-	var show func(a *agent, depth int) api.Agent
-	show = func(a *agent, depth int) api.Agent {
+	var show func(a *agent, depth int) (api.Agent, account)
+	show = func(a *agent, depth int) (api.Agent, account) {
 		shown[a] = true
 		node := a.view(now)
+		branch := account{tokens: a.spent.tokens.Total(), cost: a.spent.cost}
 		for _, child := range children[a] {
 			if !shown[child] && depth < maxDepth {
-				below := show(child, depth+1)
+				below, used := show(child, depth+1)
 				node.Children = append(node.Children, below)
-				node.TotalTokens = node.TotalTokens + below.TotalTokens
+				branch = branch.plus(used)
 			}
 		}
-		return node
+		branch.showOn(&node)
+		return node, branch
 	}
-	root := show(t.agents[t.root], 0)
+	root, _ := show(t.agents[t.root], 0)
 	for _, a := range oldestFirst {
 		if !shown[a] {
-			root.Children = append(root.Children, show(a, 1))
+			stray, _ := show(a, 1)
+			root.Children = append(root.Children, stray)
 		}
 	}
-	root.TotalTokens = t.tokens
+	t.total.showOn(&root)
+	root.Saving = new(api.SavingOf(t.total.saving, t.total.tokens-root.Total()))
 	root.LimitReached = t.limitReached
 	root.LimitsLifted = t.lifted
 	return root
@@ -68,8 +72,8 @@ func (a *agent) view(now time.Time) api.Agent {
 		RequestedEffort: a.requestedEffort, SentEffort: a.sentEffort,
 		State: a.state(now), Error: api.Nullable(a.errorCode),
 		Requests: a.spent.requests, Usage: a.spent.tokens,
-		TotalTokens: a.spent.tokens.Total(),
-		Project:     a.project, OffTeam: a.offTeam, MovedTo: a.movedTo, Stopped: a.stopped,
+		Cost:    api.CostOf(a.spent.cost, a.spent.tokens.Total()),
+		Project: a.project, OffTeam: a.offTeam, MovedTo: a.movedTo, Stopped: a.stopped,
 		Inherited: a.passedOver != "" && a.movedTo == "", PreferredModel: a.passedOver,
 		StartedAt: a.started, UpdatedAt: max(a.updated, a.started), Children: []api.Agent{},
 	}

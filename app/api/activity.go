@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -26,7 +27,7 @@ const (
 	AgentStopped AgentState = "stopped"
 )
 
-// Agent is one thread of a tree. Its counts are its own, except TotalTokens.
+// Agent is one thread of a tree. Its counts are its own, except TotalTokens and Whole.
 type Agent struct {
 	ThreadID string `json:"threadId"`
 	Name     string `json:"name"`
@@ -48,6 +49,10 @@ type Agent struct {
 	llm.Usage
 	// TotalTokens is input and output, with those of all descendants.
 	TotalTokens int `json:"totalTokens"`
+	Cost
+	Whole TotalCost `json:",embed"`
+	// Saving is set on a root.
+	Saving *Saving `json:",embed"`
 	// Error is the code of the last request's failure.
 	Error Nullable `json:"error"`
 	// Message is what Codex was told of that, while the service remembers it.
@@ -61,7 +66,7 @@ type Agent struct {
 	MovedTo string `json:"movedTo,omitzero"`
 	// Stopped marks the agent that the user named in a stop, which may be a root.
 	Stopped bool `json:"stopped,omitzero"`
-	// LimitReached, on a root, is "maxAgents" or "maxTokens" once its children
+	// LimitReached, on a root, is the name of a limit or a budget once its children
 	// have been refused. LimitsLifted means that the user let it continue.
 	LimitReached string `json:"limitReached,omitzero"`
 	LimitsLifted bool   `json:"limitsLifted,omitzero"`
@@ -78,6 +83,8 @@ func (a Agent) Held() bool { return a.LimitReached != "" && !a.LimitsLifted }
 type Agents struct {
 	// Trees has the most recent ones, newest first.
 	Trees []Agent `json:"trees"`
+	// Estimated is always true: no amount of money here is a bill.
+	Estimated bool `json:"costsAreEstimates"`
 }
 
 // Agents returns the recent agent trees.
@@ -141,10 +148,12 @@ type LogRow struct {
 	DurationMs    int64  `json:"durationMs"`
 	FirstOutputMs int64  `json:"firstOutputMs,omitzero"`
 	// UsageStatus is "reported", "estimated" or "unreported".
-	UsageStatus string    `json:"usageStatus"`
-	Usage       llm.Usage `json:"usage"`
-	TotalTokens int       `json:"totalTokens"`
-	// Attempts lists those that failed before the last. Usage counts them too.
+	UsageStatus      string    `json:"usageStatus"`
+	Usage            llm.Usage `json:"usage"`
+	TotalTokens      int       `json:"totalTokens"`
+	CacheWriteTokens int       `json:"cacheWriteTokens"`
+	Cost
+	// Attempts lists those that failed before the last. Usage and Cost count them too.
 	Attempts []Attempt `json:"attempts,omitempty"`
 }
 
@@ -155,6 +164,7 @@ type Attempt struct {
 	Status    int       `json:"status"`
 	ErrorCode string    `json:"errorCode"`
 	Usage     llm.Usage `json:"usage"`
+	Cost
 }
 
 // Logs returns rows of the request log.
@@ -175,9 +185,32 @@ type Usage struct {
 	Summary     Totals `json:"summary"`
 	// Days has every local day of the range, oldest first.
 	Days []UsageDay `json:"days"`
-	// Models and Providers have the largest first.
-	Models    []UsageShare `json:"models"`
+	Breakdown
 	Providers []UsageShare `json:"providers"`
+	// Estimated is always true: no amount of money here is a bill.
+	Estimated bool `json:"costsAreEstimates"`
+}
+
+// Breakdown groups the same requests in three ways, each with the largest first. A share
+// with no name has those with no role, such as a root's, or with no project.
+type Breakdown struct {
+	Models   []UsageShare `json:"models"`
+	Roles    []UsageShare `json:"roles"`
+	Projects []UsageShare `json:"projects"`
+}
+
+// Groupings are the names that By takes.
+func Groupings() []string { return []string{"model", "role", "project"} }
+
+// By returns the shares of one of the Groupings.
+func (b Breakdown) By(grouping string) []UsageShare {
+	switch grouping {
+	case "role":
+		return b.Roles
+	case "project":
+		return b.Projects
+	}
+	return b.Models
 }
 
 // Totals sum some requests.
@@ -188,6 +221,8 @@ type Totals struct {
 	TotalTokens  int `json:"totalTokens"`
 	ParentTokens int `json:"parentTokens"`
 	ChildTokens  int `json:"childTokens"`
+	Cost
+	Saving
 }
 
 // UsageDay is one day.
@@ -195,18 +230,23 @@ type UsageDay struct {
 	// Date is like 2027-01-31.
 	Date string `json:"date"`
 	Totals
-	Models []UsageShare `json:"models"`
+	Breakdown
 }
 
-// UsageShare is one model's part, or one provider's.
+// UsageShare is the part of one model, provider, role or project.
 type UsageShare struct {
-	Provider string `json:"provider"`
+	Provider string `json:"provider,omitzero"`
 	Model    string `json:"model,omitzero"`
+	Role     string `json:"role,omitzero"`
+	Project  string `json:"project,omitzero"`
 	Totals
 	ShareRatio float64 `json:"shareRatio"`
 }
 
-// Usage returns the tokens spent in "7d", "30d" or "all".
+// Name returns what the share belongs to, or "".
+func (s UsageShare) Name() string { return cmp.Or(s.Model, s.Provider, s.Role, s.Project) }
+
+// Usage returns the tokens and the money spent in "7d", "30d" or "all".
 func (c *Client) Usage(ctx context.Context, period string) (Usage, error) {
 	return get[Usage](ctx, c, "/api/usage"+query("range", period))
 }

@@ -191,6 +191,8 @@ type Event struct {
 	RunningAgents int    `json:"runningAgents"`
 	ThreadID      string `json:"threadId,omitzero"`
 	Message       string `json:"message,omitzero"`
+	// Money is as it stands when the event is sent.
+	Money *Money `json:"money,omitzero"`
 }
 
 // Events calls handle for each event, until ctx ends or the service stops. It

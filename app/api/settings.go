@@ -24,6 +24,7 @@ type State struct {
 	Verdict Verdict `json:"verdict,omitzero"`
 	// Limited has the roots, without their children, of the recent trees that a limit holds back.
 	Limited []Agent `json:"limited"`
+	Money   Money   `json:"money"`
 	// Models is there only if it was asked for, as it can be long.
 	Models []Model `json:"models,omitzero"`
 }
@@ -73,8 +74,10 @@ var (
 		"subagentEffortCap": "subagentEffortCap",
 	}}
 	TreeLimitsRoute = SettingsRoute[setting.TreeLimits]{"/api/subagent-tree-limits", map[string]string{
-		"maxAgents": "subagentTreeLimits.maxAgents",
-		"maxTokens": "subagentTreeLimits.maxTokens",
+		"maxAgents":          "subagentTreeLimits.maxAgents",
+		"maxTokens":          "subagentTreeLimits.maxTokens",
+		"maxCostUsd":         "subagentTreeLimits.maxCostUsd",
+		"maxCostUsdPerAgent": "subagentTreeLimits.maxCostUsdPerAgent",
 	}}
 )
 

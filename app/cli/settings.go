@@ -89,6 +89,8 @@ func parseSetting(row setting.Row, text string) (any, error) {
 		return parseSwitch(text)
 	case setting.Number:
 		return parseNumber(text)
+	case setting.Dollars:
+		return parseDollars(text)
 	case setting.ModelList:
 		return parseList(text)
 	case setting.Path:

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
+	"opencodex/proxy/quota"
 )
 
 // clearValue is the argument that clears a setting.
@@ -29,6 +30,14 @@ func parseNumber(text string) (int, error) {
 		return 0, usagef("the value must be a whole number, not %q", text)
 	}
 	return n, nil
+}
+
+func parseDollars(text string) (float64, error) {
+	dollars, isNumber := quota.Number(strings.TrimPrefix(text, "$"))
+	if !isNumber {
+		return 0, usagef("the value must be a number of dollars, such as 2.50, not %q", text)
+	}
+	return dollars, nil
 }
 
 func parseText[T ~string](text string) (T, error) { return T(text), nil }

@@ -106,6 +106,14 @@ func (c *Config) NativeDisabled() bool {
 	return native != nil && native.Disabled
 }
 
+// NativeCosts returns the user's prices for native models.
+func (c *Config) NativeCosts() map[string]provider.ModelCost {
+	if native := c.Providers.Find(catalog.NativeProvider); native != nil {
+		return native.ModelCosts
+	}
+	return nil
+}
+
 // RenameModel carries a model's new slug into the settings that name the old.
 func (c *Config) RenameModel(old, slug string) {
 	lists := [][]string{c.Roster, c.DisabledModels, c.Fallback, c.ModelPickerOrder}

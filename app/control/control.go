@@ -10,6 +10,7 @@ import (
 
 	"opencodex/app/activity"
 	"opencodex/app/api"
+	"opencodex/app/balance"
 	"opencodex/app/diagnose"
 	"opencodex/app/setting"
 	"opencodex/app/state"
@@ -24,7 +25,7 @@ import (
 type API struct {
 	Store    *state.Store
 	Activity *activity.Store
-	// Proxy answers the requests of a live test.
+	// Proxy answers the requests of a live test, and knows the plan.
 	Proxy   *proxy.Proxy
 	Events  *Hub
 	Dir     home.Dir
@@ -33,6 +34,8 @@ type API struct {
 	Port int
 	// Stop, if there is a service, restores Codex and begins its end.
 	Stop func(wiring.Leaving) error
+
+	balances balance.Book
 }
 
 func (a *API) routes() map[string]http.HandlerFunc {
@@ -91,6 +94,10 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"POST /api/agents/continue": handle(a.continueTree),
 		"GET /api/logs":             handle(a.logs),
 		"GET /api/usage":            handle(a.usage),
+
+		"GET /api/quota":       handle(a.quota),
+		"GET /api/model-costs": handleView(a, pricesOf),
+		"PUT /api/model-costs": handleJSON(a.setPrice),
 	}
 }
 

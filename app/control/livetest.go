@@ -20,6 +20,7 @@ import (
 	"opencodex/app/state"
 	"opencodex/internal/localcall"
 	"opencodex/proxy/catalog"
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/rawjson"
 )
@@ -142,10 +143,19 @@ func (t *liveTrial) ask(ctx context.Context, history []rawjson.Value) ([]rawjson
 }
 
 func withFigures(result api.LiveTest, rows []api.LogRow) api.LiveTest {
+	var paid cost.USD
+	priced := len(rows) > 0
 	for _, row := range rows {
+		priced = priced && row.UnpricedTokens == 0
+		if priced {
+			paid += row.CostUSD
+		}
 		result.FirstOutputMs = cmp.Or(result.FirstOutputMs, row.FirstOutputMs)
 		result.DurationMs += row.DurationMs
 		result.Usage = result.Usage.Plus(row.Usage)
+	}
+	if priced {
+		result.CostUSD = new(paid.Float())
 	}
 	return result
 }

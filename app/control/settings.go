@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"time"
 
 	"opencodex/app/api"
@@ -43,6 +44,7 @@ func (a *API) state(r *http.Request) (api.State, error) {
 			s.Limited = append(s.Limited, root)
 		}
 	}
+	s.Money = a.money(v)
 	if r.URL.Query().Get("models") == "true" {
 		s.Models = a.models(v)
 	}
@@ -150,6 +152,9 @@ func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.
 	if patch.Get("injectionEffort").Present() && v.Config.DelegationModel == "" {
 		outcome.Warnings = append(outcome.Warnings, "The effort was not kept: it belongs to the delegation model, and there is none.")
 	}
+	if patch.Get("subagentQuotaThreshold").Present() && v.Config.QuotaThreshold > 0 && !slices.ContainsFunc(v.Config.Fallback, v.Routed) {
+		outcome.Warnings = append(outcome.Warnings, "The fallback has no routed model for sub-agents to move to; see `ocx agent fallback`.")
+	}
 	return v, outcome, nil
 }
 
@@ -178,11 +183,14 @@ func checkStructures(old *config.Config, change *state.Change, patch *config.Pat
 }
 
 func checkPatchedProvider(old *config.Config, change *state.Change, p *config.Provider, given rawjson.Object) error {
+	if err := checkGivenCosts(p, given); err != nil {
+		return err
+	}
 	key := given.Get("apiKey").Text().String()
 	change.GivenKeys = append(change.GivenKeys, key)
 	was := old.Providers.Find(p.Name)
 	switch {
-	case len(given.With("disabled", nil)) == 0 && (was != nil || p.Name == catalog.NativeProvider):
+	case len(given.With("disabled", nil).With("modelCosts", nil)) == 0 && (was != nil || p.Name == catalog.NativeProvider):
 		return nil // also one that cannot run may be disabled
 	case was == nil || p.Name == catalog.NativeProvider:
 		return checkNewProvider(change.Config, p)

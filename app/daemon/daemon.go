@@ -97,6 +97,8 @@ func Run(ctx context.Context, options Options) error {
 	d.proxy = proxy.New(func() *proxy.Snapshot { return d.store.Snapshot() }, d.load)
 	d.proxy.OnOutcome = func(outcome proxy.Outcome) { d.store.NoteOutcome(outcome) }
 	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
+	d.activity.SetRoleFinder(d.findRoles)
+	plan := openPlanFile(d.Dir, &d.proxy.Plan)
 	gate.Open = http.HandlerFunc(d.serveHealth)
 	gate.Proxy = d.afterSync(func() http.Handler { return d.load.around(d.proxy) })
 	gate.API = d.afterSync(func() http.Handler { return d.api })
@@ -107,6 +109,7 @@ func Run(ctx context.Context, options Options) error {
 	paceCollector(ctx)
 	d.watch(ctx)
 	cause := context.Cause(ctx)
+	plan.flush() // before a successor can read it
 	err = d.withdraw(d.leavingFor(cause))
 	if !errors.Is(cause, errServing) && !errors.Is(cause, ErrUpgraded) {
 		cause = nil
@@ -115,6 +118,7 @@ func Run(ctx context.Context, options Options) error {
 		d.OnWithdrawn(cause)
 	}
 	d.drain()
+	plan.flush()
 	if errors.Is(cause, errServing) {
 		err = errors.Join(err, cause)
 	}
@@ -209,7 +213,7 @@ func (d *daemon) open(gate *control.Gate, nativeURL string) {
 	d.store = state.Open(state.Options{
 		Dir: d.Dir, Codex: d.Codex, Version: d.Version, BaseURL: baseURL, NativeURL: nativeURL, SecretURL: gate.Secret != "",
 		OnChange: func(v *state.View) {
-			d.activity.SetLimits(v.Config.TreeLimits)
+			d.applyToActivity(v)
 			d.events.Publish(api.Event{Type: api.StateChanged})
 		},
 	})

@@ -36,6 +36,7 @@ func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
 	events.Close()
 	requests := proxy.New(store.Snapshot, records)
 	requests.OnOutcome = store.NoteOutcome
+	openPlanFile(o.Dir, &requests.Plan)
 	calls := &control.API{Store: store, Activity: records, Proxy: requests, Events: events, Dir: o.Dir, Version: o.Version}
 	return localcall.Serve(calls.Handler(), r), nil
 }

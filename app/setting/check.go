@@ -42,6 +42,12 @@ func (r Row) Accept(name string, value rawjson.Value) (rawjson.Value, error) {
 			return nil, err
 		}
 		return value, CheckRange(name, n, r.Min, r.Max)
+	case Dollars:
+		dollars, err := decode[float64](name, value, "a number of dollars")
+		if err != nil {
+			return nil, err
+		}
+		return value, checkDollars(name, dollars)
 	case ModelList:
 		return r.acceptModels(name, value)
 	}

@@ -28,6 +28,8 @@ func (r Row) checkStored(values *Values) error {
 	switch value := r.Value(values).(type) {
 	case int:
 		return CheckRange(r.Key, value, r.Min, r.Max)
+	case float64:
+		return checkDollars(r.Key, value)
 	case []string:
 		return r.checkLength(r.Key, value)
 	case string:

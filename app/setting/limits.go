@@ -22,6 +22,9 @@ type TreeLimits struct {
 	// MaxAgents is how many descendants may run at once.
 	MaxAgents int `json:"maxAgents"`
 	MaxTokens int `json:"maxTokens"`
+	// The rows of these two are with the budgets.
+	MaxCostUSD         float64 `json:"maxCostUsd"`
+	MaxCostUSDPerAgent float64 `json:"maxCostUsdPerAgent"`
 }
 
 var limitRows = []Row{

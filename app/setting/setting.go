@@ -18,6 +18,7 @@ import (
 type Values struct {
 	Delegation
 	Limits
+	Budgets
 	Models
 	Service
 }
@@ -33,6 +34,7 @@ func Topics() []Topic {
 	return []Topic{
 		{"Sub-agents", delegationRows},
 		{"Limits", limitRows},
+		{"Budgets", budgetRows},
 		{"Models", modelRows},
 		{"The service", serviceRows},
 	}
@@ -73,6 +75,7 @@ type Kind string
 const (
 	Switch    Kind = "switch"
 	Number    Kind = "number"
+	Dollars   Kind = "dollars"
 	Text      Kind = "text"
 	Prose     Kind = "prose"
 	Path      Kind = "path"
@@ -90,6 +93,7 @@ type Section string
 // The sections.
 const (
 	InLimits   Section = "limits"
+	InBudgets  Section = "budgets"
 	InAdvanced Section = "advanced"
 	InNetwork  Section = "network"
 )

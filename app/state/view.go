@@ -147,6 +147,8 @@ func routeSettings(c *config.Config) route.Settings {
 		Fallback:         c.Fallback,
 		FallbackByModel:  c.FallbackByModel,
 		FallbackCooldown: setting.Milliseconds(c.FallbackPollMs),
+		QuotaThreshold:   c.QuotaThreshold,
+		NativeCosts:      c.NativeCosts(),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/provider/openai"
+	"opencodex/proxy/quota"
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/responses"
 	"opencodex/proxy/upstream"
@@ -40,6 +41,7 @@ func (h httpEvents) markWhole() { h.response.Whole = true }
 // relay passes one answer on unchanged. It reads each event only to see how the answer ends.
 type relay struct {
 	call *front.Call
+	plan *quota.Meter
 	// holding keeps the opening events in held, until there is output.
 	holding bool
 	held    []front.Event
@@ -56,6 +58,7 @@ type relay struct {
 }
 
 func (r *relay) setHeader(header http.Header) {
+	r.plan.Note(r.call.Header, quota.FromHeader(header))
 	r.header = endToEnd(header)
 	if r.renamed {
 		r.header.Del("Openai-Model") // Codex would warn that the account was flagged
@@ -103,7 +106,7 @@ func (r *relay) passStream(source eventSource) error {
 		if len(raw.Data) > 0 && rawjson.DecodeLenient(raw.Data, &event) != nil {
 			return provider.Unreadable(raw.Data)
 		}
-		r.note(&event)
+		r.note(&event, raw.Data)
 		if failure := event.Failure(raw.Data); failure != nil {
 			source.markWhole()
 			return r.failure(failure, &event, raw)
@@ -118,8 +121,14 @@ func (r *relay) passStream(source eventSource) error {
 	}
 }
 
-// note keeps what the log and the thread's next turn need of an event.
-func (r *relay) note(event *openai.Event) {
+// note keeps what the log, the plan's meter and the thread's next turn need of an event.
+func (r *relay) note(event *openai.Event, data []byte) {
+	switch string(event.Type) {
+	case quota.EventType:
+		r.plan.Note(r.call.Header, quota.FromEvent(data))
+	case "error":
+		r.plan.Note(r.call.Header, quota.FromError(data))
+	}
 	if event.Response != nil {
 		r.usage = event.Response.Usage()
 	}

@@ -17,6 +17,7 @@ import (
 	"opencodex/proxy/front"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
+	"opencodex/proxy/quota"
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/record"
 	"opencodex/proxy/responses"
@@ -38,6 +39,8 @@ type Sender struct {
 	// HoldOpening keeps the first events back until there is output, because another
 	// candidate may yet have to answer.
 	HoldOpening bool
+	// Plan is told what the answer says of the caller's plan.
+	Plan *quota.Meter
 
 	// dropEncrypted is set once OpenAI has said that it cannot read its own items.
 	dropEncrypted bool
@@ -68,7 +71,7 @@ func (f *Failure) mentions(code string) bool {
 // Send makes one attempt. Its error is a *Failure or an *llm.Error.
 func (s *Sender) Send(ctx context.Context) (record.Spent, error) {
 	rewrite, level := s.rewrite()
-	answer := &relay{call: s.Call, holding: s.HoldOpening, renamed: s.Model != s.Facts.Model}
+	answer := &relay{call: s.Call, plan: s.Plan, holding: s.HoldOpening, renamed: s.Model != s.Facts.Model}
 	err := s.send(ctx, rewrite, answer)
 	return record.Spent{Effort: record.Clip(level), Usage: answer.usage}, err
 }

@@ -95,6 +95,10 @@ type Config struct {
 	ThinkingToggleModels           []string            `json:"thinkingToggleModels,omitzero"`
 	ThinkingBudgetModels           []string            `json:"thinkingBudgetModels,omitzero"`
 
+	ModelCosts map[string]ModelCost `json:"modelCosts,omitempty"`
+	// Plan says whether a subscription covers the provider. Nil leaves that to its address.
+	Plan *bool `json:"plan,omitzero"`
+
 	// Traits are applied last, in order.
 	Traits []Rule `json:"traits,omitempty"`
 

@@ -26,6 +26,7 @@ type listedModel struct {
 	Architecture rawjson.Value `json:"architecture"`
 	Capabilities rawjson.Value `json:"capabilities"`
 	Parameters   rawjson.Value `json:"supported_parameters"`
+	Pricing      rawjson.Value `json:"pricing"`
 }
 
 // OpenAIList reads model lists in OpenAI's format. Codecs embed it.
@@ -73,6 +74,9 @@ func (l listedModel) model() Model {
 	}
 	if l.Parameters.Kind() == '[' && !rawjson.Text(l.Parameters).Contains(`"reasoning`) {
 		m.Efforts = []effort.Level{}
+	}
+	if l.Pricing.Kind() == '{' {
+		m.Cost = listedCost(l.Pricing.Object())
 	}
 	return m
 }

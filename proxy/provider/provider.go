@@ -31,6 +31,7 @@ type Model struct {
 	Thinking        *Thinking      `json:"thinking,omitzero"`
 	Images          *bool          `json:"images,omitzero"`
 	Schemas         *bool          `json:"structuredOutput,omitzero"`
+	Cost            *ModelCost     `json:"cost,omitzero"`
 }
 
 // Provider is a configured service with what is known of its models. It is

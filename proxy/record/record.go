@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"opencodex/proxy/cost"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
 )
@@ -39,7 +40,7 @@ type Record struct {
 	RequestedEffort effort.Level
 	// Preferred is the catalog slug of the user's delegation model, if any.
 	Preferred string
-	// Project is the name of a root's repository or directory.
+	// Project is the name of a root's repository or directory. The sink gives it to the rest of the tree.
 	Project string
 	// OffTeam and MovedTo are those of the request's plan.
 	OffTeam bool
@@ -68,6 +69,9 @@ type Attempt struct {
 	Status    int
 	ErrorCode string
 	Spent
+	Cost cost.Sum
+	// Saving is set by the sink, on a child's attempts.
+	Saving cost.Saving
 }
 
 // Spent is what one attempt used, whether or not it succeeded.
@@ -77,6 +81,8 @@ type Spent struct {
 	Usage  llm.Usage
 	// Estimated marks a Usage that the provider did not report.
 	Estimated bool
+	// Bill is the cost that the provider reported, if it did.
+	Bill cost.Bill
 }
 
 // Add notes an attempt. A repeat of the last that cost nothing says nothing new, and
@@ -99,6 +105,14 @@ func (r *Record) Last() Attempt {
 func (r *Record) Usage() (total llm.Usage) {
 	for _, attempt := range r.Attempts {
 		total = total.Plus(attempt.Usage)
+	}
+	return total
+}
+
+// Cost sums the cost of all attempts.
+func (r *Record) Cost() (total cost.Sum) {
+	for _, attempt := range r.Attempts {
+		total = total.Plus(attempt.Cost)
 	}
 	return total
 }

@@ -30,9 +30,11 @@ type Facts struct {
 	HasImage   bool
 	// ThreadModel is the model of the thread that a helper works for, if that is known.
 	ThreadModel string
+	// PlanUsedPercent is that of the fullest window of the caller's ChatGPT plan.
+	PlanUsedPercent float64
 }
 
-// FactsOf reads a request's facts, all but ThreadModel.
+// FactsOf reads a request's facts, all but ThreadModel and PlanUsedPercent.
 func FactsOf(request *responses.Request, meta responses.Metadata, header http.Header) Facts {
 	return Facts{
 		Model:         request.Model,

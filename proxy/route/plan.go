@@ -38,6 +38,7 @@ var policies = []policy{
 	moveHelper,
 	addFallbackChain,
 	keepChainOnTeam,
+	keepPlanForRoot,
 	requireReaderOfEncryptedTask,
 	requireLogin,
 	refuseImagesForCombo,

@@ -44,6 +44,11 @@ type Settings struct {
 	FallbackByModel map[string][]string
 	// FallbackCooldown is how long a model of a chain is skipped after a failure.
 	FallbackCooldown time.Duration
+
+	// QuotaThreshold is the percentage of the plan at which children leave it, or 0.
+	QuotaThreshold int
+	// NativeCosts are the user's prices for native models.
+	NativeCosts map[string]provider.ModelCost
 }
 
 // Provider returns the routed provider with that name, or nil.

@@ -113,6 +113,9 @@ func (s *Sender) send(ctx context.Context, key string) (record.Spent, error) {
 	}
 	err = stream.run()
 	spent.Usage, spent.Estimated = stream.usage(err)
+	if biller, states := stream.decoder.(provider.Biller); states {
+		spent.Bill = biller.Bill()
+	}
 	if err == nil {
 		s.shared.Lessons.noteAnswer(s.form.target, answered{tokens: inputEstimate, effort: wireEffort, atOnce: s.changes == 0})
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
@@ -56,6 +57,7 @@ type usage struct {
 	CompletionDetails struct {
 		Reasoning int `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
+	provider.Billing
 }
 
 type call struct {
@@ -76,6 +78,7 @@ type decoder struct {
 	byIndex     map[int]*call
 	finish      string
 	usage       llm.Usage
+	bill        cost.Bill
 }
 
 // Decoder returns a decoder of one answer.
@@ -97,6 +100,7 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 		return events, provider.Failure(0, nil, data)
 	}
 	if u := d.chunk.Usage; u != nil {
+		d.bill = u.Bill()
 		d.usage = llm.Usage{
 			Input: u.Prompt, CachedInput: cmp.Or(u.PromptDetails.Cached, u.CacheHit, u.Cached), CacheWrite: u.PromptDetails.CacheWrite,
 			// xAI leaves reasoning out of completion_tokens, but not out of the total.
@@ -263,3 +267,5 @@ func (d *decoder) verdict() error {
 }
 
 func (d *decoder) Usage() llm.Usage { return d.usage }
+
+func (d *decoder) Bill() cost.Bill { return d.bill }

@@ -3,6 +3,7 @@ package openai
 import (
 	"bytes"
 
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
@@ -38,6 +39,7 @@ type Response struct {
 		OutputDetails struct {
 			Reasoning rawjson.Count `json:"reasoning_tokens"`
 		} `json:"output_tokens_details"`
+		provider.Billing
 	} `json:"usage"`
 }
 
@@ -169,3 +171,10 @@ func replayable(item rawjson.Object) []byte {
 func (d *decoder) End(events []llm.Event) ([]llm.Event, error) { return events, provider.CutShort() }
 
 func (d *decoder) Usage() llm.Usage { return d.event.Response.Usage() }
+
+func (d *decoder) Bill() cost.Bill {
+	if d.event.Response == nil {
+		return cost.Bill{}
+	}
+	return d.event.Response.Tokens.Bill()
+}
