@@ -98,7 +98,7 @@ func (x *exchange) execute(ctx context.Context) error {
 	}
 }
 
-// nextTrial takes the first of the candidates, or in a round-robin combo the one whose turn it is.
+// nextTrial takes the first of the candidates, or in a round-robin combo the thread's own.
 func (x *exchange) nextTrial(candidates route.Candidates) *trial {
 	chosen := 0
 	if id := candidates[0].Combo; id != "" {
@@ -108,7 +108,7 @@ func (x *exchange) nextTrial(candidates route.Candidates) *trial {
 				targets = append(targets, c.Target)
 			}
 		}
-		target := x.proxy.rotations.Pick(id, x.snapshot.Combos[id], targets)
+		target := x.proxy.rotations.Pick(id, x.snapshot.Combos[id], x.record.ThreadID, targets)
 		chosen = slices.IndexFunc(candidates, func(c route.Candidate) bool { return c.Combo == id && c.Target == target })
 	}
 	t := &trial{Candidate: candidates[chosen], waiting: slices.Concat(candidates[:chosen], candidates[chosen+1:])}

@@ -95,7 +95,7 @@ func (p *program) setComboCommand() *cobra.Command {
 	})
 	textFlag(cmd, &f.targets, "targets", "provider/model[:weight], separated by commas", p.slugs())
 	textFlag(cmd, &f.strategy, "strategy", "failover or round-robin", words(string(combo.Failover), string(combo.RoundRobin)))
-	numberFlag(cmd, &f.sticky, "sticky", "requests in a row that a round-robin gives one target")
+	numberFlag(cmd, &f.sticky, "sticky", "new threads in a row that a round-robin gives one target")
 	textFlag(cmd, &f.effort, "effort", "the effort for a request that has none", efforts())
 	textFlag(cmd, &f.alias, "alias", "the model name in place of combo/<id>", nil)
 	textFlag(cmd, &f.displayName, "display-name", "the name in Codex's picker", nil)

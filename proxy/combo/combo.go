@@ -31,7 +31,7 @@ const (
 type Config struct {
 	Targets  []Target `json:"targets"`
 	Strategy Strategy `json:"strategy,omitzero"`
-	// StickyLimit is how many requests in a row a round-robin gives one target.
+	// StickyLimit is how many new threads in a row a round-robin gives one target.
 	StickyLimit   int          `json:"stickyLimit,omitzero"`
 	DefaultEffort effort.Level `json:"defaultEffort,omitzero"`
 	// ImageInput is "auto" or "disabled".

@@ -6,30 +6,49 @@ import (
 	"sync"
 )
 
-// Rotations remembers whose turn it is in each round-robin combo. It is safe for
-// concurrent use, and the zero value is ready.
+// Rotations remembers whose turn it is in each round-robin combo, and which target
+// each thread is on. It is safe for concurrent use, and the zero value is ready.
 type Rotations struct {
-	mu   sync.Mutex // guards byID and what it holds
-	byID map[string]*rotation
+	mu    sync.Mutex // guards the rest, and what they hold
+	byID  map[string]*rotation
+	seats seats
 }
 
 // rotation is a smooth weighted round-robin.
 type rotation struct {
 	config Config
 	scores []int
-	// current has had streak requests in a row.
+	// current has had streak turns in a row.
 	current, streak int
 }
 
 // Pick chooses among the ready targets of a combo, given by their places in it, of
-// which there must be one. A round-robin counts at the pick and not at the success,
-// so that a fan-out is spread too. It starts afresh when the combo's settings change.
-func (r *Rotations) Pick(id string, config Config, ready []int) int {
+// which there must be one. In a round-robin a thread keeps its target while that is
+// ready, because its prompt cache is there. A request with no thread takes a turn.
+func (r *Rotations) Pick(id string, config Config, thread string, ready []int) int {
 	if config.Strategy != RoundRobin {
 		return ready[0]
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if thread == "" {
+		return r.takeTurn(id, config, ready)
+	}
+	sitter := sitter{combo: id, thread: thread}
+	held := r.seats.get(sitter)
+	var chosen int
+	if i := slices.IndexFunc(ready, func(target int) bool { return seatAt(config.Targets[target]) == held }); i >= 0 {
+		chosen = ready[i]
+	} else {
+		chosen = r.takeTurn(id, config, ready)
+	}
+	r.seats.put(sitter, seatAt(config.Targets[chosen]))
+	return chosen
+}
+
+// takeTurn counts at the pick and not at the success, so that a fan-out is spread
+// too. It starts afresh when the combo's settings change.
+func (r *Rotations) takeTurn(id string, config Config, ready []int) int {
 	if r.byID == nil {
 		r.byID = map[string]*rotation{}
 	}
