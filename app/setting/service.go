@@ -65,8 +65,8 @@ var serviceRows = []Row{
 		Help: "The wait for an upstream to begin its answer.",
 	},
 	{
-		Key: "stallTimeoutSec", Kind: Number, Default: 300, Min: 1, Max: maxMilliseconds / 1000,
-		Help: "The longest silence after that.",
+		Key: "stallTimeoutSec", Kind: Number, Default: 900, Min: 1, Max: maxMilliseconds / 1000,
+		Help: "The longest time without output after that. A provider's keep-alives are no output.",
 	},
 	{
 		Key: "shutdownTimeoutMs", Kind: Number, Default: 600_000, Min: 1, Max: maxMilliseconds,

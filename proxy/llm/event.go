@@ -15,6 +15,8 @@ const (
 	Called
 	// Searched reports a search that the provider ran itself.
 	Searched
+	// Commented ends a message that the provider calls a note on its progress.
+	Commented
 	Finished
 )
 
@@ -28,6 +30,8 @@ type Event struct {
 	Data []byte
 	// CallID and Name are a call's, as the provider wrote them.
 	CallID, Name string
+	// Sealed marks a ReasoningDone whose issuer checks its place among the texts.
+	Sealed bool
 	// Usage and Paused belong to Finished.
 	Usage Usage
 	// Paused means that the provider wants to be asked again to go on.
@@ -44,4 +48,14 @@ type Decoder interface {
 	End(events []Event) ([]Event, error)
 	// Usage returns what the provider has reported so far, which a failed answer costs too.
 	Usage() Usage
+	// Progress tells how far the answer has come, which its events do not: a call has none until it is whole.
+	Progress() Progress
+}
+
+// Progress is how far an answer has come.
+type Progress struct {
+	// Pieces counts the chunks that held any output. A keep-alive holds none.
+	Pieces int
+	// Concluded means that the provider has said why the answer ends. Only its counts can follow.
+	Concluded bool
 }

@@ -62,6 +62,12 @@ func flatName(t ToolName) string {
 	return strings.TrimSuffix(t.Namespace, "__") + "__" + t.Name
 }
 
+// SafeName returns name, rewritten if any provider would refuse it for a tool.
+func SafeName(name string) string { return safeName(name, "_-") }
+
+// IsWord reports whether name has only the characters that every provider takes in one.
+func IsWord(name []byte) bool { return onlyWordBytes(name, "_-") }
+
 // safeName returns name if it is short, starts with a letter or an underscore,
 // and has only letters, digits and the extra bytes. Any other is rewritten.
 func safeName(name, extra string) string {
@@ -84,7 +90,7 @@ func hashedName(name, identity, extra string) string {
 	return "_" + digest(identity, hashBytes) + "_" + clean
 }
 
-func onlyWordBytes(s, extra string) bool {
+func onlyWordBytes[S string | []byte](s S, extra string) bool {
 	for i := range len(s) {
 		c := s[i]
 		if letter := c | 0x20; (letter < 'a' || letter > 'z') && (c < '0' || c > '9') && strings.IndexByte(extra, c) < 0 {

@@ -22,6 +22,7 @@ type Toolbox struct {
 	byWireName map[string]*boxedTool
 	byName     map[ToolName]*boxedTool
 	usedIDs    map[string]bool
+	forbidden  bool // the request lets no tool be called
 }
 
 type boxedTool struct {
@@ -46,6 +47,7 @@ func (p *Preparer) newToolbox(req *Request, dialect Dialect) (*Toolbox, []Declar
 		byWireName: make(map[string]*boxedTool, len(req.Tools)),
 		byName:     make(map[ToolName]*boxedTool, len(req.Tools)),
 		usedIDs:    make(map[string]bool, len(req.History)/2),
+		forbidden:  req.Choice == NoTool,
 	}
 	var key []byte
 	for _, t := range req.Tools {
@@ -118,15 +120,25 @@ func (box *Toolbox) Resolve(ev Event) ToolCall {
 	box.usedIDs[call.ID] = true
 	arguments := rawjson.Value(call.Input)
 	switch {
+	case tool.kind == Freeform && tool.Name == patchTool:
+		call.Input = mendPatch(freeformInput(arguments))
 	case tool.kind == Freeform:
 		call.Input = freeformInput(arguments)
 	case arguments.IsObject():
 		call.Input = coerce(renameMembers(arguments, tool.schema.fromWire), tool.schema.original)
+		if isAgentTool(tool.ToolName) {
+			call.Input = withoutEmptyOptions(call.Input, tool.schema.original)
+		}
 	case tool.kind == Search:
 		call.Input = []byte("{}")
 	}
 	return call
 }
+
+// Callable reports whether the model may call any tool.
+func (box *Toolbox) Callable() bool { return box != nil && len(box.byName) > 0 && !box.forbidden }
+
+func (box *Toolbox) declares(name string) bool { return box.find(name).wireName != "" }
 
 // find also accepts the spellings that Codex's prompts use, such as
 // "functions.collaboration.spawn_agent" and a bare "spawn_agent".
@@ -134,7 +146,8 @@ func (box *Toolbox) find(name string) *boxedTool {
 	if tool := box.byWireName[name]; tool != nil {
 		return tool
 	}
-	bare := strings.TrimPrefix(name, "functions.")
+	// Some servers leave the model's next token on the name, as in "exec_command<|channel|>commentary".
+	bare, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(name), "functions."), "<|")
 	var matches []*boxedTool
 	for _, tool := range box.byName {
 		if bare == tool.Name || bare == tool.Namespace+"."+tool.Name || bare == flatName(tool.ToolName) {
@@ -144,32 +157,8 @@ func (box *Toolbox) find(name string) *boxedTool {
 	if len(matches) == 1 {
 		return matches[0]
 	}
-	return &boxedTool{ToolName: ToolName{Name: name}}
-}
-
-// cleanArguments copies data, mending two habits of gateways: nothing at all
-// for no arguments, and an empty object in front of the real one.
-func cleanArguments(data []byte) []byte {
-	data = bytes.TrimSpace(data)
-	if rest, ok := bytes.CutPrefix(data, []byte("{}")); ok {
-		data = bytes.TrimSpace(rest)
-	}
-	if len(data) == 0 || string(data) == "null" {
-		return []byte("{}")
-	}
-	return bytes.Clone(data)
-}
-
-func freeformInput(arguments rawjson.Value) []byte {
-	members := arguments.Object()
-	text := members.Get(freeformArgument).Text()
-	if text == nil && len(members) == 1 {
-		text = members[0].Value.Text()
-	}
-	if text == nil {
-		return arguments
-	}
-	return text.Bytes()
+	// The name enters the history, which any provider may get later.
+	return &boxedTool{ToolName: ToolName{Name: SafeName(name)}}
 }
 
 func renameMembers(object rawjson.Value, names map[string]string) rawjson.Value {

@@ -13,6 +13,14 @@ type Usage struct {
 // Total returns the input and the output together.
 func (u Usage) Total() int { return u.Input + u.Output }
 
+// Consistent returns u with no part larger than its whole, so that no difference of them is negative.
+func (u Usage) Consistent() Usage {
+	u.CachedInput = min(u.CachedInput, u.Input)
+	u.CacheWrite = min(u.CacheWrite, u.Input-u.CachedInput)
+	u.Reasoning = min(u.Reasoning, u.Output)
+	return u
+}
+
 // Plus returns the sum of two counts.
 func (u Usage) Plus(other Usage) Usage { return u.add(other, 1) }
 

@@ -53,7 +53,7 @@ func TestWellFormedAndCount(t *testing.T) {
 	if got := Text(`a\ud83d`).WellFormed().String(); got != "a\ufffd" {
 		t.Errorf("a lone surrogate became %q", got)
 	}
-	for text, want := range map[string]Count{"12": 12, "1e3": 1000, "-1": 0, "1e99": 0, `"12"`: 0, "null": 0} {
+	for text, want := range map[string]Count{"12": 12, "1e3": 1000, "-1": 0, "1e99": 0, `"12"`: 12, `"NaN"`: 0, "null": 0} {
 		if got := Value(text).Count(); got != want {
 			t.Errorf("%s counts %d", text, got)
 		}

@@ -26,19 +26,16 @@ type Encoder struct {
 	// compacting collects the text as a summary in place of streaming it.
 	compacting bool
 
-	origin  string
-	toolbox *llm.Toolbox
+	draft
 
 	phase    phase
 	sequence int
 	event    []byte // the event being built
 
-	open   openItem
+	open   itemKind
 	itemID string
 	text   rawjson.Text // of the open item
-	calls  []llm.ToolCall
 	output Items
-	spoke  bool // the answer has text that is not blank
 }
 
 type phase uint8
@@ -50,10 +47,10 @@ const (
 	ended
 )
 
-type openItem uint8
+type itemKind uint8
 
 const (
-	nothing openItem = iota
+	nothing itemKind = iota
 	message
 	reasoning
 )
@@ -66,12 +63,9 @@ func NewEncoder(stream Stream, req *Request) *Encoder {
 // Attempt prepares for the events of one provider, forgetting an earlier
 // attempt's. It may be called only while the encoder is not Committed.
 func (e *Encoder) Attempt(origin string, toolbox *llm.Toolbox) {
-	e.origin = origin
-	e.toolbox = toolbox
+	e.draft = draft{origin: origin, toolbox: toolbox}
 	e.open = nothing
 	e.text = nil
-	e.calls = nil
-	e.spoke = false
 }
 
 // Continue says that another writer has opened the stream as the response id, so
@@ -94,31 +88,6 @@ func (e *Encoder) Ended() bool { return e.phase == ended }
 
 // Result returns the response's id and the items that were sent.
 func (e *Encoder) Result() (id string, output Items) { return e.id, e.output }
-
-// Write encodes one event. It fails, without ending the stream, if the event
-// finishes an answer that holds nothing: Codex would silently halt on that.
-func (e *Encoder) Write(ev llm.Event) error {
-	switch {
-	case e.phase == ended:
-	case ev.Kind == llm.Finished:
-		return e.finish(ev)
-	case ev.Kind == llm.TextDelta:
-		e.spoke = e.spoke || !ev.Text.Blank()
-		e.delta(message, ev.Text)
-	case e.compacting:
-	case ev.Kind == llm.ReasoningDelta:
-		e.delta(reasoning, ev.Text)
-	case ev.Kind == llm.ReasoningDone:
-		e.ensureOpen(reasoning)
-		e.closeItem(ev.Data)
-	case ev.Kind == llm.Called:
-		e.calls = append(e.calls, e.toolbox.Resolve(ev))
-	case ev.Kind == llm.Searched:
-		e.closeItem(nil)
-		e.wholeItem(searchItem(ev.Text))
-	}
-	return nil
-}
 
 // KeepAlive sends an event that says nothing. Codex's idle timer ignores comments.
 func (e *Encoder) KeepAlive() {
@@ -148,43 +117,20 @@ func (e *Encoder) Incomplete(reason string, usage llm.Usage) {
 	e.end("response.incomplete", "incomplete", `,"incomplete_details":{"reason":`+string(rawjson.String(reason))+`},"usage":`+usageJSON(usage))
 }
 
-func (e *Encoder) finish(ev llm.Event) error {
-	if !e.spoke && len(e.calls) == 0 && (!ev.Paused || e.compacting) {
-		return &llm.Error{Fault: llm.Empty, Message: "the model finished with no text and no tool call", Usage: ev.Usage}
-	}
-	if e.compacting {
-		e.wholeItem(compactionItem(e.text))
-	}
-	e.closeItem(nil)
-	for _, call := range e.calls {
-		e.wholeItem(callItem(call))
-	}
-	e.Complete(ev.Usage, ev.Paused)
-	return nil
-}
-
-func (e *Encoder) delta(kind openItem, text rawjson.Text) {
+// delta adds to the open item.
+func (e *Encoder) delta(text rawjson.Text) {
 	if len(text) == 0 {
 		return
 	}
-	if e.compacting {
-		e.text = append(e.text, text...)
-		return
-	}
-	e.ensureOpen(kind)
 	e.text = append(e.text, text...)
 	eventType := "response.output_text.delta"
-	if kind == reasoning {
+	if e.open == reasoning {
 		eventType = "response.reasoning_summary_text.delta"
 	}
 	e.sendPart(eventType, `"delta":"`, text.WellFormed(), `"`)
 }
 
-func (e *Encoder) ensureOpen(kind openItem) {
-	if e.open == kind {
-		return
-	}
-	e.closeItem(nil)
+func (e *Encoder) openItem(kind itemKind) {
 	e.open = kind
 	e.text = e.text[:0]
 	if kind == message {
@@ -201,23 +147,29 @@ func (e *Encoder) ensureOpen(kind openItem) {
 	e.sendPart("response.reasoning_summary_part.added", `"part":{"type":"summary_text","text":"`, nil, `"}`)
 }
 
-// closeItem finishes the open item. State is kept with it if it is reasoning.
-func (e *Encoder) closeItem(state []byte) {
-	text := e.text.WellFormed()
-	switch e.open {
-	case message:
-		e.sendPart("response.output_text.done", `"text":"`, text, `"`)
-		e.sendPart("response.content_part.done", `"part":{"type":"output_text","annotations":[],"text":"`, text, `"}`)
-		e.itemDone(messageItem(e.itemID, text))
-	case reasoning:
-		// Depending on the request, Codex shows either the deltas or this event.
-		if len(text) > 0 {
-			e.sendPart("response.reasoning_summary_text.done", `"text":"`, text, `"`)
-		}
-		e.sendPart("response.reasoning_summary_part.done", `"part":{"type":"summary_text","text":"`, text, `"}`)
-		e.itemDone(reasoningItem(e.itemID, text, encodeState(e.origin, state)))
-	case nothing:
+func (e *Encoder) closeMessage(phase string) {
+	if e.open != message {
+		return
 	}
+	text := e.text.WellFormed()
+	e.sendPart("response.output_text.done", `"text":"`, text, `"`)
+	e.sendPart("response.content_part.done", `"part":{"type":"output_text","annotations":[],"text":"`, text, `"}`)
+	e.itemDone(messageItem(e.itemID, phase, text))
+	e.open = nothing
+}
+
+func (e *Encoder) closeReasoning() {
+	if e.open != reasoning {
+		return
+	}
+	text := e.text.WellFormed()
+	// Depending on the request, Codex shows either the deltas or this event.
+	if len(text) > 0 {
+		e.sendPart("response.reasoning_summary_text.done", `"text":"`, text, `"`)
+	}
+	e.sendPart("response.reasoning_summary_part.done", `"part":{"type":"summary_text","text":"`, text, `"}`)
+	e.itemDone(reasoningItem(e.itemID, text, encodeState(e.origin, e.ending.state)))
+	e.ending = thought{}
 	e.open = nothing
 }
 

@@ -20,6 +20,7 @@ type Item struct {
 	Raw rawjson.Value `json:"-"`
 
 	Type      rawjson.Text  `json:"type"`
+	ID        rawjson.Text  `json:"id"`
 	Role      rawjson.Text  `json:"role"`
 	Content   Parts         `json:"content"`
 	CallID    rawjson.Text  `json:"call_id"`

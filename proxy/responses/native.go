@@ -64,13 +64,13 @@ func (w *Rewrite) RemoveForeign() {
 		if summary, ok := decodeSummary(item.Encrypted); ok && isCompaction(item) {
 			return NewMessage("user", summary)
 		}
-		return item
+		return withOpenAINames(item)
 	})
 }
 
 // isUnencrypted reports whether OpenAI would look the reasoning up, or refuse its text.
 func isUnencrypted(reasoning *Item) bool {
-	return len(reasoning.Encrypted) == 0 && (len(reasoning.Content) > 0 || reasoning.Raw.Object().Get("id").Present())
+	return len(reasoning.Encrypted) == 0 && (len(reasoning.Content) > 0 || reasoning.ID != nil)
 }
 
 // RemoveEncrypted takes out everything encrypted, for when the backend says that

@@ -9,11 +9,10 @@ import (
 
 // Ids have OpenAI's own prefixes, because a thread may move to the native route.
 
-func messageItem(id string, text rawjson.Text) rawjson.Value {
+func messageItem(id, phase string, text rawjson.Text) rawjson.Value {
 	var b rawjson.Builder
-	b.Raw(`{"type":"message","id":`).String(id)
-	b.Raw(`,"role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"text":`)
-	return b.Text(text).Raw(`}]}`).Bytes()
+	b.Raw(`{"type":"message","id":`).String(id).Raw(`,"role":"assistant","status":"completed","phase":`).String(phase)
+	return b.Raw(`,"content":[{"type":"output_text","annotations":[],"text":`).Text(text).Raw(`}]}`).Bytes()
 }
 
 func reasoningItem(id string, text, state rawjson.Text) rawjson.Value {

@@ -1,12 +1,18 @@
 package routed
 
 import (
+	"bytes"
 	"cmp"
 	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/proxy/front"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
+	"opencodex/proxy/sse"
 	"opencodex/proxy/upstream"
 )
 
@@ -23,10 +29,14 @@ type translation struct {
 	reported llm.Usage
 	// outputBytes is how much the model has written.
 	outputBytes int
+	progress    llm.Progress
+	// whole means that only the counts and the terminator are still to come.
+	whole bool
 }
 
 // run returns once the answer has ended, one way or the other.
 func (t *translation) run() error {
+	t.from.WatchOutput()
 	var events []llm.Event
 	for !t.finished {
 		var err error
@@ -34,13 +44,14 @@ func (t *translation) run() error {
 		if err != nil {
 			return err
 		}
+		t.noteProgress()
 		for i := range events {
 			t.outputBytes += len(events[i].Text) + len(events[i].Data)
 		}
 		if last := len(events) - 1; last >= 0 && events[last].Kind == llm.Finished {
 			t.finished = true
 			t.from.Whole = true
-			t.reported = events[last].Usage
+			t.reported = events[last].Usage.Consistent()
 			events[last].Usage, _ = t.usage(nil) // Codex compacts on it, so it must not be zero
 		}
 		if err := t.to.Write(events); err != nil {
@@ -50,20 +61,67 @@ func (t *translation) run() error {
 	return nil
 }
 
+func (t *translation) noteProgress() {
+	now := t.decoder.Progress()
+	if now == t.progress {
+		return
+	}
+	// A provider that goes on after its finish reason gives one with every chunk, so that it means nothing.
+	t.whole = now.Concluded && !t.progress.Concluded
+	t.from.NoteOutput(t.whole)
+	t.progress = now
+}
+
 // next appends the events of the stream's next chunk, which may have none.
 func (t *translation) next(events []llm.Event) ([]llm.Event, error) {
 	chunk, err := t.from.Next()
-	if err == io.EOF { //nolint:errorlint // never wrapped
+	// An answer that is whole is not asked for again because its connection ended badly.
+	if err == io.EOF || err != nil && t.whole { //nolint:errorlint // never wrapped
 		return t.decoder.End(events)
 	}
-	if err != nil || len(chunk.Data) == 0 {
+	if err != nil {
 		return events, err
 	}
-	events, err = t.decoder.Decode(chunk.Data, events)
-	if err != nil && chunk.Unterminated && llm.AsError(err).Fault == llm.Broken {
-		return events, provider.CutShort()
+	if namesFailure(chunk.Name) {
+		return events, provider.Failure(0, nil, chunk.Data)
 	}
-	return events, err
+	if len(chunk.Data) == 0 {
+		return events, nil
+	}
+	events, err = t.decoder.Decode(chunk.Data, events)
+	if err == nil || llm.AsError(err).Fault != llm.Broken || jsontext.Value(chunk.Data).IsValid() || provider.IsDone(chunk.Data) {
+		return events, err
+	}
+	return t.salvage(chunk, events[:0])
+}
+
+// salvage reads a chunk that is not one JSON value: a keep-alive in plain words, or
+// events that lack the blank lines between them.
+func (t *translation) salvage(chunk sse.Event, events []llm.Event) ([]llm.Event, error) {
+	for line := range bytes.Lines(chunk.Data) {
+		if isKeepAlive(chunk.Name) || isKeepAlive(line) {
+			continue
+		}
+		var err error
+		events, err = t.decoder.Decode(line, events)
+		switch {
+		case err != nil && chunk.Unterminated && llm.Unfinished(line) && t.decoder.Progress().Concluded:
+			return t.decoder.End(events)
+		case err != nil && chunk.Unterminated && llm.AsError(err).Fault == llm.Broken:
+			return events, provider.CutShort()
+		case err != nil, len(events) > 0 && events[len(events)-1].Kind == llm.Finished:
+			return events, err
+		}
+	}
+	return events, nil
+}
+
+func namesFailure(name []byte) bool {
+	return bytes.HasSuffix(name, []byte("error")) || bytes.EqualFold(name, []byte("error")) || bytes.EqualFold(name, []byte("exception"))
+}
+
+func isKeepAlive(words []byte) bool {
+	return slices.Contains([]string{"ping", "keepalive", "keep-alive", "heartbeat"}, strings.ToLower(strings.Trim(string(words), ":[] \n")))
 }
 
 // usage returns what the attempt cost, given how it ended. A model that has written

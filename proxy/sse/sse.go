@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"unicode"
 )
 
 // MaxEventBytes bounds one event, so that an endless line cannot fill memory.
@@ -17,9 +18,11 @@ var ErrTooLarge = fmt.Errorf("a stream event is over the limit of %d MiB", MaxEv
 type Event struct {
 	// Frame is the event as it was sent, with its closing blank line.
 	Frame []byte
+	// Name is the value of its event field, if it has one.
+	Name []byte
 	// Data is its data lines joined by newlines. It is empty for a comment.
-	// Lines that are no SSE field count as data, because some services put a
-	// bare JSON error in the middle of a stream.
+	// Lines that are not shaped like a field count as data, because some services
+	// answer with bare JSON, or put an error so in the middle of a stream.
 	Data []byte
 	// Unterminated means that the stream ended before the closing blank line,
 	// so the event may have been cut.
@@ -91,7 +94,7 @@ func (r *Reader) take(n int, unterminated bool) Event {
 	r.start += n
 	lines := 0
 	for line := range bytes.Lines(ev.Frame) {
-		data, ok := dataOf(line)
+		data, ok := ev.read(line)
 		if !ok {
 			continue
 		}
@@ -109,14 +112,24 @@ func (r *Reader) take(n int, unterminated bool) Event {
 	return ev
 }
 
-func dataOf(line []byte) ([]byte, bool) {
+// read takes one line, and returns the data in it, if it has any.
+func (ev *Event) read(line []byte) ([]byte, bool) {
 	line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\ufeff"))
 	name, value, _ := bytes.Cut(line, []byte(":"))
-	switch string(name) {
-	case "data":
-		return bytes.TrimPrefix(value, []byte(" ")), true
-	case "", "event", "id", "retry":
+	value = bytes.TrimPrefix(value, []byte(" "))
+	switch {
+	case string(name) == "data":
+		return value, true
+	case string(name) == "event":
+		ev.Name = value
 		return nil, false
+	case bytes.EqualFold(name, []byte("error")): // no field of the standard, but llama.cpp and others write it
+		ev.Name = name
+		return value, true
 	}
-	return line, true
+	return line, bytes.ContainsFunc(name, isForeignToFields)
+}
+
+func isForeignToFields(c rune) bool {
+	return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' && c != '_' && c != '.'
 }

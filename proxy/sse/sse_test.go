@@ -36,7 +36,7 @@ func readAll(src io.Reader) (events []Event, err error) {
 		if err != nil {
 			return events, err
 		}
-		events = append(events, Event{bytes.Clone(event.Frame), append([]byte{}, event.Data...), event.Unterminated})
+		events = append(events, Event{bytes.Clone(event.Frame), bytes.Clone(event.Name), append([]byte{}, event.Data...), event.Unterminated})
 	}
 }
 

@@ -28,7 +28,7 @@ var errSilence = errors.New("silence")
 type Client struct {
 	*Network
 	// HeaderTimeout bounds the wait for an answer to begin, and StallTimeout any
-	// silence after that.
+	// silence after that, or after WatchOutput any time without output.
 	HeaderTimeout, StallTimeout time.Duration
 }
 
@@ -59,8 +59,10 @@ type Response struct {
 	// detach stops the caller's leaving from cancelling ctx.
 	detach func() bool
 	// watchdog cancels ctx after timeout.
-	watchdog *time.Timer
-	timeout  time.Duration
+	watchdog              *time.Timer
+	timeout, stallTimeout time.Duration
+	// watchesOutput means that only output winds the watchdog, and wrote that there has been some.
+	watchesOutput, wrote bool
 
 	beforeWait func()
 	framing    provider.Framing
@@ -87,6 +89,8 @@ func (c Client) Post(ctx context.Context, request Request) (*Response, error) {
 		r.abort()
 		return nil, failure
 	}
+	decompress(r.Response)
+	r.stallTimeout = c.StallTimeout
 	r.timeout = c.StallTimeout
 	r.watchdog.Reset(r.timeout)
 	return r, nil
@@ -109,9 +113,27 @@ func (request Request) build(ctx context.Context) (*http.Request, error) {
 	return post, err
 }
 
+// WatchOutput makes the stall timeout count from the last NoteOutput, so that
+// keep-alives alone cannot hold a request for ever.
+func (r *Response) WatchOutput() { r.watchesOutput = true }
+
+// NoteOutput says that the model has written something since the last read. If that
+// made the answer whole, its counts are worth only a short wait.
+func (r *Response) NoteOutput(whole bool) {
+	const countsWait = 10 * time.Second
+	r.wrote = true
+	r.timeout = r.stallTimeout
+	if whole {
+		r.timeout = min(r.timeout, countsWait)
+	}
+}
+
 func (r *Response) Read(p []byte) (int, error) {
 	r.beforeWait()
-	r.watchdog.Reset(r.timeout)
+	if r.wrote || !r.watchesOutput {
+		r.wrote = false
+		r.watchdog.Reset(r.timeout)
+	}
 	n, err := r.Body.Read(p)
 	r.size += n
 	if r.size > MaxAnswerBytes {
@@ -143,7 +165,7 @@ func (r *Response) OrStalled(failure *llm.Error) *llm.Error {
 
 // Stalled is the error for a service that has been silent for so long.
 func Stalled(silence time.Duration) *llm.Error {
-	return llm.Errorf(llm.Stalled, "it sent nothing for %v", silence)
+	return llm.Errorf(llm.Stalled, "it sent nothing of an answer for %v", silence)
 }
 
 // Close ends the answer. After a whole one it reads what follows the last event, so

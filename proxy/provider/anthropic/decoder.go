@@ -11,7 +11,7 @@ import (
 
 type event struct {
 	Type  rawjson.Text  `json:"type"`
-	Index int           `json:"index"`
+	Index rawjson.Count `json:"index"`
 	Block rawjson.Value `json:"content_block"`
 	Delta struct {
 		Text       rawjson.Text `json:"text"`
@@ -20,11 +20,12 @@ type event struct {
 		JSON       rawjson.Text `json:"partial_json"`
 		StopReason rawjson.Text `json:"stop_reason"`
 	} `json:"delta"`
-	Message struct {
-		Usage usage `json:"usage"`
-	} `json:"message"`
-	Usage usage         `json:"usage"`
-	Error rawjson.Value `json:"error"`
+	Message rawjson.Value `json:"message"`
+	Usage   usage         `json:"usage"`
+	Error   rawjson.Value `json:"error"`
+	// Content and StopReason come from hosts that answer in one piece although asked to stream.
+	Content    rawjson.Value `json:"content"`
+	StopReason rawjson.Text  `json:"stop_reason"`
 }
 
 type usage struct {
@@ -53,6 +54,9 @@ func (u *usage) neutral() llm.Usage {
 	}
 }
 
+// maxMockSignature tells Anthropic's signatures, of hundreds of bytes, from the ids that other hosts put there.
+const maxMockSignature = 64
+
 // block is a content block that has started and not stopped.
 type block struct {
 	start rawjson.Object
@@ -62,54 +66,92 @@ type block struct {
 
 type decoder struct {
 	event      event // reused
-	open       map[int]*block
+	open       map[rawjson.Count]*block
+	think      llm.ThinkSplitter
+	strays     provider.Strays
+	pieces     int
 	stopReason string
 	usage      usage
 }
 
 // Decoder returns a decoder of one answer.
-func (Codec) Decoder(provider.Traits) llm.Decoder { return &decoder{open: map[int]*block{}} }
+func (Codec) Decoder(provider.Traits) llm.Decoder { return &decoder{open: map[rawjson.Count]*block{}} }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
+	if provider.IsDone(data) {
+		return d.End(events)
+	}
 	d.event = event{}
 	e := &d.event
 	if rawjson.DecodeLenient(data, e) != nil {
 		return events, provider.Unreadable(data)
 	}
-	if e.Error.Present() {
+	if provider.IsError(e.Error) {
 		return events, provider.Failure(0, nil, data)
 	}
 	switch string(e.Type) {
 	case "message_start":
-		d.usage.update(e.Message.Usage)
+		var first usage
+		_ = rawjson.DecodeLenient(e.Message.Object().Get("usage"), &first) // it may have none
+		d.usage.update(first)
 	case "content_block_start":
-		start := rawjson.Value(bytes.Clone(e.Block)).Object()
-		d.open[e.Index] = &block{start: start}
-		e.Delta.Text = start.Get("text").Text()
-		e.Delta.Thinking = start.Get("thinking").Text()
-		e.Delta.Signature = start.Get("signature").Text()
-		return d.delta(events), nil
+		return d.start(e.Block, events), nil
 	case "content_block_delta":
 		return d.delta(events), nil
 	case "content_block_stop":
-		if b := d.open[e.Index]; b != nil {
-			delete(d.open, e.Index)
-			return b.finish(events), nil
-		}
+		return d.stop(events), nil
+	case "message":
+		return d.whole(events)
 	case "message_delta":
 		d.usage.update(e.Usage)
 		d.stopReason = cmp.Or(e.Delta.StopReason.String(), d.stopReason)
 	case "message_stop":
-		d.stopReason = cmp.Or(d.stopReason, "end_turn")
+		if !d.strays.Suspect() {
+			d.stopReason = cmp.Or(d.stopReason, "end_turn")
+		}
 		return d.End(events)
+	default:
+		return events, d.strays.Judge(data)
 	}
 	return events, nil
 }
 
+func (d *decoder) whole(events []llm.Event) ([]llm.Event, error) {
+	for _, content := range d.event.Content.Elements() {
+		events = d.stop(d.start(content, events))
+	}
+	d.usage.update(d.event.Usage)
+	d.stopReason = cmp.Or(d.event.StopReason.String(), "end_turn")
+	return d.End(events)
+}
+
+func (d *decoder) start(content rawjson.Value, events []llm.Event) []llm.Event {
+	start := rawjson.Value(bytes.Clone(content)).Object()
+	d.open[d.event.Index] = &block{start: start}
+	d.pieces++
+	d.event.Delta.Text = start.Get("text").Text()
+	d.event.Delta.Thinking = start.Get("thinking").Text()
+	d.event.Delta.Signature = start.Get("signature").Text()
+	return d.delta(events)
+}
+
+func (d *decoder) stop(events []llm.Event) []llm.Event {
+	b := d.open[d.event.Index]
+	if b == nil {
+		return events
+	}
+	delete(d.open, d.event.Index)
+	return b.finish(d.think.Flush(events))
+}
+
 func (d *decoder) delta(events []llm.Event) []llm.Event {
 	delta := &d.event.Delta
+	if len(delta.Text)+len(delta.Thinking)+len(delta.JSON)+len(delta.Signature) > 0 {
+		d.pieces++
+		d.strays.Forget()
+	}
 	if len(delta.Text) > 0 {
-		return append(events, llm.Event{Kind: llm.TextDelta, Text: delta.Text})
+		return d.think.Say(delta.Text, events)
 	}
 	if b := d.open[d.event.Index]; b != nil {
 		b.body = append(append(b.body, delta.Thinking...), delta.JSON...)
@@ -129,6 +171,7 @@ func (b *block) finish(events []llm.Event) []llm.Event {
 		input = b.body.Bytes()
 	}
 	whole := b.start
+	sealed := true
 	switch string(b.start.Get("type").Text()) {
 	case "text", "":
 		return events
@@ -139,13 +182,14 @@ func (b *block) finish(events []llm.Event) []llm.Event {
 		)
 	case "thinking":
 		whole = whole.With("thinking", rawjson.Encode(b.body)).With("signature", rawjson.Encode(b.signature))
+		sealed = len(b.signature) > maxMockSignature
 	case "server_tool_use":
 		if input.IsObject() {
 			whole = whole.With("input", input)
 		}
 		events = append(events, llm.Event{Kind: llm.Searched, Text: input.Object().Get("query").Text()})
 	}
-	return append(events, llm.Event{Kind: llm.ReasoningDone, Data: whole.Value()})
+	return append(events, llm.Event{Kind: llm.ReasoningDone, Data: whole.Value(), Sealed: sealed})
 }
 
 func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
@@ -153,14 +197,14 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	switch d.stopReason {
 	case "end_turn", "stop_sequence", "tool_use", "pause_turn":
 	case "":
-		return events, provider.CutShort()
+		return events, d.strays.CutShort()
 	case "max_tokens":
 		return events, provider.Stopped(llm.OutputLimit, d.stopReason, usage)
 	case "refusal":
 		return events, provider.Stopped(llm.Filtered, d.stopReason, usage)
 	case "model_context_window_exceeded":
 		return events, provider.Stopped(llm.Overflow, d.stopReason, usage)
-	default:
+	default: // as for schema_enforcement_failed, where Anthropic's advice is to ask again
 		return events, provider.Stopped(llm.Unavailable, d.stopReason, usage)
 	}
 	for _, b := range d.open {
@@ -168,7 +212,11 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 			return events, provider.CutShort()
 		}
 	}
-	return append(events, llm.Event{Kind: llm.Finished, Usage: usage, Paused: d.stopReason == "pause_turn"}), nil
+	return append(d.think.Flush(events), llm.Event{Kind: llm.Finished, Usage: usage, Paused: d.stopReason == "pause_turn"}), nil
+}
+
+func (d *decoder) Progress() llm.Progress {
+	return llm.Progress{Pieces: d.pieces, Concluded: d.stopReason != "" && len(d.open) == 0}
 }
 
 func (d *decoder) Usage() llm.Usage { return d.usage.neutral() }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
@@ -12,8 +13,9 @@ import (
 )
 
 type chunk struct {
+	Object  rawjson.Text  `json:"object"`
 	Choices []choice      `json:"choices"`
-	Usage   *usage        `json:"usage"`
+	Usage   rawjson.Value `json:"usage"`
 	Error   rawjson.Value `json:"error"`
 }
 
@@ -32,30 +34,34 @@ type message struct {
 	Reasoning        rawjson.Text    `json:"reasoning"`
 	Details          []rawjson.Value `json:"reasoning_details"`
 	ToolCalls        []callFragment  `json:"tool_calls"`
+	// FunctionCall is the form that came before ToolCalls.
+	FunctionCall *function `json:"function_call"`
 }
 
 type callFragment struct {
-	Index    *int         `json:"index"`
-	ID       rawjson.Text `json:"id"`
-	Function struct {
-		Name      rawjson.Text  `json:"name"`
-		Arguments rawjson.Value `json:"arguments"`
-	} `json:"function"`
-	Extra rawjson.Value `json:"extra_content"`
+	Index    *rawjson.Count `json:"index"`
+	ID       rawjson.Text   `json:"id"`
+	Function function       `json:"function"`
+	Extra    rawjson.Value  `json:"extra_content"`
+}
+
+type function struct {
+	Name      rawjson.Text  `json:"name"`
+	Arguments rawjson.Value `json:"arguments"`
 }
 
 type usage struct {
-	Prompt        int `json:"prompt_tokens"`
-	Completion    int `json:"completion_tokens"`
-	Total         int `json:"total_tokens"`
-	CacheHit      int `json:"prompt_cache_hit_tokens"`
-	Cached        int `json:"cached_tokens"`
+	Prompt        rawjson.Count `json:"prompt_tokens"`
+	Completion    rawjson.Count `json:"completion_tokens"`
+	Total         rawjson.Count `json:"total_tokens"`
+	CacheHit      rawjson.Count `json:"prompt_cache_hit_tokens"`
+	Cached        rawjson.Count `json:"cached_tokens"`
 	PromptDetails struct {
-		Cached     int `json:"cached_tokens"`
-		CacheWrite int `json:"cache_write_tokens"`
+		Cached     rawjson.Count `json:"cached_tokens"`
+		CacheWrite rawjson.Count `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
 	CompletionDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
+		Reasoning rawjson.Count `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
 	provider.Billing
 }
@@ -70,7 +76,11 @@ type call struct {
 type decoder struct {
 	acceptEOF bool
 	chunk     chunk // reused
-	think     thinkSplitter
+	think     llm.ThinkSplitter
+	strays    provider.Strays
+	// pieces counts the chunks that held output, and answered means that any held text or a call.
+	pieces   int
+	answered bool
 	// reasoningIn is the field of the reasoning that is open, or nil.
 	reasoningIn *string
 	details     details
@@ -87,8 +97,8 @@ func (Codec) Decoder(t provider.Traits) llm.Decoder {
 }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
-	if string(bytes.TrimSpace(data)) == "[DONE]" {
-		d.finish = cmp.Or(d.finish, "stop")
+	if provider.IsDone(data) {
+		d.acceptEOF = true // the terminator stands in for a finish reason
 		return d.End(events)
 	}
 	clear(d.chunk.Choices)
@@ -96,31 +106,53 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 	if rawjson.DecodeLenient(data, &d.chunk) != nil {
 		return events, provider.Unreadable(data)
 	}
-	if d.chunk.Error.Present() {
+	if provider.IsError(d.chunk.Error) {
 		return events, provider.Failure(0, nil, data)
 	}
-	if u := d.chunk.Usage; u != nil {
-		d.bill = u.Bill()
-		d.usage = llm.Usage{
-			Input: u.Prompt, CachedInput: cmp.Or(u.PromptDetails.Cached, u.CacheHit, u.Cached), CacheWrite: u.PromptDetails.CacheWrite,
-			// xAI leaves reasoning out of completion_tokens, but not out of the total.
-			Output: max(u.Completion, u.Total-u.Prompt), Reasoning: u.CompletionDetails.Reasoning,
-		}
+	if d.chunk.Usage.Present() {
+		d.count(d.chunk.Usage)
 	}
 	if len(d.chunk.Choices) == 0 {
-		return events, nil
+		return events, d.strays.Judge(data)
 	}
 	c := &d.chunk.Choices[0]
-	if c.Error.Present() {
+	if provider.IsError(c.Error) {
 		return events, provider.Failure(0, nil, c.Error)
 	}
 	if len(c.FinishReason) > 0 {
-		d.finish = c.FinishReason.String()
+		d.finish = strings.ToLower(c.FinishReason.String())
 	}
-	if c.Message != nil && c.Delta.Content == nil && c.Delta.ToolCalls == nil && d.think.phase == undecided && d.calls == nil {
-		return d.delta(c.Message, events), nil
+	m := &c.Delta
+	if c.Message != nil && m.Content == nil && m.ToolCalls == nil && !d.answered {
+		m = c.Message
+		d.acceptEOF = d.acceptEOF || d.chunk.Object.Is("chat.completion")
 	}
-	return d.delta(&c.Delta, events), nil
+	before := len(events)
+	events = d.delta(m, events)
+	answers := len(m.Content.Text()) > 0 || len(m.ToolCalls) > 0 || m.FunctionCall != nil
+	if answers || len(events) > before || len(m.Details) > 0 {
+		d.pieces++
+		d.answered = d.answered || answers
+		d.strays.Forget()
+	}
+	return events, nil
+}
+
+func (d *decoder) count(reported rawjson.Value) {
+	var u usage
+	_ = rawjson.DecodeLenient(reported, &u) // counts in an odd shape are no reason to lose the answer
+	if u.Prompt+u.Completion+u.Total == 0 {
+		return
+	}
+	d.bill = u.Bill()
+	d.usage = llm.Usage{
+		Input:       int(u.Prompt),
+		CachedInput: int(cmp.Or(u.PromptDetails.Cached, u.CacheHit, u.Cached)),
+		CacheWrite:  int(u.PromptDetails.CacheWrite),
+		// xAI leaves reasoning out of completion_tokens, but not out of the total.
+		Output:    int(max(u.Completion, u.Total-u.Prompt)),
+		Reasoning: int(u.CompletionDetails.Reasoning),
+	}
 }
 
 func (d *decoder) delta(m *message, events []llm.Event) []llm.Event {
@@ -145,11 +177,14 @@ func (d *decoder) delta(m *message, events []llm.Event) []llm.Event {
 		events = d.say(fields.Get("text").Text(), events)
 	}
 	if text := m.Content.Text(); len(text) > 0 {
-		reasoning, answer := d.think.split(text)
+		reasoning, answer := d.think.Split(text)
 		events = d.say(answer, d.reason(inTags, reasoning, events))
 	}
 	for i := range m.ToolCalls {
 		d.addFragment(&m.ToolCalls[i])
+	}
+	if f := m.FunctionCall; f != nil && len(m.ToolCalls) == 0 && (len(f.Name) > 0 || len(f.Arguments.Text()) > 0) {
+		d.addFragment(&callFragment{Function: *f})
 	}
 	return d.say(m.Refusal, events)
 }
@@ -192,7 +227,7 @@ func (d *decoder) addFragment(f *callFragment) {
 	id := f.ID.String()
 	name := f.Function.Name.String()
 	if f.Index != nil {
-		index = *f.Index
+		index = int(*f.Index)
 	}
 	c := d.byIndex[index]
 	if c == nil && f.Index == nil && len(d.calls) > 0 {
@@ -225,7 +260,7 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	if err := d.verdict(); err != nil {
 		return events, err
 	}
-	reasoning, answer := d.think.rest()
+	reasoning, answer := d.think.Rest()
 	events = d.say(answer, d.reason(inTags, reasoning, events))
 	s := state{Details: d.details.values()}
 	if slices.ContainsFunc(d.calls, func(c *call) bool { return c.extra != nil }) {
@@ -245,11 +280,12 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 
 func (d *decoder) verdict() error {
 	switch d.finish {
-	case "stop", "tool_calls", "function_call", "end_turn", "eos", "eos_token", "stop_sequence", "STOP":
+	case "stop", "tool_calls", "tool_call", "tool_use", "function_call", "end_turn", "end", "eos", "eos_token", "stop_sequence",
+		"complete", "completed", "normal":
 	case "":
-		cut := func(c *call) bool { return !rawjson.Value(c.arguments.Bytes()).IsObject() }
-		if !d.acceptEOF || slices.ContainsFunc(d.calls, cut) {
-			return provider.CutShort()
+		cut := func(c *call) bool { return len(c.arguments) == 0 || llm.Unfinished(c.arguments.Bytes()) }
+		if !d.acceptEOF || d.strays.Suspect() || slices.ContainsFunc(d.calls, cut) {
+			return d.strays.CutShort()
 		}
 	case "length", "max_tokens":
 		return provider.Stopped(llm.OutputLimit, d.finish, d.usage)
@@ -264,6 +300,10 @@ func (d *decoder) verdict() error {
 		return provider.Stopped(llm.Broken, "a tool call has no name", d.usage)
 	}
 	return nil
+}
+
+func (d *decoder) Progress() llm.Progress {
+	return llm.Progress{Pieces: d.pieces, Concluded: d.finish != ""}
 }
 
 func (d *decoder) Usage() llm.Usage { return d.usage }

@@ -17,6 +17,12 @@ const (
 	inParts     = "parts"
 )
 
+// The tags in which reasoning goes back to a model that wrote it in any.
+const (
+	openTag  = "<think>"
+	closeTag = "</think>"
+)
+
 // state is what a host wants back besides the text of its reasoning. It is
 // stored in threads, so its names must never change.
 type state struct {

@@ -47,6 +47,8 @@ type part struct {
 type decoder struct {
 	chunk  chunk // reused
 	state  state
+	strays provider.Strays
+	pieces int
 	spoke  bool
 	finish string
 	usage  llm.Usage
@@ -56,13 +58,32 @@ type decoder struct {
 func (Codec) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
+	if provider.IsDone(data) {
+		return d.End(events)
+	}
+	list := rawjson.Value(data).Elements()
+	if list == nil {
+		return d.decodeChunk(data, events)
+	}
+	// A gateway that drops alt=sse answers with all the chunks in one list.
+	for _, element := range list {
+		var err error
+		events, err = d.decodeChunk(element, events)
+		if err != nil {
+			return events, err
+		}
+	}
+	return events, nil
+}
+
+func (d *decoder) decodeChunk(data []byte, events []llm.Event) ([]llm.Event, error) {
 	clear(d.chunk.Candidates)
 	d.chunk = chunk{Candidates: d.chunk.Candidates[:0]}
 	c := &d.chunk
 	if rawjson.DecodeLenient(data, c) != nil {
 		return events, provider.Unreadable(data)
 	}
-	if c.Error.Present() {
+	if provider.IsError(c.Error) {
 		return events, provider.Failure(0, nil, data)
 	}
 	if u := c.Usage; u.Prompt > 0 {
@@ -72,7 +93,7 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 		return events, provider.Stopped(llm.Filtered, c.Feedback.BlockReason.String(), d.usage)
 	}
 	if len(c.Candidates) == 0 {
-		return events, nil
+		return events, d.strays.Judge(data)
 	}
 	if reason := c.Candidates[0].FinishReason; len(reason) > 0 {
 		d.finish = reason.String()
@@ -84,6 +105,9 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 }
 
 func (d *decoder) part(p *part, events []llm.Event) []llm.Event {
+	if len(p.Text) > 0 || len(p.Signature) > 0 || p.Call != nil || p.ToolCall != nil {
+		d.pieces++
+	}
 	switch {
 	case p.Call != nil:
 		d.state.Calls = append(d.state.Calls, p.Signature.String())
@@ -112,10 +136,11 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 	switch d.finish {
 	case "STOP":
 	case "":
-		return events, provider.CutShort()
-	case "MAX_TOKENS":
+		return events, d.strays.CutShort()
+	case "MAX_TOKENS", "CONTINUATION":
 		return events, provider.Stopped(llm.OutputLimit, d.finish, d.usage)
-	case "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY":
+	case "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION",
+		"ESCALATION", "PUP_LIMITED_DISABLED", "LANGUAGE":
 		return events, provider.Stopped(llm.Filtered, d.finish, d.usage)
 	default:
 		return events, provider.Stopped(llm.Unavailable, d.finish, d.usage)
@@ -130,6 +155,10 @@ func (d *decoder) End(events []llm.Event) ([]llm.Event, error) {
 		events = append(events, llm.Event{Kind: llm.ReasoningDone, Data: rawjson.Encode(s)})
 	}
 	return append(events, llm.Event{Kind: llm.Finished, Usage: d.usage}), nil
+}
+
+func (d *decoder) Progress() llm.Progress {
+	return llm.Progress{Pieces: d.pieces, Concluded: d.finish != ""}
 }
 
 func (d *decoder) Usage() llm.Usage { return d.usage }

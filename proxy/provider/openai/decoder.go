@@ -1,7 +1,7 @@
 package openai
 
 import (
-	"bytes"
+	"cmp"
 
 	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
@@ -24,6 +24,7 @@ type Event struct {
 // Response is the summary that the first and the last event carry.
 type Response struct {
 	ID         rawjson.Text    `json:"id"`
+	Status     rawjson.Text    `json:"status"`
 	Output     []rawjson.Value `json:"output"`
 	Error      rawjson.Value   `json:"error"`
 	Incomplete struct {
@@ -59,7 +60,7 @@ func (r *Response) Usage() llm.Usage {
 func (e *Event) Failure(data []byte) *llm.Error {
 	var failure *llm.Error
 	switch {
-	case e.Type.Is("error"), e.Error.Present():
+	case e.Type.Is("error"), provider.IsError(e.Error):
 		failure = provider.Failure(int(e.Status), nil, data)
 	case e.Type.Is("response.failed") && e.Response != nil:
 		failure = provider.Failure(0, nil, e.Response.Error)
@@ -77,79 +78,165 @@ func (e *Event) Failure(data []byte) *llm.Error {
 }
 
 type decoder struct {
-	event Event // reused
-	items int
-	// streamed means that the text of the open item came as deltas.
-	streamed bool
+	event  Event // reused
+	think  llm.ThinkSplitter
+	strays provider.Strays
+	pieces int
+	// textStreamed and reasoningStreamed mean that the open item of that kind came as
+	// deltas. Both can be open: llama.cpp closes its reasoning after the message's deltas.
+	textStreamed, reasoningStreamed bool
+	// finished counts the items of each type that are done.
+	finished map[string]int
+	// callsBegun and callsWhole differ while a call is being written.
+	callsBegun, callsWhole int
 }
 
 // Decoder returns a decoder of one answer.
-func (Codec) Decoder(provider.Traits) llm.Decoder { return new(decoder) }
+func (Codec) Decoder(provider.Traits) llm.Decoder { return &decoder{finished: map[string]int{}} }
 
 func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
+	if provider.IsDone(data) {
+		return d.End(events)
+	}
 	d.event = Event{}
 	e := &d.event
 	if rawjson.DecodeLenient(data, e) != nil {
-		if string(bytes.TrimSpace(data)) == "[DONE]" {
-			return d.End(events)
-		}
 		return events, provider.Unreadable(data)
 	}
+	e.normalize(data)
 	if failure := e.Failure(data); failure != nil {
 		return events, failure
 	}
+	if len(e.Delta) > 0 || e.Item != nil {
+		d.pieces++
+	}
 	switch string(e.Type) {
 	case "response.output_text.delta", "response.refusal.delta":
-		d.streamed = true
-		return append(events, llm.Event{Kind: llm.TextDelta, Text: e.Delta}), nil
-	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		d.streamed = true
+		d.textStreamed = d.textStreamed || len(e.Delta) > 0
+		return d.think.Say(e.Delta, events), nil
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta", "response.reasoning.delta":
+		d.reasoningStreamed = true
 		return append(events, llm.Event{Kind: llm.ReasoningDelta, Text: e.Delta}), nil
 	case "response.reasoning_summary_part.added":
 		if e.SummaryIndex > 0 {
 			return append(events, llm.Event{Kind: llm.ReasoningDelta, Text: rawjson.Text(`\n\n`)}), nil
 		}
-	case "response.output_item.done":
-		return d.item(e.Item, events), nil
-	case "response.completed":
-		if d.items == 0 && e.Response != nil {
-			for _, item := range e.Response.Output {
-				events = d.item(item, events)
-			}
+	case "response.output_item.added":
+		if e.Item.Object().Get("type").Text().Is("function_call") {
+			d.callsBegun++
 		}
-		return append(events, llm.Event{Kind: llm.Finished, Usage: e.Response.Usage()}), nil
+	case "response.output_item.done":
+		return d.item(e.Item.Object(), events), nil
+	case "response.completed":
+		return d.complete(events)
+	}
+	if !e.Type.HasPrefix("response.") {
+		return events, d.strays.Judge(data)
 	}
 	return events, nil
 }
 
-func (d *decoder) item(raw rawjson.Value, events []llm.Event) []llm.Event {
-	item := raw.Object()
-	streamed := d.streamed
-	d.items = d.items + 1
-	d.streamed = false
-	unstreamed := func(kind llm.EventKind, field string) {
-		if streamed {
-			return
-		}
-		for _, part := range item.Get(field).Elements() {
-			events = append(events, llm.Event{Kind: kind, Text: part.Object().Get("text").Text()})
+// normalize makes the last event of a response that came in one piece, and gives
+// a last event the type that its status calls for.
+func (e *Event) normalize(data []byte) {
+	if e.Type == nil || e.Type.Is("response") {
+		whole := new(Response)
+		if rawjson.DecodeLenient(data, whole) == nil && whole.Output != nil {
+			*e = Event{Type: rawjson.Text("response.completed"), Response: whole}
 		}
 	}
-	switch string(item.Get("type").Text()) {
+	if e.Response == nil || !e.Type.Is("response.completed") && !e.Type.Is("response.done") {
+		return
+	}
+	switch status := cmp.Or(string(e.Response.Status), "completed"); status {
+	case "completed", "incomplete":
+		e.Type = rawjson.Text("response." + status)
+	case "failed", "cancelled":
+		e.Type = rawjson.Text("response.failed")
+	}
+}
+
+// complete takes from the response's summary the items that never came as done.
+func (d *decoder) complete(events []llm.Event) ([]llm.Event, error) {
+	if d.event.Response != nil {
+		seen := map[string]int{}
+		anyDone := len(d.finished) > 0
+		for _, raw := range d.event.Response.Output {
+			item := raw.Object()
+			kind := item.Get("type").Text().String()
+			seen[kind]++
+			if seen[kind] > d.finished[kind] && (!anyDone || kind != "reasoning") {
+				events = d.item(item, events)
+			}
+		}
+	}
+	if d.callsWhole < max(d.callsBegun, d.finished["function_call"]) {
+		return events, llm.HalfACall()
+	}
+	return append(d.think.Flush(events), llm.Event{Kind: llm.Finished, Usage: d.Usage()}), nil
+}
+
+func (d *decoder) item(item rawjson.Object, events []llm.Event) []llm.Event {
+	kind := item.Get("type").Text().String()
+	d.finished[kind]++
+	switch kind {
 	case "message":
-		unstreamed(llm.TextDelta, "content")
+		return d.message(item, events)
 	case "reasoning":
-		unstreamed(llm.ReasoningDelta, "summary")
-		events = append(events, llm.Event{Kind: llm.ReasoningDone, Data: replayable(item)})
+		return d.reasoning(item, events)
 	case "function_call":
-		events = append(events, llm.Event{
-			Kind: llm.Called, CallID: item.Get("call_id").Text().String(),
-			Name: item.Get("name").Text().String(), Data: item.Get("arguments").Text().Bytes(),
-		})
+		if item.Get("status").Text().Is("incomplete") {
+			return events
+		}
+		d.callsWhole++
+		arguments := item.Get("arguments")
+		if arguments.Kind() == '"' {
+			arguments = arguments.Text().Bytes()
+		}
+		name := item.Get("name").Text().String()
+		return append(events, llm.Event{Kind: llm.Called, CallID: item.Get("call_id").Text().String(), Name: name, Data: arguments})
 	case "web_search_call":
-		events = append(events, llm.Event{Kind: llm.Searched, Text: item.Get("action").Object().Get("query").Text()})
+		action := item.Get("action").Object()
+		queries := action.Get("queries").Elements()
+		if len(queries) == 0 {
+			queries = []rawjson.Value{action.Get("query")}
+		}
+		for _, query := range queries {
+			events = append(events, llm.Event{Kind: llm.Searched, Text: query.Text()})
+		}
 	}
 	return events
+}
+
+func (d *decoder) message(item rawjson.Object, events []llm.Event) []llm.Event {
+	if !d.textStreamed {
+		for _, part := range item.Get("content").Elements() {
+			fields := part.Object()
+			events = d.think.Say(fields.Get("text").Text(), events)
+			events = d.think.Say(fields.Get("refusal").Text(), events)
+		}
+	}
+	d.textStreamed = false
+	events = d.think.Flush(events)
+	if item.Get("phase").Text().Is("commentary") {
+		events = append(events, llm.Event{Kind: llm.Commented})
+	}
+	return events
+}
+
+func (d *decoder) reasoning(item rawjson.Object, events []llm.Event) []llm.Event {
+	if !d.reasoningStreamed {
+		parts := item.Get("summary").Elements()
+		if len(parts) == 0 {
+			parts = item.Get("content").Elements()
+		}
+		for _, part := range parts {
+			events = append(events, llm.Event{Kind: llm.ReasoningDelta, Text: part.Object().Get("text").Text()})
+		}
+	}
+	d.reasoningStreamed = false
+	sealed := len(item.Get("encrypted_content").Text()) > 0
+	return append(events, llm.Event{Kind: llm.ReasoningDone, Data: replayable(item), Sealed: sealed})
 }
 
 // replayable returns a reasoning item as its issuer takes it back, or nil. An
@@ -168,7 +255,9 @@ func replayable(item rawjson.Object) []byte {
 	return nil
 }
 
-func (d *decoder) End(events []llm.Event) ([]llm.Event, error) { return events, provider.CutShort() }
+func (d *decoder) End(events []llm.Event) ([]llm.Event, error) { return events, d.strays.CutShort() }
+
+func (d *decoder) Progress() llm.Progress { return llm.Progress{Pieces: d.pieces} }
 
 func (d *decoder) Usage() llm.Usage { return d.event.Response.Usage() }
 
