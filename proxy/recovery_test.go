@@ -10,6 +10,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +26,7 @@ import (
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
 	"opencodex/proxy/route"
+	"opencodex/proxy/routed"
 	"opencodex/proxy/upstream"
 )
 
@@ -371,4 +374,47 @@ func TestRefusalsInRandomWords(t *testing.T) {
 			t.Fatalf("images were blamed for nothing: %q", p.lessons())
 		}
 	})
+}
+
+func TestAnOldLessonIsDroppedOnlyOnceTheModelDoesWithoutIt(t *testing.T) {
+	p := newPicky(t, fake.Chat)
+	path := filepath.Join(t.TempDir(), routed.LessonsFile)
+	p.proxy.Lessons().Open(path, func() {})
+	restartMuchLater := func() {
+		data, _ := os.ReadFile(path)
+		if err := os.WriteFile(path, bytes.ReplaceAll(data, []byte(`"learned": "2`), []byte(`"learned": "1`)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		p.restart()
+		p.proxy.Lessons().Open(path, func() {})
+	}
+	p.refuse(400, "nein", hasImage)
+	p.ask("", withImage)
+
+	restartMuchLater()
+	if _, sent := p.ask("", hello); len(sent) != 1 || len(p.lessons()) != 1 {
+		t.Errorf("with no image to test by: %d requests, and the lessons %q", len(sent), p.lessons())
+	}
+	restartMuchLater()
+	if answer, sent := p.ask("", withImage); !strings.Contains(answer, completed) || len(sent) != 2 || len(p.lessons()) != 1 {
+		t.Errorf("while images are refused: %d requests, and the lessons %q", len(sent), p.lessons())
+	}
+	restartMuchLater()
+	p.refuse(400, "nein")
+	if _, sent := p.ask("", withImage); len(sent) != 1 || !hasImage(sent[0]) || len(p.lessons()) != 0 {
+		t.Errorf("once they are taken: %d requests, and the lessons %q", len(sent), p.lessons())
+	}
+}
+
+func TestNearItsWindowTheSizeIsSuspectedFirst(t *testing.T) {
+	p := newPicky(t, fake.Chat)
+	p.snapshot.Providers[0].Config.ContextWindow = 26_000
+	p.refuse(400, "nej", longerThan(30_000))
+	if answer, sent := p.ask(plainTool, longHistory()); !strings.Contains(answer, overflowed) || len(sent) != 2 {
+		t.Errorf("after %d requests: %s", len(sent), answer)
+	}
+	p.refuse(400, "nej", holds("stream_options"))
+	if answer, sent := p.ask(plainTool, longHistory()); !strings.Contains(answer, completed) || !longerThan(100_000)(sent[len(sent)-1]) {
+		t.Errorf("when the size is not the cause, after %d requests: %s", len(sent), answer)
+	}
 }

@@ -15,6 +15,7 @@ func (p *providersPage) view() ui.Node {
 	routed := false
 	for _, row := range p.state.Providers {
 		rows = append(rows, p.providerRow(row))
+		rows = append(rows, p.learnedRows(row)...)
 		routed = routed || !row.Native
 	}
 	invitation := emptyState(

@@ -42,6 +42,8 @@ type Provider struct {
 	ModelContextWindows map[string]int `json:"modelContextWindows,omitempty"`
 	Discovery           Discovery      `json:"discovery,omitzero"`
 	Health              Condition      `json:"health"`
+	// Learned is how requests are changed for the models that refused them.
+	Learned []Lesson `json:"learned,omitempty"`
 }
 
 // Discovery is how the last reading of a provider's model list went.

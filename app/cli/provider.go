@@ -37,6 +37,8 @@ func (p *program) providerCommand() *cobra.Command {
 			command("list", "List the providers", 0, p.listProviders),
 		),
 		exitOneOnError(named("show", "Show one provider", p.showProvider)),
+		p.learnedCommand(),
+		p.forgetCommand(),
 		exitOneOnError(
 			p.addProviderCommand(),
 		),

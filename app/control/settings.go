@@ -32,7 +32,7 @@ func (a *API) state(r *http.Request) (api.State, error) {
 		CodexDefaults: codexDefaults(v),
 		Available:     modelChoices(v),
 		Excluded:      diagnose.Excluded(v),
-		Providers:     providersOf(v),
+		Providers:     a.providers(v),
 		Combos:        combosOf(v).Combos,
 	}
 	if v.Config.DelegationModel != "" {

@@ -26,6 +26,7 @@ import (
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
 	"opencodex/proxy"
+	"opencodex/proxy/routed"
 )
 
 // Options say which service to run.
@@ -99,6 +100,7 @@ func Run(ctx context.Context, options Options) error {
 	d.proxy.OnLogin = func(header http.Header) { d.store.NoteLogin(header) }
 	d.activity.SetRoleFinder(d.findRoles)
 	plan := openPlanFile(d.Dir, &d.proxy.Plan)
+	d.proxy.Lessons().Open(d.Dir.File(routed.LessonsFile), func() { d.events.Publish(api.Event{Type: api.StateChanged}) })
 	gate.Open = http.HandlerFunc(d.serveHealth)
 	gate.Proxy = d.afterSync(func() http.Handler { return d.load.around(d.proxy) })
 	gate.API = d.afterSync(func() http.Handler { return d.api })

@@ -10,6 +10,7 @@ import (
 	"opencodex/internal/home"
 	"opencodex/internal/localcall"
 	"opencodex/proxy"
+	"opencodex/proxy/routed"
 )
 
 // Offline answers calls of the API in this process while no service runs. They
@@ -37,6 +38,7 @@ func (o Offline) RoundTrip(r *http.Request) (*http.Response, error) {
 	requests := proxy.New(store.Snapshot, records)
 	requests.OnOutcome = store.NoteOutcome
 	openPlanFile(o.Dir, &requests.Plan)
+	requests.Lessons().Open(o.Dir.File(routed.LessonsFile), func() {})
 	calls := &control.API{Store: store, Activity: records, Proxy: requests, Events: events, Dir: o.Dir, Version: o.Version}
 	return localcall.Serve(calls.Handler(), r), nil
 }

@@ -48,6 +48,7 @@ func Check(v *state.View, parent, child string) api.Verdict {
 		f.checkPair(v, parentRow, childRow)
 		f.checkHealth(v, childRow.Slug)
 		f.checkHealth(v, parentRow.Slug)
+		f.checkChains(v)
 		verdict.Health = ConditionOf(v, childRow.Slug)
 	}
 	verdict.Problems = append([]api.Problem{}, Sorted(f)...)

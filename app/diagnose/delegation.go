@@ -104,11 +104,7 @@ func Delegation(v *state.View) []api.Problem {
 			f.add(api.Notice, messages.LeftOut(exclusion.Reason), nil, exclusion.Model)
 		}
 	}
-	for _, slug := range v.Config.Fallback {
-		if v.Catalog().Find(slug) == nil {
-			f.unknownModel(api.Notice, v, slug)
-		}
-	}
+	f.checkChains(v)
 	f.checkNativeParents(v)
 	if pins := OverriddenPins(v); pins != nil {
 		f.flagOverrides(api.Notice, strings.Join(pins, ", "))

@@ -19,13 +19,14 @@ import (
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
 	"opencodex/proxy"
+	"opencodex/proxy/routed"
 )
 
 // ErrClosed reports a change that came while the service was stopping.
 var ErrClosed = errors.New("opencodex is stopping; try again")
 
-// Files returns the names of what a Store keeps in the state directory besides the settings.
-func Files() []string { return append(wiring.Files(), discovery.File, health.File) }
+// Files returns the names of what the service keeps in the state directory besides the settings.
+func Files() []string { return append(wiring.Files(), discovery.File, health.File, routed.LessonsFile) }
 
 // Options say where a Store lives and what it may do.
 type Options struct {

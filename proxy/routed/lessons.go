@@ -25,9 +25,9 @@ const (
 	// Callers choose the model names that are remembered, so their number is bounded.
 	maxRemembered = 1024
 	// A guess may have worked by chance, so after retestGuessAfter one request goes without it.
-	// Providers improve, so the same is done to a sure lesson after retestSureAfter.
+	// Causes pass too, so the same is done to a sure lesson after retestSureAfter.
 	retestGuessAfter = 2 * time.Minute
-	retestSureAfter  = 7 * 24 * time.Hour
+	retestSureAfter  = time.Hour
 )
 
 // Lesson is a remedy that a model has needed. It holds no text of a request or a refusal.

@@ -100,15 +100,16 @@ func (s *Sender) Adapt(err error) bool {
 	if refusal.Fault == llm.Rejected {
 		s.first = cmp.Or(s.first, refusal)
 	}
-	if s.changes < maxChanges && !s.form.excerpt && !s.tooLarge && s.reduce(refusal) {
+	s.form.excerpt = false // if it was one, the size is not the only trouble
+	if s.changes < maxChanges && !s.tooLarge && s.reduce(refusal) {
 		s.changes++
 		return true
 	}
 	switch {
 	case refusal.Fault == llm.Overflow:
 		return s.shrink()
-	case refusal.Fault == llm.Rejected && !s.form.excerpt:
-		return s.suspectSize()
+	case refusal.Fault == llm.Rejected:
+		return s.suspectSize(0)
 	}
 	return false
 }
@@ -130,6 +131,10 @@ func (s *Sender) reduce(refusal *llm.Error) bool {
 	tooManyBytes := refusal.Status == http.StatusRequestEntityTooLarge
 	if !rejected && !tooManyBytes {
 		return false
+	}
+	// Near the window a guess might pass only by making the request a little smaller.
+	if window := s.form.target.Traits.ContextWindow; rejected && window > 0 && !s.guessing && s.suspectSize(window) {
+		return true
 	}
 	if !s.guessing {
 		s.guessing = true
@@ -224,8 +229,9 @@ func (s *Sender) shrink() bool {
 	return s.try(shorter)
 }
 
-// suspectSize asks with an excerpt, if the request is long and near or past the largest that has worked.
-func (s *Sender) suspectSize() bool {
+// suspectSize asks with an excerpt, if the request is long and near or past both
+// a number of tokens and the largest request that has worked.
+func (s *Sender) suspectSize(threshold int) bool {
 	excerpt := s.form
 	excerpt.excerpt = true
 	whole, _, _ := s.write(s.form) // it has just been written
@@ -235,7 +241,7 @@ func (s *Sender) suspectSize() bool {
 	}
 	tokens := whole.EstimateTokens()
 	largest := s.shared.Lessons.answeredBy(s.form.target).tokens
-	if tokens-short.EstimateTokens() < minSuspectTokens || tokens < largest*9/10 {
+	if tokens-short.EstimateTokens() < minSuspectTokens || tokens < max(threshold, largest)*9/10 {
 		return false
 	}
 	return s.try(excerpt)
