@@ -23,8 +23,9 @@ const (
 	retryPatience = 30 * time.Second
 )
 
-// The purposes of a record that trees treat apart from turns.
+// The purposes of a record that trees tell apart.
 const (
+	purposeTurn       = "turn"
 	purposeCompaction = "compaction"
 	purposeHelper     = "helper"
 )
@@ -83,7 +84,8 @@ type agent struct {
 	// interrupts end the admitted requests, by their ids.
 	interrupts map[string]func(error)
 	// role is Codex's word for a child, once the usage has needed it.
-	role string
+	role  string
+	cache cacheWatch
 	// heard is when it or a descendant was last active, in milliseconds.
 	heard int64
 	// retryUntil is set while Codex may be about to repeat a request.
@@ -193,6 +195,7 @@ func (a *agent) finish(r *record.Record, now time.Time) {
 		return
 	}
 	a.working--
+	a.cache.note(r)
 	delete(a.interrupts, r.ID)
 	if last := r.Last(); last.Provider != "" && (r.Purpose != purposeCompaction || a.provider == "") {
 		a.servedModel = last.Model

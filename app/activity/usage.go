@@ -194,7 +194,7 @@ func (s *Store) Usage(ctx context.Context, period string) (api.Usage, error) {
 	if err != nil {
 		return api.Usage{}, err
 	}
-	usage := api.Usage{Range: period, GeneratedAt: now.UnixMilli(), Estimated: true}
+	usage := api.Usage{Range: period, GeneratedAt: now.UnixMilli(), MissingCache: s.missingCache(now), Estimated: true}
 	for ; length > 0; length-- {
 		noon := firstDay(now, length)
 		day := api.UsageDay{Date: noon.Format(time.DateOnly)}

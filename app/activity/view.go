@@ -72,7 +72,7 @@ func (a *agent) view(now time.Time) api.Agent {
 		RequestedEffort: a.requestedEffort, SentEffort: a.sentEffort,
 		State: a.state(now), Error: api.Nullable(a.errorCode),
 		Requests: a.spent.requests, Usage: a.spent.tokens,
-		Cost:    api.CostOf(a.spent.cost, a.spent.tokens.Total()),
+		Cost: api.CostOf(a.spent.cost, a.spent.tokens.Total()), CacheMisses: a.cache.missing(),
 		Project: a.project, OffTeam: a.offTeam, MovedTo: a.movedTo, Stopped: a.stopped,
 		Inherited: a.passedOver != "" && a.movedTo == "", PreferredModel: a.passedOver,
 		StartedAt: a.started, UpdatedAt: max(a.updated, a.started), Children: []api.Agent{},

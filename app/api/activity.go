@@ -53,6 +53,8 @@ type Agent struct {
 	Whole TotalCost `json:",embed"`
 	// Saving is set on a root.
 	Saving *Saving `json:",embed"`
+	// CacheMisses counts its last turns that missed the cache, once it keeps missing.
+	CacheMisses int `json:"cacheMisses,omitzero"`
 	// Error is the code of the last request's failure.
 	Error Nullable `json:"error"`
 	// Message is what Codex was told of that, while the service remembers it.
@@ -187,8 +189,17 @@ type Usage struct {
 	Days []UsageDay `json:"days"`
 	Breakdown
 	Providers []UsageShare `json:"providers"`
+	// MissingCache has a few recent threads that keep missing the cache, whatever the range.
+	MissingCache []CacheMisses `json:"missingCache"`
 	// Estimated is always true: no amount of money here is a bill.
 	Estimated bool `json:"costsAreEstimates"`
+}
+
+// CacheMisses is a thread whose last turns, in a row, read little or nothing from a cache.
+type CacheMisses struct {
+	ThreadID string `json:"threadId"`
+	Model    string `json:"model"`
+	Misses   int    `json:"misses"`
 }
 
 // Breakdown groups the same requests in three ways, each with the largest first. A share
@@ -224,6 +235,9 @@ type Totals struct {
 	Cost
 	Saving
 }
+
+// Used reports whether there is anything to show.
+func (t Totals) Used() bool { return t.Requests > 0 || t.TotalTokens > 0 }
 
 // UsageDay is one day.
 type UsageDay struct {

@@ -41,6 +41,22 @@ func orUnknown(amount cost.USD, lackingTokens int) cost.USD {
 // OnPlan reports whether a plan covered any of it.
 func (c Cost) OnPlan() bool { return c.PlanValueUSD != 0 }
 
+// Paid writes the money for people. A plus marks an amount that lacks some prices.
+func (c Cost) Paid() string { return marked(c.CostUSD, c.UnpricedTokens) }
+
+// PlanValue writes what plans covered, as Paid does.
+func (c Cost) PlanValue() string { return marked(c.PlanValueUSD, c.UnvaluedTokens) }
+
+func marked(amount cost.USD, lackingTokens int) string {
+	if amount != cost.Unknown && lackingTokens > 0 {
+		return amount.String() + "+"
+	}
+	return amount.String()
+}
+
+// Worth returns all that is known of money and plan value together, to size a chart by.
+func (c Cost) Worth() cost.USD { return c.CostUSD.Known() + c.PlanValueUSD.Known() }
+
 // TotalCost is the Cost of an agent with all its descendants.
 type TotalCost struct {
 	CostUSD        cost.USD `json:"totalCostUsd"`

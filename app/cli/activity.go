@@ -13,7 +13,7 @@ import (
 )
 
 func (p *program) activityCommands() []*cobra.Command {
-	return []*cobra.Command{p.logsCommand(), p.usageCommand()}
+	return []*cobra.Command{p.logsCommand(), p.usageCommand(), p.quotaCommand()}
 }
 
 func (p *program) agentActivityCommands() []*cobra.Command {

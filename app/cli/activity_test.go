@@ -18,7 +18,9 @@ import (
 	"opencodex/app/activity"
 	"opencodex/app/api"
 	"opencodex/internal/home"
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
+	"opencodex/proxy/modeltable"
 	"opencodex/proxy/record"
 )
 
@@ -29,9 +31,15 @@ type activityService struct {
 	events chan struct{}
 }
 
+var rates = map[string]cost.Rate{
+	"big":   {Price: modeltable.Price{{Input: 100, CacheRead: 10, Output: 600}}, OnPlan: true},
+	"cheap": {Price: modeltable.Price{{Input: 20, CacheRead: 5, Output: 600}}},
+}
+
 func startActivityService(t *testing.T) *activityService {
 	dir := home.Dir(t.TempDir())
 	s := &activityService{activity.Open(dir.File("activity.db"), nil), dir, make(chan struct{})}
+	s.SetRates(func(model string) cost.Rate { return rates[model] })
 	server := httptest.NewServer(s)
 	unlock, err := dir.LockService()
 	if err == nil {
@@ -89,7 +97,7 @@ func (s *activityService) request(id, thread, parent, model string) {
 		Model: model, Preferred: "cheap", RequestedEffort: "max", Status: http.StatusOK,
 	}
 	spent := record.Spent{Effort: "high", Usage: llm.Usage{Input: 1000, CachedInput: 400, Output: 10}}
-	r.Add(record.Attempt{Provider: "one", Model: model, Status: http.StatusOK, Spent: spent})
+	r.Add(record.Attempt{Provider: "one", Model: model, Status: http.StatusOK, Spent: spent, Cost: rates[model].Of(spent.Usage, cost.Bill{})})
 	_ = s.Begin(r) // No limit is set.
 	s.End(r)
 }
@@ -136,25 +144,32 @@ func TestActivityInWords(t *testing.T) {
 	s.request("2", "0123456789-a", "T1", "big")
 	s.request("3", "b", "0123456789-a", "cheap")
 	s.request("4", "c", "T1", "cheap")
+	s.request("5", "d", "T1", "new")
 	for command, want := range map[string]string{
 		"agent tree": `
-AGENT        ID        STATE  MODEL  EFFORT      REQUESTS  TOKENS  TOTAL
-root         T1        done   big    max → high  1         1,010   4,040  v2
-├─ agent     456789-a  done   big    max → high  1         1,010   2,020  on its parent's model, not cheap
-│  └─ agent  b         done   cheap  max → high  1         1,010   1,010
-└─ agent     c         done   cheap  max → high  1         1,010   1,010
+AGENT        ID        STATE  MODEL  EFFORT      REQUESTS  TOKENS  TOTAL  COST
+root         T1        done   big    max → high  1         1,010   5,050  plan $0.07  v2
+├─ agent     456789-a  done   big    max → high  1         1,010   2,020  plan $0.07  on its parent's model, not cheap
+│  └─ agent  b         done   cheap  max → high  1         1,010   1,010  $0.02
+├─ agent     c         done   cheap  max → high  1         1,010   1,010  $0.02
+└─ agent     d         done   new    max → high  1         1,010   1,010  unknown
+The tree cost about $0.04. That lacks 1,010 tokens with no price (` + "`ocx models price`" + `). A plan covered work worth $0.14.
+Delegating saved about $0.10 against the root's model, not counting 1,010 tokens with no price.
 `,
-		"logs -n 1":         "200     child  0.0s  1,010   max → high  cheap\n1 of 4 requests.\n",
-		"logs --status 5xx": "No requests.\n",
+		"logs -n 1 --offset 1": "200     child  0.0s  1,010   $0.02  max → high  cheap\n1 of 5 requests.\n",
+		"logs --status 5xx":    "No requests.\n",
 		"usage --range 7d": `
-MODEL  REQUESTS  INPUT  CACHED  OUTPUT  PARENTS  CHILDREN  TOTAL
-big    2         2,000  800     20      1,010    1,010     2,020  50%
-cheap  2         2,000  800     20      0        2,020     2,020  50%
-total  4         4,000  1,600   40      1,010    3,030     4,040
+MODEL  REQUESTS  INPUT  CACHED       OUTPUT  CHILDREN  TOTAL  COST     ON PLAN
+big    2         2,000  800 (40%)    20      1,010     2,020  $0.00    $0.14  ░░░░░░░░░░░░░░░░░░░░
+cheap  2         2,000  800 (40%)    20      2,020     2,020  $0.04    -      ██████
+new    1         1,000  400 (40%)    10      1,010     1,010  unknown  -
+total  5         5,000  2,000 (40%)  50      4,040     5,050  $0.04+   $0.14
 `,
+		"usage --by role":        "\ndefault  4         4,000  1,600 (40%)  40      4,040     4,040  $0.04+  $0.07",
+		"usage --by model --csv": ",cheap,2,2000,800,0,20,2020,2020,0.04,0,0,0,0.1,0\n",
 	} {
-		if got := s.print(t, strings.Fields(command)...); !strings.HasSuffix(got, want) {
-			t.Errorf("ocx %s:\n%s\nwant it to end with:\n%s", command, got, want)
+		if got := s.print(t, strings.Fields(command)...); !strings.Contains(got, want) {
+			t.Errorf("ocx %s:\n%s\nwant it to have:\n%s", command, got, want)
 		}
 	}
 }

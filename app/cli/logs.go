@@ -49,7 +49,7 @@ func (p *program) printLogs(logs api.Logs) {
 		p.printf("No requests.\n")
 		return
 	}
-	rows := [][]string{{"STARTED", "STATUS", "BY", "TOOK", "TOKENS", "EFFORT", "MODEL"}}
+	rows := [][]string{{"STARTED", "STATUS", "BY", "TOOK", "TOKENS", "COST", "EFFORT", "MODEL"}}
 	for _, row := range logs.Logs {
 		rows = append(rows, logCells(row))
 	}
@@ -86,6 +86,7 @@ func logCells(row api.LogRow) []string {
 		by,
 		fmt.Sprintf("%.1fs", float64(row.DurationMs)/1000),
 		tokens,
+		costCell(row.Cost),
 		became(row.ChosenEffort, row.EffectiveEffort),
 		became(row.RequestedModel, row.Model),
 		strings.Join(notes, "; "),
@@ -147,6 +148,7 @@ func (f *logFollower) printRow(row api.LogRow) error {
 		return f.printJSON(row)
 	}
 	c := logCells(row)
-	f.printf("%s\n", strings.TrimSpace(fmt.Sprintf("%s  %s  %-10s  %6s  %9s  %-13s  %s  %s", c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7])))
+	line := fmt.Sprintf("%s  %s  %-10s  %6s  %9s  %12s  %-13s  %s  %s", c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
+	f.printf("%s\n", strings.TrimSpace(line))
 	return nil
 }

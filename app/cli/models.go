@@ -43,6 +43,7 @@ func (p *program) modelsCommand() *cobra.Command {
 		exitOneOnError(p.addModelCommand()),
 		exitOneOnError(p.removeModelCommand()),
 		p.contextCommand(),
+		p.priceCommand(),
 	)
 }
 

@@ -24,7 +24,7 @@ func (p *program) treeCommand() *cobra.Command {
 	var watch, all bool
 	cmd := command(
 		"tree",
-		"Show the recent agent trees: who runs on what, and the tokens spent",
+		"Show the recent agent trees: who runs on what, and what it cost",
 		0,
 		func(ctx context.Context, _ []string) error {
 			if watch {
@@ -97,7 +97,8 @@ func (p *program) printTrees(trees []api.Agent, all bool) {
 			return
 		}
 		p.printf("Tree %s, started %s\n", treeHeading(root), time.UnixMilli(root.StartedAt).Format(time.DateTime))
-		p.table(agentRows([][]string{{"AGENT", "ID", "STATE", "MODEL", "EFFORT", "REQUESTS", "TOKENS", "TOTAL"}}, root, "", ""))
+		p.table(agentRows([][]string{{"AGENT", "ID", "STATE", "MODEL", "EFFORT", "REQUESTS", "TOKENS", "TOTAL", "COST"}}, root, "", ""))
+		p.printCost("The tree", api.Cost(root.Whole), root.Saving)
 		if root.Stopped {
 			p.printf("Its sub-agents are stopped. To undo that: ocx agent continue %s\n", cell(api.ShortID(root.ThreadID)))
 		}
@@ -142,12 +143,15 @@ func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
 	if a.MovedTo != "" {
 		notes = append(notes, "moved to the team")
 	}
+	if a.CacheMisses > 0 {
+		notes = append(notes, "keeps missing the cache")
+	}
 	if a.Error != "" {
 		notes = append(notes, cell(string(a.Error)))
 	}
 	rows = append(rows, []string{branch + cell(name), cell(api.ShortID(a.ThreadID)), string(a.State),
 		became(a.Model, cmp.Or(a.ServedModel, a.MovedTo)), became(a.RequestedEffort, a.SentEffort),
-		commas(a.Requests), commas(a.Total()), commas(a.TotalTokens), strings.Join(notes, "; ")})
+		commas(a.Requests), commas(a.Total()), commas(a.TotalTokens), costCell(a.Cost), strings.Join(notes, "; ")})
 	for i, child := range a.Children {
 		if i < len(a.Children)-1 {
 			rows = agentRows(rows, child, indent+"├─ ", indent+"│  ")
@@ -170,9 +174,12 @@ func (p *program) limitsCommand() *cobra.Command {
 		showing(p, "Show the limits", api.TreeLimitsRoute.Get, p.printLimits),
 		setCommand(p, "Change a limit; - clears it", api.TreeLimitsRoute, p.printLimits,
 			settingFlag{"max-agents", "maxAgents", "how many sub-agents of one tree may run at once"},
-			settingFlag{"max-tokens", "maxTokens", "how many tokens a tree may spend before its sub-agents are refused"}),
-		command("clear", "Remove both limits", 0, func(ctx context.Context, _ []string) error {
-			return change(ctx, p, api.TreeLimitsRoute.Put(api.Patch{"maxAgents": nil, "maxTokens": nil}), p.printLimits)
+			settingFlag{"max-tokens", "maxTokens", "how many tokens a tree may spend before its sub-agents are refused"},
+			settingFlag{"max-cost", setting.TreeBudget, "how many dollars a tree may cost before its sub-agents are refused"},
+			settingFlag{"max-cost-per-agent", setting.AgentBudget, "how many dollars one sub-agent may cost before it is refused"}),
+		command("clear", "Remove all these limits", 0, func(ctx context.Context, _ []string) error {
+			none := api.Patch{"maxAgents": nil, "maxTokens": nil, setting.TreeBudget: nil, setting.AgentBudget: nil}
+			return change(ctx, p, api.TreeLimitsRoute.Put(none), p.printLimits)
 		}))
 }
 
@@ -184,4 +191,5 @@ func (p *program) printLimits(limits setting.TreeLimits) {
 		return commas(n)
 	}
 	p.printf("sub-agents at once: %s\ntokens: %s\n", limit(limits.MaxAgents), limit(limits.MaxTokens))
+	p.printf("dollars: %s\ndollars per sub-agent: %s\n", dollarsOrNoLimit(limits.MaxCostUSD), dollarsOrNoLimit(limits.MaxCostUSDPerAgent))
 }

@@ -26,6 +26,14 @@ func Dollars(dollars float64) USD { return USD(math.Round(min(dollars, MaxDollar
 // Float returns the amount in dollars.
 func (u USD) Float() float64 { return float64(u) / float64(dollar) }
 
+// Known returns the amount, or nothing if it is unknown. It is for sizing and sorting, never for showing.
+func (u USD) Known() USD {
+	if u == Unknown {
+		return 0
+	}
+	return u
+}
+
 // Decimal writes the dollars in full, or nothing if they are unknown.
 func (u USD) Decimal() string {
 	if u == Unknown {
