@@ -294,3 +294,12 @@ func TestNamesOfCallsAreValidEverywhere(t *testing.T) {
 		}
 	}
 }
+
+// Over HTTP a request's memory is freed once its reasoning streams, so only Codex can ask again.
+func TestLongReasoningAloneIsLeftToCodex(t *testing.T) {
+	reasoning := strings.Repeat(frames(chatDelta("reasoning_content", "Hm.")), 5000)
+	got := ask(t, provider.Chat, nil, body(reasoning+endings[provider.Chat]))
+	if got.requests != 1 || !strings.HasSuffix(got.told, "failed server_error") {
+		t.Errorf("%d requests, and then %s", got.requests, got.last[len(got.last)-200:])
+	}
+}

@@ -45,6 +45,8 @@ type Answer struct {
 	lastSent int
 	// relayed means that an upstream's own events have gone out.
 	relayed bool
+	// settled means that the request is gone, so that not even an attempt that only reasoned can be replaced.
+	settled bool
 	// ended means that nothing more is to be sent, a keep-alive included.
 	ended  bool
 	result Result
@@ -105,7 +107,14 @@ func (a *Answer) stop() (wasEnded bool) {
 func (a *Answer) Committed() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.relayed || a.encoder.Committed()
+	return a.relayed || a.settled || a.encoder.Committed()
+}
+
+// settle commits the answer for good.
+func (a *Answer) settle() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.settled = true
 }
 
 // Result returns what the answer has come to so far.

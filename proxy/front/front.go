@@ -38,6 +38,7 @@ type Call struct {
 func (c *Call) BeforeWait() {
 	c.Answer.Flush()
 	if c.Body.Request != nil && c.Streams && !c.WebSocket && c.Answer.Committed() {
+		c.Answer.settle()
 		c.Body.release()
 	}
 }
