@@ -101,7 +101,7 @@ func (a *agent) state(now time.Time) api.AgentState {
 	case a.working > 0 && a.outcome != api.AgentStopped:
 		return api.Running
 	case a.outcome == api.Running && !now.Before(a.expiry()):
-		return api.Done
+		return api.Interrupted
 	}
 	return cmp.Or(a.outcome, api.Done)
 }
@@ -205,9 +205,9 @@ func (a *agent) finish(r *record.Record, now time.Time) {
 	switch {
 	case a.outcome == api.AgentStopped: // however its last request came to end
 	case r.ErrorCode == record.CodeStopped: // and the user has already let it continue
-		a.outcome = api.Done
+		a.outcome = api.Interrupted
 	case r.Status == record.StatusAbandoned:
-		a.outcome = api.Done
+		a.outcome = api.Interrupted
 		a.retryUntil = now.Add(retryPatience)
 	case r.Status != http.StatusOK:
 		a.outcome = api.Failed

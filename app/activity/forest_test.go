@@ -96,7 +96,7 @@ func TestSilentAgentsExpireButNotWhileTheyWaitForAChild(t *testing.T) {
 		pass(toolPatience - time.Second)
 		admit(t, s, turn("r/a/c"), turn("later"))
 		pass(time.Minute)
-		wantTrees(t, s, "r:running:440(a:running:220(c:done:110) b:done:110 d:running:0) later:done:110")
+		wantTrees(t, s, "r:running:440(a:running:220(c:done:110) b:interrupted:110 d:running:0) later:done:110")
 		streaming.Status = record.StatusAbandoned
 		s.End(streaming)
 		pass(toolPatience)

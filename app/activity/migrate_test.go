@@ -79,6 +79,12 @@ func TestFirstReleasesFileOpensWhole(t *testing.T) {
 		t.Errorf("the thread's model is %q", model)
 	}
 
+	first := want.Logs[0]
+	found := checked(s.Logs(t.Context(), api.LogQuery{Model: first.Model, Day: dayOf(first.Timestamp)}))
+	if found.Total == 0 || found.Logs[0].RequestID != first.RequestID {
+		t.Errorf("the first request's model and day select %+v", found.Logs)
+	}
+
 	admit(t, s, turn("r"))
 	logs := checked(s.Logs(t.Context(), api.LogQuery{ConversationID: "r"}))
 	if newest := logs.Logs[len(logs.Logs)-1]; logs.Total != 7 || newest.Usage != turnUsage {

@@ -199,20 +199,25 @@ func (s *Store) loadIn(tx *sql.Tx, root string) (int, error) {
 	return size(), nil
 }
 
-// loadRecent brings the most recent stored trees into memory.
-func (s *Store) loadRecent() error {
-	return s.disk.read(func(tx *sql.Tx) error {
+// loadRecent brings the most recent stored trees into memory, and reports whether there are more.
+func (s *Store) loadRecent() (more bool, err error) {
+	err = s.disk.read(func(tx *sql.Tx) error {
 		if err := s.restoreIn(tx); err != nil {
 			return err
 		}
-		roots, err := recentRoots(tx)
+		roots, err := storedRoots(tx, 0, recentTrees)
 		for agents := 0; err == nil && len(roots) > 0 && agents < recentAgents; roots = roots[1:] {
 			var n int
 			n, err = s.loadIn(tx, roots[0])
 			agents += n
 		}
+		if err != nil {
+			return err
+		}
+		more, err = hasOlderTrees(tx)
 		return err
 	})
+	return more, err
 }
 
 // query reads the database once it holds all that End was given. If that cannot

@@ -51,6 +51,8 @@ type Store struct {
 	queue   []*record.Record
 	problem error
 	closed  bool
+	// inFlight has the requests that have begun and not ended.
+	inFlight map[*record.Record]api.OpenRequest
 	// rateOf and findRoles are nil until they are set.
 	rateOf    func(model string) cost.Rate
 	findRoles RoleFinder
@@ -69,7 +71,12 @@ func Open(path string, notify func(api.Event)) *Store {
 	if notify == nil {
 		notify = func(api.Event) {}
 	}
-	return &Store{notify: notify, disk: database{path: path, keep: defaultRetention()}, forest: newForest()}
+	return &Store{
+		notify:   notify,
+		disk:     database{path: path, keep: defaultRetention()},
+		forest:   newForest(),
+		inFlight: map[*record.Record]api.OpenRequest{},
+	}
 }
 
 // Begin notes that a request has started, or refuses the request of a child that is stopped
@@ -77,6 +84,7 @@ func Open(path string, notify func(api.Event)) *Store {
 // the disk gets up to restoreWait to say what an earlier process knows of the tree.
 func (s *Store) Begin(r *record.Record) error {
 	s.mu.Lock()
+	s.inFlight[r] = inFlightOf(r)
 	a := s.forest.enter(r, time.Now())
 	var err error
 	if a != nil {
@@ -107,8 +115,9 @@ func (s *Store) admit(a *agent, r *record.Record) error {
 	if refused != nil {
 		return refused
 	}
-	if starts && !a.isRoot() && s.limits.MaxAgents > 0 {
-		s.scheduleWrite(true) // its place must outlive a crash
+	if starts {
+		// After a crash it must not pass for finished, and a child's place must still count.
+		s.scheduleWrite(!a.isRoot() && s.limits.MaxAgents > 0)
 	}
 	return nil
 }
@@ -150,6 +159,7 @@ func (s *Store) awaitRestore(t *tree) {
 // End notes how a request ended, and queues it for the log.
 func (s *Store) End(r *record.Record) {
 	s.mu.Lock()
+	delete(s.inFlight, r)
 	s.forest.leave(r, time.Now())
 	urgent := s.account(r, time.Now())
 	if len(s.queue) < maxQueued {
@@ -236,10 +246,17 @@ func (s *Store) RunningAgents() int {
 // Agents returns the recent trees: those at work, newest first, and then the
 // others, the last to finish first.
 func (s *Store) Agents() api.Agents {
-	_ = s.withDisk(s.loadRecent) // Without the disk there is still what memory holds.
+	var more bool
+	// Without the disk there is still what memory holds.
+	_ = s.withDisk(func() (err error) {
+		more, err = s.loadRecent()
+		return err
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.forest.view(time.Now())
+	agents := s.forest.view(time.Now())
+	agents.More = more
+	return agents
 }
 
 // Problem says why nothing is being stored, or returns nil.

@@ -73,10 +73,11 @@ func readTree(tx *sql.Tx, root string) (tree treeRow, agents []agentRow, err err
 	return tree, agents, err
 }
 
-func recentRoots(tx *sql.Tx) (roots []string, err error) {
+// storedRoots lists trees, the last to be active first.
+func storedRoots(tx *sql.Tx, offset, limit int) (roots []string, err error) {
 	var root string
 	collect := func() { roots = append(roots, root) }
-	err = each(tx, []any{&root}, collect, `SELECT root FROM trees ORDER BY updated DESC, root DESC LIMIT ?`, recentTrees)
+	err = each(tx, []any{&root}, collect, `SELECT root FROM trees ORDER BY updated DESC, root DESC LIMIT ? OFFSET ?`, limit, offset)
 	return roots, err
 }
 

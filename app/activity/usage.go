@@ -179,18 +179,26 @@ func firstDay(now time.Time, days int) time.Time {
 	return time.Date(now.Year(), now.Month(), now.Day()+1-days, 12, 0, 0, 0, now.Location())
 }
 
-// Usage sums the tokens and the cost of "7d", "30d" (the default) or "all" that is kept.
+// Usage sums the tokens and the cost of "today", "7d", "30d" (the default) or "all" that is kept.
 func (s *Store) Usage(ctx context.Context, period string) (api.Usage, error) {
 	period = cmp.Or(period, "30d")
-	length, ok := map[string]int{"7d": 7, "30d": 30, "all": s.disk.keep.usageDays}[period]
+	length, ok := map[string]int{"today": 1, "7d": 7, "30d": 30, "all": s.disk.keep.usageDays}[period]
 	if !ok {
-		return api.Usage{}, fmt.Errorf("%w: range must be 7d, 30d or all, not %q", ErrBadQuery, period)
+		return api.Usage{}, fmt.Errorf("%w: range must be today, 7d, 30d or all, not %q", ErrBadQuery, period)
 	}
 	if err := ctx.Err(); err != nil {
 		return api.Usage{}, err
 	}
 	now := time.Now()
 	days, whole, err := s.readUsage(firstDay(now, length), now)
+	if err != nil {
+		return api.Usage{}, err
+	}
+	var failures map[string]int
+	err = s.query(func(tx *sql.Tx) (err error) {
+		failures, err = failuresByDay(tx, dateOf(firstDay(now, length)), dateOf(now))
+		return err
+	})
 	if err != nil {
 		return api.Usage{}, err
 	}
@@ -206,6 +214,8 @@ func (s *Store) Usage(ctx context.Context, period string) (api.Usage, error) {
 			usage.Since = time.Date(noon.Year(), noon.Month(), noon.Day(), 0, 0, 0, 0, noon.Location()).UnixMilli()
 		}
 		day.Breakdown, day.Totals = sums.report()
+		day.Failed = failures[day.Date]
+		usage.Failed += day.Failed
 		usage.Days = append(usage.Days, day)
 	}
 	usage.Breakdown, usage.Summary = whole.report()

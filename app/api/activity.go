@@ -85,6 +85,8 @@ func (a Agent) Held() bool { return a.LimitReached != "" && !a.LimitsLifted }
 type Agents struct {
 	// Trees has the most recent ones, newest first.
 	Trees []Agent `json:"trees"`
+	// More means that older trees are stored.
+	More bool `json:"more"`
 	// Estimated is always true: no amount of money here is a bill.
 	Estimated bool `json:"costsAreEstimates"`
 }
@@ -92,6 +94,11 @@ type Agents struct {
 // Agents returns the recent agent trees.
 func (c *Client) Agents(ctx context.Context) (Agents, error) {
 	return get[Agents](ctx, c, "/api/agents")
+}
+
+// OlderAgents returns the trees that come after so many of the most recent.
+func (c *Client) OlderAgents(ctx context.Context, offset int) (Agents, error) {
+	return get[Agents](ctx, c, "/api/agents"+query("offset", strconv.Itoa(offset)))
 }
 
 // Acknowledged is the answer to a call that has nothing to report.
@@ -104,11 +111,16 @@ func ContinueTree(threadID string) Call {
 	return newCall(http.MethodPost, "/api/agents/continue"+query("threadId", threadID), nil)
 }
 
+// AnyFailure selects every request that failed, unless its caller had left.
+const AnyFailure = "failed"
+
 // LogQuery selects rows of the log. Zero values select everything.
 type LogQuery struct {
 	Provider string
-	// Status is a number, a class such as "4xx", or "failed" for both 4xx and 5xx.
+	// Status is a number, a class such as "4xx", or AnyFailure.
 	Status string
+	// Model is the slug that answered, and Day the local date of the start, like 2027-01-31.
+	Model, Day string
 	// ConversationID is a thread, or the root of a tree.
 	ConversationID string
 	// Limit and Offset count from the newest row. Limit is at most 2000, its default.
@@ -124,6 +136,18 @@ type Logs struct {
 	Total int `json:"total"`
 	// Logs has the oldest row first.
 	Logs []LogRow `json:"logs"`
+	// Open has the requests that are under way.
+	Open []OpenRequest `json:"open,omitempty"`
+}
+
+// OpenRequest is what is known of a request before it ends.
+type OpenRequest struct {
+	RequestID      string `json:"requestId"`
+	Timestamp      int64  `json:"timestamp"`
+	ThreadID       string `json:"threadId,omitzero"`
+	RootID         string `json:"rootId,omitzero"`
+	Child          bool   `json:"child"`
+	RequestedModel string `json:"requestedModel"`
 }
 
 // LogRow is one request.
@@ -172,19 +196,21 @@ type Attempt struct {
 // Logs returns rows of the request log.
 func (c *Client) Logs(ctx context.Context, q LogQuery) (Logs, error) {
 	return get[Logs](ctx, c, "/api/logs?"+url.Values{
-		"provider": {q.Provider}, "status": {q.Status}, "conversationId": {q.ConversationID},
+		"provider": {q.Provider}, "status": {q.Status}, "conversationId": {q.ConversationID}, "model": {q.Model}, "day": {q.Day},
 		"limit": {strconv.Itoa(q.Limit)}, "offset": {strconv.Itoa(q.Offset)}, "after": {strconv.FormatInt(q.After, 10)},
 	}.Encode())
 }
 
 // Usage is the answer of GET /api/usage.
 type Usage struct {
-	// Range is "7d", "30d" or "all".
+	// Range is "today", "7d", "30d" or "all".
 	Range string `json:"range"`
 	// The times are in milliseconds since 1970.
 	Since       int64  `json:"since"`
 	GeneratedAt int64  `json:"generatedAt"`
 	Summary     Totals `json:"summary"`
+	// Failed counts the failed requests, as far back as the log goes.
+	Failed int `json:"failedRequests"`
 	// Days has every local day of the range, oldest first.
 	Days []UsageDay `json:"days"`
 	Breakdown
@@ -242,7 +268,8 @@ func (t Totals) Used() bool { return t.Requests > 0 || t.TotalTokens > 0 }
 // UsageDay is one day.
 type UsageDay struct {
 	// Date is like 2027-01-31.
-	Date string `json:"date"`
+	Date   string `json:"date"`
+	Failed int    `json:"failedRequests"`
 	Totals
 	Breakdown
 }

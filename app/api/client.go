@@ -182,15 +182,19 @@ const (
 	ActivityChanged EventType = "activity"
 	// LimitReached means that the tree ThreadID has hit a limit.
 	LimitReached EventType = "limit"
+	// Stopping is the last event of a service that was asked to stop.
+	Stopping EventType = "stopping"
 )
 
 // Event is one event of GET /api/events.
 type Event struct {
 	Type EventType `json:"type"`
 	// RunningAgents counts the sub-agents at work.
-	RunningAgents int    `json:"runningAgents"`
-	ThreadID      string `json:"threadId,omitzero"`
-	Message       string `json:"message,omitzero"`
+	RunningAgents int `json:"runningAgents"`
+	// FailedAgents counts those whose work ended in a failure in the last hour.
+	FailedAgents int    `json:"failedAgents"`
+	ThreadID     string `json:"threadId,omitzero"`
+	Message      string `json:"message,omitzero"`
 	// Money is as it stands when the event is sent.
 	Money *Money `json:"money,omitzero"`
 }

@@ -28,10 +28,12 @@ type Provider struct {
 	// KeySource is "keychain", "file", "environment" or empty.
 	KeySource string `json:"keySource,omitzero"`
 	// KeyVariable names the variable when the source is the environment.
-	KeyVariable         string `json:"keyVariable,omitzero"`
-	HasHeaders          bool   `json:"hasHeaders"`
-	AllowPrivateNetwork bool   `json:"allowPrivateNetwork"`
-	MaxConcurrency      int    `json:"maxConcurrency,omitzero"`
+	KeyVariable         string   `json:"keyVariable,omitzero"`
+	APIKeyTransport     string   `json:"apiKeyTransport,omitzero"`
+	HeaderNames         []string `json:"headerNames,omitempty"`
+	HasHeaders          bool     `json:"hasHeaders"`
+	AllowPrivateNetwork bool     `json:"allowPrivateNetwork"`
+	MaxConcurrency      int      `json:"maxConcurrency,omitzero"`
 
 	LiveModels bool `json:"liveModels"`
 	// Models are those that the user named, and ModelCount counts all that are offered.
@@ -113,6 +115,8 @@ func AddProvider(p NewProvider) Call {
 // ProviderUpdate is the body of PATCH /api/providers. The two maps are merged,
 // and a null in them removes an entry.
 type ProviderUpdate struct {
+	// Name renames the provider, also in the settings that name its models.
+	Name     string                   `json:"name,omitzero"`
 	Disabled Field[bool]              `json:"disabled,omitzero"`
 	Adapter  Field[provider.Protocol] `json:"adapter,omitzero"`
 	// BaseURL needs APIKey beside it if it moves a key to another origin.

@@ -25,6 +25,8 @@ type State struct {
 	// Limited has the roots, without their children, of the recent trees that a limit holds back.
 	Limited []Agent `json:"limited"`
 	Money   Money   `json:"money"`
+	// RecentModels are those that agents have lately run on.
+	RecentModels []string `json:"recentModels"`
 	// Models is there only if it was asked for, as it can be long.
 	Models []Model `json:"models,omitzero"`
 }

@@ -154,9 +154,7 @@ type Doctor struct {
 
 // NewDoctor returns the report of the checks, which notices alone do not fail.
 func NewDoctor(checks []DoctorCheck) Doctor {
-	return Doctor{Checks: checks, OK: !slices.ContainsFunc(checks, func(c DoctorCheck) bool {
-		return slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.Severity != Notice })
-	})}
+	return Doctor{Checks: checks, OK: !slices.ContainsFunc(checks, func(c DoctorCheck) bool { return !c.OK() })}
 }
 
 // DoctorCheck is one thing that was looked at.
@@ -175,3 +173,22 @@ type DoctorCheck struct {
 func (c *Client) Doctor(ctx context.Context) (Doctor, error) {
 	return get[Doctor](ctx, c, "/api/doctor")
 }
+
+// OK reports whether the check found nothing worse than notices.
+func (c DoctorCheck) OK() bool {
+	return !slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.Severity != Notice })
+}
+
+// BugReport is the answer of GET /api/doctor/report.
+type BugReport struct {
+	// Text is Markdown with no key, prompt, path or address in it.
+	Text string `json:"text"`
+}
+
+// BugReport is Doctor for strangers to read.
+func (c *Client) BugReport(ctx context.Context) (BugReport, error) {
+	return get[BugReport](ctx, c, "/api/doctor/report")
+}
+
+// RestoreSettings puts the last good settings in place of a broken config.json.
+func RestoreSettings() Call { return newCall(http.MethodPost, "/api/settings/restore", nil) }

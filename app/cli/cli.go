@@ -3,13 +3,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"net/http"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,18 +15,6 @@ import (
 	"opencodex/app/daemon"
 	"opencodex/internal/home"
 )
-
-// Exit codes other than 0 and 1.
-const (
-	exitUsage      = 2
-	exitNotFound   = 4
-	exitConflict   = 5
-	exitReadyUsage = 64
-)
-
-// usageExit is the annotation that gives a command and those under it an exit
-// code for bad usage other than exitUsage.
-const usageExit = "usageExit"
 
 // program is one run of ocx.
 type program struct {
@@ -46,14 +31,6 @@ type program struct {
 	began bool
 }
 
-// usageError is a mistake in the command line that a command found.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// errReported ends a command that has already said what is wrong.
-var errReported = errors.New("reported")
-
 // Main runs ocx with the arguments, and returns its exit code.
 func Main(version string, args []string, stdin *os.File, stdout, stderr io.Writer) int {
 	p := &program{version: version, stdin: stdin, stdout: stdout, stderr: stderr}
@@ -65,38 +42,10 @@ func Main(version string, args []string, stdin *os.File, stdout, stderr io.Write
 	if err == nil {
 		return 0
 	}
-	if !errors.Is(err, errReported) {
-		p.notef("ocx: %v\n", err)
+	if !p.began && slices.Contains(args, "--json") {
+		p.json = true // a bad flag ends the reading before this one is reached
 	}
-	if _, misuse := errors.AsType[usageError](err); misuse || !p.began {
-		p.notef("See `%s --help`.\n", cmd.CommandPath())
-		return usageCode(cmd)
-	}
-	if refusal, ok := errors.AsType[*api.Error](err); ok && usageCode(cmd) == exitUsage {
-		return cmp.Or(map[int]int{http.StatusNotFound: exitNotFound, http.StatusConflict: exitConflict}[refusal.Status], 1)
-	}
-	return 1
-}
-
-func usageCode(cmd *cobra.Command) int {
-	for ; cmd.HasParent(); cmd = cmd.Parent() {
-		switch cmd.Annotations[usageExit] {
-		case "1":
-			return 1
-		case "64":
-			return exitReadyUsage
-		}
-		if !cmd.Parent().HasParent() {
-			return exitUsage
-		}
-	}
-	return 1
-}
-
-// exitOneOnError marks a command whose every failure exits 1.
-func exitOneOnError(cmd *cobra.Command) *cobra.Command {
-	cmd.Annotations = map[string]string{usageExit: "1"}
-	return cmd
+	return p.fail(cmd, err)
 }
 
 func (p *program) root() *cobra.Command {
@@ -128,6 +77,9 @@ func (p *program) root() *cobra.Command {
 	root.AddCommand(p.configCommand(), exitOneOnError(command("version", "Print the version", 0, func(context.Context, []string) error {
 		return p.report(map[string]string{"version": p.version}, func() { p.printf("opencodex %s\n", p.version) })
 	})))
+	root.SetFlagErrorFunc(withNearestFlag)
+	addExamples(root)
+	p.addManual(root)
 	return root
 }
 
@@ -168,7 +120,7 @@ func command(use, short string, n int, run func(ctx context.Context, args []stri
 
 // group returns a command that alone does what the first of its subcommands does.
 func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: subcommands[0].RunE}
+	cmd := &cobra.Command{Use: use, Short: short, Args: noUnknownCommand, RunE: subcommands[0].RunE}
 	cmd.Flags().AddFlagSet(subcommands[0].Flags())
 	cmd.AddCommand(subcommands...)
 	return cmd

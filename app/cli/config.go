@@ -23,7 +23,8 @@ func (p *program) configCommand() *cobra.Command {
 	return group("config", "Show or change any setting",
 		showing(p, "Show them all", api.AllSettings.Get, p.printSettings),
 		completing(command("get <key>", "Show one, and what it means", 1, p.getSetting), words(keys...)),
-		completing(command("set <key> <value|->", "Change one; - gives it its default", 2, p.setSetting), words(keys...), value))
+		completing(command("set <key> <value|->", "Change one; - gives it its default", 2, p.setSetting), words(keys...), value),
+		command("restore", "Put the last good settings in place of a broken config.json", 0, p.restoreSettings))
 }
 
 func findSetting(key string) (setting.Row, error) {
@@ -92,4 +93,12 @@ func describeSetting(row setting.Row, values *setting.Values) string {
 	default:
 		return string(rawjson.Encode(value))
 	}
+}
+
+func (p *program) restoreSettings(ctx context.Context, _ []string) error {
+	outcome, err := p.client.Do(ctx, api.RestoreSettings())
+	if err != nil {
+		return err
+	}
+	return p.changed(outcome, outcome, func() { p.printf("The last good settings are back.\n") })
 }

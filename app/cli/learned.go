@@ -12,7 +12,6 @@ import (
 
 func (p *program) learnedCommand() *cobra.Command {
 	cmd := command("learned [name]", "Show how requests are changed for models that refused them", 1, p.listLearned)
-	cmd.Example = "  ocx provider learned\n  ocx provider learned deepseek"
 	cmd.Args = cobra.MaximumNArgs(1)
 	return completing(cmd, p.providerNames())
 }
@@ -53,7 +52,6 @@ func (p *program) forgetCommand() *cobra.Command {
 			p.printf("Forgotten. The next request is sent unchanged.\n")
 		})
 	})
-	cmd.Example = "  ocx provider forget deepseek\n  ocx provider forget deepseek --model deepseek-flash"
 	cmd.Flags().StringVar(&model, "model", "", "only the model with this id")
 	return completing(cmd, p.providerNames())
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ func (p *program) logsCommand() *cobra.Command {
 		if q.Limit < 1 || q.Limit > maxLogRows {
 			return usagef("--limit must be from 1 to %d, not %d", maxLogRows, q.Limit)
 		}
+		if err := p.checkLogProvider(ctx, q.Provider); err != nil {
+			return err
+		}
 		if follow {
 			return p.watch(ctx, (&logFollower{program: p, query: q}).refresh)
 		}
@@ -33,18 +37,37 @@ func (p *program) logsCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVarP(&follow, "follow", "f", false, "keep printing requests as they end; with --json, a line for each")
 	flags.StringVar(&q.Provider, "provider", "", "only those that this provider answered")
-	flags.StringVar(&q.Status, "status", "", "only those with this status, such as 429 or 5xx")
+	flags.StringVar(&q.Status, "status", "", "only those with this status, such as 429, 5xx or failed")
 	flags.StringVar(&q.ConversationID, "conversation", "", "only those of this thread, or of the tree with this root")
+	flags.StringVar(&q.Model, "model", "", "only those that this model answered")
+	flags.StringVar(&q.Day, "day", "", "only those that began on this date, such as 2027-01-31")
 	flags.IntVarP(&q.Limit, "limit", "n", 50, "how many to show")
 	flags.IntVar(&q.Offset, "offset", 0, "how many of the newest to leave out")
 	cmd.MarkFlagsMutuallyExclusive("follow", "offset")
 	completeFlag(cmd, "provider", p.providerNames())
-	completeFlag(cmd, "status", words("2xx", "4xx", "5xx"))
+	completeFlag(cmd, "model", p.slugs())
+	completeFlag(cmd, "status", words("2xx", "4xx", "5xx", "failed"))
 	completeFlag(cmd, "conversation", p.rootIDs(func(api.Agent) bool { return true }))
 	return cmd
 }
 
+// checkLogProvider refuses a name that is neither a provider's nor in the log, where a removed one stays.
+func (p *program) checkLogProvider(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	logs, err := p.client.Logs(ctx, api.LogQuery{Provider: name, Limit: 1})
+	if err != nil || logs.Total > 0 {
+		return err
+	}
+	_, err = p.findProvider(ctx, name)
+	return err
+}
+
 func (p *program) printLogs(logs api.Logs) {
+	for _, open := range logs.Open {
+		p.printf("Under way since %s: %s\n", time.UnixMilli(open.Timestamp).Format(time.TimeOnly), cell(open.RequestedModel))
+	}
 	if len(logs.Logs) == 0 {
 		p.printf("No requests.\n")
 		return
@@ -56,6 +79,12 @@ func (p *program) printLogs(logs api.Logs) {
 	p.table(rows)
 	if logs.Total > len(logs.Logs) {
 		p.printf("%s of %s requests.\n", commas(len(logs.Logs)), commas(logs.Total))
+	}
+	for _, row := range slices.Backward(logs.Logs) {
+		if row.Message != "" {
+			p.printf("The last failure: %s\n", row.Message)
+			break
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
+	"opencodex/internal/suggest"
 	"opencodex/proxy/provider"
 )
 
@@ -30,31 +31,25 @@ func (p *program) providerCommand() *cobra.Command {
 	})
 	remove.Flags().BoolVar(&yes, "yes", false, "do not ask before its stored key is deleted")
 	remove.Flags().Bool("sync", false, "accepted; Codex is always brought up to date")
-	return group(
-		"provider",
-		"Add, test, edit and remove providers",
-		exitOneOnError(
-			command("list", "List the providers", 0, p.listProviders),
-		),
-		exitOneOnError(named("show", "Show one provider", p.showProvider)),
+	return group("provider", "Add, test, edit and remove providers",
+		exitOneOnError(command("list", "List the providers", 0, p.listProviders)),
+		named("show", "Show one provider", p.showProvider),
 		p.learnedCommand(),
 		p.forgetCommand(),
-		exitOneOnError(
-			p.addProviderCommand(),
-		),
+		exitOneOnError(p.addProviderCommand()),
 		named("key", "Set a provider's key, asked for without echo or read from standard input", p.setKey),
 		p.editProviderCommand(),
-		named("test", "Read a provider's model list with its key", p.testProvider),
+		p.testProviderCommand(),
 		exitOneOnError(remove),
-		exitOneOnError(
-			named("set-default", "Choose who gets the model names that nothing else claims", func(ctx context.Context, name string) error {
-				reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(name, api.ProviderUpdate{SetDefault: true}))
-				return p.providerChanged("set-default", reply, err, name+" is the default provider.")
-			}),
-		),
+		named("set-default", "Choose who gets the model names that nothing else claims", p.setDefaultProvider),
 		p.selectedCommand(),
 		presets,
 	)
+}
+
+func (p *program) setDefaultProvider(ctx context.Context, name string) error {
+	reply, err := api.Send[api.ProviderResult](ctx, p.client, api.UpdateProvider(name, api.ProviderUpdate{SetDefault: true}))
+	return p.providerChanged("set-default", reply, err, name+" is the default provider.")
 }
 
 func (p *program) listPresets(context.Context, []string) error {
@@ -80,13 +75,18 @@ func (p *program) providerChanged(action string, reply api.ProviderResult, err e
 
 func (p *program) findProvider(ctx context.Context, name string) (api.Provider, error) {
 	providers, err := p.client.Providers(ctx)
-	if i := slices.IndexFunc(providers, func(p api.Provider) bool { return p.Name == name }); i >= 0 {
-		return providers[i], nil
+	if err != nil {
+		return api.Provider{}, err
 	}
-	return api.Provider{}, cmp.Or[error](
-		err,
-		&api.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("there is no provider %q; see `ocx provider list`", name)},
-	)
+	var names []string
+	for _, known := range providers {
+		if known.Name == name {
+			return known, nil
+		}
+		names = append(names, known.Name)
+	}
+	message := fmt.Sprintf("there is no provider %q; see `ocx provider list`.%s", name, suggest.Question(name, names))
+	return api.Provider{}, &api.Error{Status: http.StatusNotFound, Message: message}
 }
 
 func (p *program) listProviders(ctx context.Context, _ []string) error {
@@ -102,17 +102,16 @@ func (p *program) listProviders(ctx context.Context, _ []string) error {
 		Configured    []listed `json:"configured"`
 		RegistryCount int      `json:"registryCount"`
 	}{RegistryCount: len(provider.Presets())}
-	rows := [][]string{{"NAME", "ADAPTER", "MODELS", "KEY", "STATE", "BASE URL"}}
+	rows := [][]string{{"NAME", "ADAPTER", "MODELS", "KEY", "STATE", "HEALTH", "BASE URL"}}
 	for _, row := range providers {
 		source := "custom"
 		if _, isPreset := provider.FindPreset(row.Name); isPreset || row.Native {
 			source = "registry"
 		}
 		reply.Configured = append(reply.Configured, listed{row, source})
-		rows = append(
-			rows,
-			[]string{row.Name, string(row.Adapter), fmt.Sprint(row.ModelCount), describeKey(row), describeState(row), row.BaseURL},
-		)
+		health := describeCondition(row.Health)
+		models := fmt.Sprint(row.ModelCount)
+		rows = append(rows, []string{row.Name, string(row.Adapter), models, describeKey(row), describeState(row), health, row.BaseURL})
 	}
 	return p.report(reply, func() { p.table(rows) })
 }
@@ -152,6 +151,7 @@ func (p *program) showProvider(ctx context.Context, name string) error {
 		p.table(slices.DeleteFunc([][]string{
 			{"name:", row.Name}, {"adapter:", string(row.Adapter)}, {"base URL:", row.BaseURL}, {"key:", describeKey(row)},
 			{"state:", describeState(row)}, {"because:", row.Unsupported}, {"models:", fmt.Sprint(row.ModelCount)},
+			{"health:", describeCondition(row.Health)}, {"cause:", row.Health.Cause},
 			{"default model:", row.DefaultModel}, {"model list:", cmp.Or(row.Discovery.Error, row.Discovery.Status)}, {"note:", row.Note},
 		}, func(line []string) bool { return line[1] == "" }))
 	})
@@ -277,23 +277,10 @@ func (p *program) editProviderCommand() *cobra.Command {
 	numberFlag(cmd, &u.ContextWindow, "context-window", "the context window of its models, in tokens")
 	numberFlag(cmd, &u.MaxConcurrency, "max-concurrency", "how many requests run at once; the others queue")
 	cmd.Flags().Var(fieldValue[[]string]{&u.Models, "list", parseList}, "models", "its models, separated by commas")
+	cmd.Flags().StringVar(&u.Name, "name", "", "a new name; threads on the old one must choose their model again")
 	cmd.Flags().StringVar(&headers, "headers", "", "extra headers, as JSON; null removes one")
 	cmd.Flags().StringVar(&key, "api-key", "", "'${VARIABLE}', or - for standard input")
 	return completing(cmd, p.providerNames())
-}
-
-func (p *program) testProvider(ctx context.Context, name string) error {
-	reply, err := p.client.TestProvider(ctx, name)
-	if err != nil {
-		return err
-	}
-	return failUnless(reply.OK, p.report(reply, func() {
-		if reply.OK {
-			p.printf("%s: %s\n", name, reply.Message)
-		} else {
-			p.notef("%s failed: %s\n", name, reply.Error)
-		}
-	}))
 }
 
 func (p *program) removeProvider(ctx context.Context, name string, yes bool) error {

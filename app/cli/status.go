@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"opencodex/app/api"
-	"opencodex/app/diagnose"
 	"opencodex/app/messages"
 	"opencodex/internal/home"
 )
@@ -19,7 +17,7 @@ import (
 func (p *program) statusCommands() []*cobra.Command {
 	return []*cobra.Command{
 		exitOneOnError(command("status", "Show the service, Codex's wiring, and what needs attention", 0, p.status)),
-		exitOneOnError(command("doctor", "Check everything, and say how to mend what is wrong", 0, p.doctor)),
+		exitOneOnError(p.doctorCommand()),
 		exitOneOnError(command("health", "Exit 0 if the service answers", 0, p.health)),
 		p.readyCommand(),
 	}
@@ -100,45 +98,18 @@ func (p *program) status(ctx context.Context, _ []string) error {
 		if s.Codex.Held {
 			wiring = "held until opencodex runs"
 		}
-		p.table([][]string{
+		rows := [][]string{
 			{"service:", service}, {"at login:", report.Service.Summary},
 			{"codex:", fmt.Sprintf("%s, %s (login: %s)", cmp.Or(s.Codex.Version, "not found"), wiring, s.Codex.Login)},
 			{"mode:", s.Mode.Label()}, {"default model:", orNone(s.Codex.DefaultModel)},
-			{"providers:", fmt.Sprint(s.Providers)}, {"sub-agents:", fmt.Sprint(s.RunningAgents, " running")},
-		})
+			{"sub-agents:", fmt.Sprint(s.RunningAgents, " running")}, {"providers:", fmt.Sprint(s.Providers)},
+		}
+		for _, known := range s.Health {
+			rows = append(rows, []string{"  " + known.Provider + ":", describeCondition(known.Condition)})
+		}
+		p.table(rows)
 		p.problems("", s.Problems)
 	})
-}
-
-func (p *program) doctor(ctx context.Context, _ []string) error {
-	report, err := p.client.Doctor(ctx)
-	if err != nil {
-		return err
-	}
-	// Codex gets this shell's variables, and not the service's.
-	if i := slices.IndexFunc(report.Checks, func(c api.DoctorCheck) bool { return c.Name == "proxy-variables" }); i >= 0 {
-		report.Checks[i].Problems = diagnose.ProxyVariables(p.codex)
-		report = api.NewDoctor(report.Checks)
-	}
-	err = p.report(report, func() {
-		for _, check := range report.Checks {
-			mark := "ok  "
-			if !api.NewDoctor([]api.DoctorCheck{check}).OK {
-				mark = "FAIL"
-			}
-			p.printf("%s %-16s %s\n", mark, check.Name, check.Detail)
-			p.problems("     ", check.Problems)
-		}
-	})
-	return failUnless(report.OK, err)
-}
-
-// failUnless ends a command whose report has said what is wrong.
-func failUnless(ok bool, err error) error {
-	if err == nil && !ok {
-		return errReported
-	}
-	return err
 }
 
 // liveness is the JSON of `ocx health` and `ocx ready`.
@@ -208,6 +179,10 @@ func (p *program) readyCommand() *cobra.Command {
 		waiting, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		l := p.awaitReady(waiting)
+		if l.Status == "ready" && !p.routing(ctx) {
+			l.Status = "failed"
+			p.notef("Codex does not go through opencodex; `ocx restore back` routes it again.\n")
+		}
 		l.Ready = new(l.Status == "ready")
 		if l.silence != nil {
 			p.notef("%v\n", l.silence)
@@ -221,4 +196,10 @@ func (p *program) readyCommand() *cobra.Command {
 	numberFlag(cmd, &timeout, "timeout", "seconds to wait (default 45)")
 	cmd.Annotations = map[string]string{usageExit: "64"}
 	return cmd
+}
+
+// routing reports whether the user lets the service wire Codex.
+func (p *program) routing(ctx context.Context) bool {
+	status, err := p.client.Status(ctx)
+	return err == nil && status.Codex.Routing
 }

@@ -17,7 +17,6 @@ func (p *program) stopAgentCommand() *cobra.Command {
 		}
 		return p.report(reply, func() { p.printf("Stopped. To undo it: ocx agent continue %s\n", cell(api.ShortID(reply.ThreadID))) })
 	})
-	cmd.Example = "  ocx agent tree\n  ocx agent stop 3f9a1c07"
 	return completing(cmd, p.agentIDs(func(a api.Agent) bool { return a.State == api.Running }))
 }
 

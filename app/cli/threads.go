@@ -28,7 +28,7 @@ func (p *program) threadsCommand() *cobra.Command {
 			return p.proposeRelease(ctx, preview)
 		})
 	release.Flags().BoolVar(&yes, "yes", false, "make the change without asking")
-	threads := &cobra.Command{Use: "threads", Short: "Let Codex's threads go on without opencodex", Args: cobra.NoArgs}
+	threads := &cobra.Command{Use: "threads", Short: "Let Codex's threads go on without opencodex", Args: noUnknownCommand}
 	threads.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	threads.AddCommand(release)
 	return threads

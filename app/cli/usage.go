@@ -40,10 +40,10 @@ func (p *program) usageCommand() *cobra.Command {
 		}
 		return nil
 	})
-	cmd.Flags().StringVar(&period, "range", "30d", "7d, 30d or all")
+	cmd.Flags().StringVar(&period, "range", "30d", "today, 7d, 30d or all")
 	cmd.Flags().StringVar(&by, "by", "", "day, model, role or project (default: day and model)")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV, with a row for each day and group")
-	completeFlag(cmd, "range", words("7d", "30d", "all"))
+	completeFlag(cmd, "range", words("today", "7d", "30d", "all"))
 	completeFlag(cmd, "by", words(groupings...))
 	return cmd
 }

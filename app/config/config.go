@@ -113,23 +113,3 @@ func (c *Config) NativeCosts() map[string]provider.ModelCost {
 	}
 	return nil
 }
-
-// RenameModel carries a model's new slug into the settings that name the old.
-func (c *Config) RenameModel(old, slug string) {
-	lists := [][]string{c.Roster, c.DisabledModels, c.Fallback, c.ModelPickerOrder}
-	for _, chain := range c.FallbackByModel {
-		lists = append(lists, chain)
-	}
-	for _, list := range lists {
-		for i := range list {
-			if list[i] == old {
-				list[i] = slug
-			}
-		}
-	}
-	for _, model := range []*string{&c.DelegationModel, &c.HelperModel} {
-		if *model == old {
-			*model = slug
-		}
-	}
-}

@@ -3,28 +3,38 @@ package control
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"opencodex/app/api"
 	"opencodex/proxy/effort"
 )
 
+// numberReader reads the numbers of a query, of which an absent one is 0.
+type numberReader struct {
+	values url.Values
+	// err refuses the last one that was bad.
+	err error
+}
+
+func (r *numberReader) read(name string) int {
+	n, err := strconv.Atoi(cmp.Or(r.values.Get(name), "0"))
+	if err != nil {
+		r.err = refuse(http.StatusBadRequest, "%s must be a whole number, not %q", name, r.values.Get(name))
+	}
+	return n
+}
+
 func (a *API) logs(r *http.Request) (api.Logs, error) {
 	values := r.URL.Query()
-	var bad error
-	number := func(name string) int {
-		n, err := strconv.Atoi(cmp.Or(values.Get(name), "0"))
-		if err != nil {
-			bad = refuse(http.StatusBadRequest, "%s must be a whole number, not %q", name, values.Get(name))
-		}
-		return n
-	}
+	numbers := numberReader{values: values}
 	query := api.LogQuery{
 		Provider: values.Get("provider"), Status: values.Get("status"), ConversationID: values.Get("conversationId"),
-		Limit: cmp.Or(number("limit"), number("tail")), Offset: number("offset"), After: int64(number("after")),
+		Model: values.Get("model"), Day: values.Get("day"),
+		Limit: cmp.Or(numbers.read("limit"), numbers.read("tail")), Offset: numbers.read("offset"), After: int64(numbers.read("after")),
 	}
-	if bad != nil {
-		return api.Logs{}, bad
+	if numbers.err != nil {
+		return api.Logs{}, numbers.err
 	}
 	var err error
 	query.ConversationID, err = a.Activity.WholeID(query.ConversationID)

@@ -50,6 +50,9 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"POST /api/stop":    handle(a.stop),
 		"PUT /api/codex":    handleJSON(a.updateCodex),
 
+		"GET /api/doctor/report":     handle(a.bugReport),
+		"POST /api/settings/restore": handle(a.restoreSettings),
+
 		"GET /api/threads/release":  handle(a.previewRelease),
 		"POST /api/threads/release": handle(a.releaseThreads),
 

@@ -60,6 +60,8 @@ func providersOf(v *state.View) []api.Provider {
 			ContextWindow: c.ContextWindow, ModelContextWindows: c.ModelContextWindows,
 		}
 		row.Health = v.Health.Provider(p.Name).Condition
+		row.APIKeyTransport = c.APIKeyTransport
+		row.HeaderNames = slices.Sorted(maps.Keys(v.Config.Providers.Find(p.Name).Headers))
 		row.KeyVariable, _ = setting.Variable(c.APIKey)
 		switch {
 		case !p.Discovers() || !p.Usable():
@@ -167,7 +169,8 @@ func checkProvider(p *config.Provider, newKey string) error {
 
 func (a *API) updateProvider(r *http.Request, in api.ProviderUpdate) (api.ProviderResult, error) {
 	name := r.URL.Query().Get("name")
-	return a.changeProvider(r, name, func(change *state.Change) error {
+	newName := cmp.Or(in.Name, name)
+	return a.changeProvider(r, newName, func(change *state.Change) error {
 		c := change.Config
 		if name == catalog.NativeProvider && c.Providers.Find(name) == nil {
 			c.Providers = slices.Insert(c.Providers, 0, &config.Provider{Name: name, Config: nativeConfig()})
@@ -188,7 +191,10 @@ func (a *API) updateProvider(r *http.Request, in api.ProviderUpdate) (api.Provid
 			}
 		}
 		change.GivenKeys = []string{strings.TrimSpace(in.APIKey.Value)}
-		return editProvider(p, in)
+		if err := editProvider(p, in); err != nil || newName == name {
+			return err
+		}
+		return renameProvider(change, p, newName)
 	})
 }
 
@@ -196,6 +202,7 @@ func editProvider(p *config.Provider, in api.ProviderUpdate) error {
 	before := p.Completed(p.Name)
 	in.Disabled = (api.Field[bool]{})
 	in.SetDefault = false
+	in.Name = ""
 	if in.IsEmpty() {
 		return nil // also one that cannot run may be disabled
 	}

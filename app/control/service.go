@@ -12,6 +12,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/codex"
+	"opencodex/app/config"
 	"opencodex/app/diagnose"
 	"opencodex/app/messages"
 	"opencodex/app/setting"
@@ -105,6 +106,16 @@ func (a *API) sync(r *http.Request) (api.Synced, error) {
 		result.NativeSubagentDefaultsWarning = result.Problems[i].Message
 	}
 	return result, nil
+}
+
+func (a *API) restoreSettings(*http.Request) (api.Outcome, error) {
+	v, err := a.Store.RestoreLastGood()
+	if err != nil {
+		return api.Outcome{}, err
+	}
+	out := outcome(v, v, nil)
+	out.Warnings = append([]string{"The broken file is kept as " + a.Dir.File(config.BrokenFile) + "."}, out.Warnings...)
+	return out, nil
 }
 
 func wiringRefusal(v *state.View) error {

@@ -38,7 +38,9 @@ func (a *API) state(r *http.Request) (api.State, error) {
 	if v.Config.DelegationModel != "" {
 		s.Verdict = diagnose.Check(v, "", "")
 	}
-	for _, root := range a.Activity.Agents().Trees {
+	trees := a.Activity.Agents().Trees
+	s.RecentModels = recentModels(v, trees)
+	for _, root := range trees {
 		if root.Held() && time.Since(time.UnixMilli(root.UpdatedAt)) < limitNoticeLasts {
 			root.Children = nil
 			s.Limited = append(s.Limited, root)

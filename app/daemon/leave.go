@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"opencodex/app/api"
 	"opencodex/app/config"
 	"opencodex/app/setting"
 	"opencodex/app/wiring"
@@ -83,6 +84,9 @@ func (d *daemon) release(how wiring.Leaving, mayStay bool) error {
 	d.server.SetKeepAlivesEnabled(false)
 	d.proxy.BeginDrain()
 	d.unlock()
+	if how == wiring.Restore {
+		d.events.Publish(api.Event{Type: api.Stopping})
+	}
 	d.events.Close()
 	if mayStay {
 		return nil

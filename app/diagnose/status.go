@@ -50,10 +50,15 @@ func All(v *state.View) []api.Problem {
 // Settings returns the problems of our own settings.
 func Settings(v *state.View) []api.Problem {
 	var f findings
-	for _, err := range []error{v.ConfigErr, v.NetworkErr} {
-		if err != nil {
-			f.add(api.Failure, messages.ConfigBroken, nil, "config.json", err.Error())
-		}
+	var restore *api.Fix
+	if v.Restorable {
+		restore = messages.WithCall(messages.NewFix(messages.RestoreSettings, "ocx config restore"), api.RestoreSettings())
+	}
+	if v.ConfigErr != nil {
+		f.add(api.Failure, messages.ConfigBroken, restore, "config.json", v.ConfigErr.Error())
+	}
+	if v.NetworkErr != nil {
+		f.add(api.Failure, messages.ConfigBroken, nil, "config.json", v.NetworkErr.Error())
 	}
 	if !slices.Contains([]string{"", "localhost", "127.0.0.1", "::1"}, v.Config.Hostname) {
 		f.add(api.Notice, messages.HostnameIgnored, nil, "config.json", v.Config.Hostname)

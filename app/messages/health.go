@@ -31,9 +31,13 @@ var healthWords = map[ID]Wording{
 const (
 	TestLive FixID = "test_live"
 	Unlock   FixID = "unlock_keychain"
+
+	RestoreSettings FixID = "restore_settings"
 )
 
 var healthFixes = map[FixID]string{
 	TestLive: "Try it, for a few tokens",
 	Unlock:   "Unlock",
+
+	RestoreSettings: "Restore the last good settings",
 }

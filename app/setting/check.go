@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"opencodex/internal/suggest"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
@@ -78,7 +79,8 @@ func (r Row) checkText(name, text string) (string, error) {
 		text = strings.TrimSpace(text)
 		return text, CheckModel(name, text)
 	case r.Options() != nil && !slices.Contains(r.Options(), text):
-		return text, fmt.Errorf("%s must be one of %s, not %q", name, strings.Join(r.Options(), ", "), text)
+		nearest := suggest.Question(text, r.Options())
+		return text, fmt.Errorf("%s must be one of %s, not %q.%s", name, strings.Join(r.Options(), ", "), text, nearest)
 	}
 	return text, nil
 }

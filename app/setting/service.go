@@ -19,6 +19,8 @@ type Service struct {
 	CAFile       string       `json:"caFile"`
 	Keychain     bool         `json:"keychain"`
 	Language     string       `json:"language"`
+	Theme        string       `json:"theme"`
+	ScalePercent int          `json:"scalePercent"`
 
 	ModelCacheTTLMs   int `json:"modelCacheTtlMs"`
 	ConnectTimeoutMs  int `json:"connectTimeoutMs"`
@@ -56,6 +58,8 @@ var serviceRows = []Row{
 		Key: "language", Kind: Choice, Choices: []string{"en", "zh-Hans", "ja", "ru"},
 		Help: "Of the desktop app, if not the system's.",
 	},
+	{Key: "theme", Kind: Choice, Choices: []string{"light", "dark"}, Help: "Of the window, if not the system's."},
+	{Key: "scalePercent", Kind: Number, Min: 50, Max: 400, Help: "Zooms the window, on top of the system's scale."},
 	{
 		Key: "modelCacheTtlMs", Kind: Number, Default: 300_000, Min: 1, Max: maxMilliseconds,
 		Help: "How old a provider's list may be when you look at the models.",

@@ -26,7 +26,9 @@ import (
 var ErrClosed = errors.New("opencodex is stopping; try again")
 
 // Files returns the names of what the service keeps in the state directory besides the settings.
-func Files() []string { return append(wiring.Files(), discovery.File, health.File, routed.LessonsFile) }
+func Files() []string {
+	return append(wiring.Files(), discovery.File, health.File, routed.LessonsFile, config.LastGoodFile, config.BrokenFile)
+}
 
 // Options say where a Store lives and what it may do.
 type Options struct {
@@ -126,12 +128,29 @@ func (s *Store) loadConfig() (*config.Config, error) {
 		return nil, ErrClosed
 	}
 	loaded, err := config.Load(s.options.Dir.Config())
+	if err != nil && s.configErr == nil {
+		s.config.KeepAsLastGood(s.options.Dir)
+	}
 	s.configErr = err
 	if err != nil {
 		return nil, FileError{err}
 	}
+	config.ForgetLastGood(s.options.Dir)
 	s.config = loaded
 	return loaded, nil
+}
+
+// RestoreLastGood puts back the settings from before the file broke.
+func (s *Store) RestoreLastGood() (*View, error) {
+	s.updating.Lock()
+	defer s.updating.Unlock()
+	if _, err := s.loadConfig(); err == nil {
+		return nil, Invalid{errors.New("config.json is not broken, so nothing was changed")}
+	}
+	if err := config.RestoreLastGood(s.options.Dir); err != nil {
+		return nil, FileError{err}
+	}
+	return s.Reload(), nil
 }
 
 // refresh looks at Codex, which may be slow, and then syncs.

@@ -27,6 +27,8 @@ type View struct {
 	ConfigErr  error
 	NetworkErr error
 	Snapshot   *proxy.Snapshot
+	// Restorable means that the file is broken, and RestoreLastGood can mend it.
+	Restorable bool
 	// Lists has the outcome of reading each provider's models.
 	Lists map[string]discovery.Listing
 	// OmittedCombos says why a combo is not in the catalog.
@@ -106,6 +108,7 @@ func (s *Store) build(facts wiring.Facts) *View {
 	v := &View{
 		Config:        c,
 		ConfigErr:     s.configErr,
+		Restorable:    s.configErr != nil && config.HasLastGood(s.options.Dir),
 		Codex:         Codex{Facts: facts},
 		Live:          s.options.BaseURL != "",
 		Lists:         s.lists.Follow(c.Providers.Routed()),
