@@ -9,7 +9,12 @@ import (
 	"opencodex/settings/ui"
 )
 
-type dashboardPage struct{ *screen }
+type dashboardPage struct {
+	*screen
+	money moneyCells
+}
+
+func (p *dashboardPage) load() { p.money.load(p.screen) }
 
 func (p *dashboardPage) title() string { return p.T("Dashboard") }
 
@@ -21,7 +26,7 @@ func (p *dashboardPage) view() ui.Node {
 		heading(p.title(), ""),
 		ui.Columns(14, ui.Grow(p.modeCell()), ui.Grow(p.healthCell())),
 		p.problems("status", general), p.limitBanners(p.state.Limited),
-		delegation, p.rosterSection(), p.fallbackSection(), p.limitsSection(), p.advancedSection(),
+		delegation, p.money.view(p.screen), p.rosterSection(), p.fallbackSection(), p.limitsSection(), p.budgetsSection(), p.advancedSection(),
 	)
 }
 

@@ -26,6 +26,8 @@ func (s *screen) settingControl(row setting.Row) ui.Node {
 		return s.kit.Switch(id, value, func(on bool) { s.saveSetting(row.Key, on) })
 	case int:
 		return s.number(id, s.T("No limit"), value, func(n int) { s.saveSetting(row.Key, orCleared(n)) })
+	case float64:
+		return s.dollarsField(row.Key, value)
 	case string:
 		switch row.Kind {
 		case setting.Effort:

@@ -18,6 +18,8 @@ type screen struct {
 	// state is the service's.
 	state         feed.Snapshot
 	runningAgents int
+	// spending is newer than the state's Money.
+	spending api.Money
 
 	// client is for reading what the state does not hold. Changes go through saver.
 	client  *api.Client

@@ -26,12 +26,12 @@ type pageEntry struct {
 func newPages(s *screen, general *generalPage) []pageEntry {
 	return []pageEntry{
 		{&startPage{s}, "start", ui.Flag},
-		{&dashboardPage{s}, "dashboard", ui.Tiles},
+		{&dashboardPage{screen: s}, "dashboard", ui.Tiles},
 		{&modelsPage{screen: s, folded: map[string]bool{}}, "models", ui.Cube},
 		{&providersPage{s}, "providers", ui.Plug},
 		{&combosPage{s}, "combos", ui.Layers},
 		{&agentsPage{screen: s, folded: map[string]bool{}}, "agents", ui.Tree},
-		{&activityPage{screen: s, tab: "usage", period: "7d"}, "activity", ui.Bars},
+		{&activityPage{screen: s, tab: "usage", period: "7d", grouping: "model"}, "activity", ui.Bars},
 		{&doctorPage{screen: s}, "doctor", ui.Pulse},
 		{general, "settings", ui.Sliders},
 	}

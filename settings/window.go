@@ -26,6 +26,8 @@ type Desktop interface {
 	StartsAtLogin(context.Context) bool
 	SetStartAtLogin(ctx context.Context, on bool) error
 	OpenHelp() error
+	// Downloads returns the folder for exports.
+	Downloads() string
 }
 
 // Options is what a window needs.
@@ -93,6 +95,7 @@ func (w *Window) newFeed(ctx context.Context) *feed.Feed {
 		WithModels: true,
 		OnSnapshot: func(s feed.Snapshot) { w.options.Do(func() { w.setSnapshot(s) }) },
 		OnEvent:    func(event api.Event) { w.options.Do(func() { w.onEvent(event) }) },
+		OnMoney:    func(money api.Money, news []api.Alert) { w.options.Do(func() { w.setMoney(money, news) }) },
 		OnGone: func() {
 			if err := w.desktop.Repair(ctx); err != nil {
 				w.onUI(func() { w.saver.fail(err) })

@@ -57,6 +57,7 @@ func Run(ctx context.Context, options Options) {
 		Client:     t.Client,
 		OnSnapshot: func(s feed.Snapshot) { t.post(func() { t.setSnapshot(ctx, s) }) },
 		OnEvent:    func(e api.Event) { t.post(func() { t.state.RunningAgents = e.RunningAgents }) },
+		OnMoney:    func(money api.Money, news []api.Alert) { t.post(func() { t.setMoney(ctx, money, news) }) },
 		OnGone:     func() { t.attempt(func() error { return t.Desktop.Repair(ctx) }) },
 	}
 	// Each processor has caches of its own, and a menu has work for only one.

@@ -21,6 +21,8 @@ type Feed struct {
 	OnSnapshot func(Snapshot)
 	// OnEvent gets each event as it comes.
 	OnEvent func(api.Event)
+	// OnMoney gets each change of cost and quota, with the alerts that the user has not had yet.
+	OnMoney func(money api.Money, news []api.Alert)
 	// OnGone is called when the service has been down for some seconds.
 	OnGone func()
 
@@ -30,6 +32,7 @@ type Feed struct {
 	gone atomic.Bool
 	// holding means that a tree is held back, which any activity may end.
 	holding atomic.Bool
+	purse   purse
 }
 
 // Run follows the service until ctx ends.
@@ -57,6 +60,9 @@ func (f *Feed) Run(ctx context.Context) {
 			markStale()
 		}
 		f.OnEvent(event)
+		if event.Money != nil {
+			f.noteMoney(ctx, *event.Money)
+		}
 	}, func() {
 		f.gone.Store(true)
 		abandoned.Reset(restartTimeout)

@@ -132,7 +132,7 @@ func TestSwitchesAndShortcutsLeadBack(t *testing.T) {
 	d.click("activity/log")
 	d.await("request/*")
 	d.click("activity/usage", "period/30d", "period/7d")
-	d.see("Tokens per day")
+	d.see("Cost per day")
 
 	d.click("page/combos", "combo/spread/edit", "form/strategy/failover")
 	d.confirm()

@@ -52,6 +52,8 @@ func (m *machine) Repair(context.Context) error       { return m.ocx("repair") }
 func (m *machine) StartsAtLogin(context.Context) bool { return m.login.Load() }
 func (m *machine) OpenHelp() error                    { m.helps.Add(1); return nil }
 
+func (m *machine) Downloads() string { return m.w.Home + "/Downloads" }
+
 func (m *machine) SetStartAtLogin(_ context.Context, on bool) error {
 	m.login.Store(on)
 	return nil

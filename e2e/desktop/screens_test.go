@@ -17,7 +17,6 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"github.com/go-json-experiment/json"
 
-	"opencodex/app/activity"
 	"opencodex/app/api"
 	"opencodex/app/messages"
 	"opencodex/assets"
@@ -149,6 +148,7 @@ func TestScreensOfABusyUser(t *testing.T) {
 			tr.scene("start-done")
 			tr.settingsPages()
 			tr.livePages()
+			tr.moneyScenes(w)
 		})
 	}
 }
@@ -231,7 +231,7 @@ func busyWorld(t *testing.T) *rig.World {
 // seedActivity gives the world a past, which no real Codex can.
 func seedActivity(t *testing.T, w *rig.World) {
 	t.Helper()
-	store := activity.Open(filepath.Join(w.State, "activity", "activity.db"), nil)
+	store := openSeededStore(w)
 	request := func(age time.Duration, root, parent, name, model, served string, tokens, status int) {
 		provider, _, routed := strings.Cut(served, "/")
 		r := &record.Record{
@@ -252,6 +252,7 @@ func seedActivity(t *testing.T, w *rig.World) {
 			attempt.Effort = r.RequestedEffort
 		}
 		attempt.Usage = llm.Usage{Input: tokens, CachedInput: tokens * 3 / 4, Output: tokens / 25}
+		attempt.Cost = seededRate(served).Of(attempt.Usage, attempt.Bill)
 		r.Add(attempt)
 		r.Status = status
 		r.Duration = time.Duration(tokens) * 40 * time.Microsecond

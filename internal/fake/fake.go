@@ -21,6 +21,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -69,6 +70,7 @@ type Server struct {
 
 	dialect dialect
 	stopped chan struct{}
+	plan    atomic.Pointer[[]PlanWindow]
 
 	mu       sync.Mutex // guards the rest
 	script   Script
@@ -214,6 +216,7 @@ func (s *Server) serve(w http.ResponseWriter, in *http.Request) {
 		refused = s.dialect.read(r)
 	}
 	reply, refused := s.answer(r, refused)
+	s.addPlanHeaders(w.Header())
 	if refused != nil {
 		s.refuse(w, refused)
 		return

@@ -86,6 +86,7 @@ func (s *socket) turn(r *Request) bool {
 		r,
 		cmp.Or(refused, rule(string(m.Rest["type"]) != `"response.create"`, "Expected a 'response.create' message."), s.readRequest(r, &m)),
 	)
+	s.sendPlan()
 	if refused != nil {
 		return s.send(event{data: fill(`{"type":"error","status":%s,"error":%s}`, refused.status, openAIErrorObject(refused))}) == nil
 	}

@@ -1,6 +1,8 @@
 package words
 
 import (
+	"cmp"
+
 	"opencodex/app/api"
 	"opencodex/app/messages"
 )
@@ -22,7 +24,7 @@ func (w Words) Exclusion(e api.Exclusion) string {
 
 // Limit says what it means that a tree has reached a limit.
 func (w Words) Limit(tree api.Agent) (headline, detail string) {
-	headline = w.T("An agent tree reached its token limit")
+	headline = cmp.Or(w.budgetReached(tree.LimitReached), w.T("An agent tree reached its token limit"))
 	if tree.LimitReached == "maxAgents" {
 		headline = w.T("An agent tree reached its limit of sub-agents")
 	}

@@ -48,6 +48,8 @@ func (i Item) Enabled() bool { return i.Change.Path != "" || i.Command != None |
 type State struct {
 	feed.Snapshot
 	RunningAgents int
+	// Spending is newer than the snapshot's Money.
+	Spending      api.Money
 	StartsAtLogin bool
 	Starting      bool
 	// Failure is why the last click failed.
@@ -91,7 +93,7 @@ func Build(s State, w words.Words) Menu {
 	if s.Phase == feed.Up {
 		tooltip += " · " + s.Status.Mode.Label()
 	}
-	return Menu{b.icon(), tooltip, slices.Concat(b.news(), separator, settings, b.app())}
+	return Menu{b.icon(), tooltip, slices.Concat(b.news(), b.money(), separator, settings, b.app())}
 }
 
 func check(label string, checked bool, change api.Call) Item {
