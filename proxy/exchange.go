@@ -49,9 +49,22 @@ func (p *Proxy) answer(ctx context.Context, call *front.Call, toOpenAI *native.S
 		x.run(ctx, x.prewarm)
 		return
 	}
+	if searches := x.dueSearches(); len(searches) > 0 {
+		call.Answer.CompleteWithSearches(searches)
+		return
+	}
 	x.run(ctx, x.admitAndExecute)
 	x.finishRecord()
 	p.sink.End(x.record)
+}
+
+// dueSearches returns the tool searches that Codex is to run first. No model is asked, so nothing is recorded.
+func (x *exchange) dueSearches() []llm.ToolCall {
+	// An encrypted task is known by being last in the input.
+	if x.facts.Purpose != responses.Turn || x.plan.Refusal != nil || x.plan.StartsNatively() || x.facts.EncryptedTask {
+		return nil
+	}
+	return x.call.Body.Request.DueSearches()
 }
 
 // modelOfServedThread returns the model of the thread that a side request works for.

@@ -123,6 +123,7 @@ func (x *exchange) senderFor(c route.Candidate, othersWait bool) sender {
 		return x.proxy.routed.NewSender(routed.Job{
 			Call:        x.call,
 			Destination: c.Destination,
+			Catalog:     x.snapshot.Catalog,
 			Purpose:     x.facts.Purpose,
 			Efforts:     x.plan.Efforts(c),
 			Client:      x.snapshot.Upstream,

@@ -64,7 +64,7 @@ func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
 	traits := target.Traits
 	model := catalog.Routed{
 		Provider: p.Name, ID: id, Window: traits.ContextWindow, InputLimit: traits.MaxInputTokens, Cap: v.Config.ContextCaps[p.Name],
-		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images, ToolSearch: traits.MaxTools > 0,
+		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images,
 		Assumed: !target.WindowStated,
 	}
 	for _, custom := range v.Config.CustomModels {

@@ -69,7 +69,7 @@ func checked(ctx context.Context, install codex.Install, list []byte) (file mode
 			Featured:       []string{"a/b"},
 			Account:        catalog.NoAccount,
 			Routed: []catalog.Routed{
-				{Provider: "a", ID: "b", Images: true, ToolSearch: true}, {Provider: catalog.ComboProvider, ID: "c", Efforts: []effort.Level{}},
+				{Provider: "a", ID: "b", Images: true}, {Provider: catalog.ComboProvider, ID: "c", Efforts: []effort.Level{}},
 			},
 		},
 	)

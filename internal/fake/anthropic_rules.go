@@ -151,6 +151,7 @@ func (a anthropic) read(r *Request) *refusal {
 		rule(len(m.Messages) == 0, "messages: at least one message is required"),
 		m.checkThinking(r.Header),
 		m.checkTools(),
+		m.checkReferences(),
 		m.checkBlocks(len(r.Of(Image))),
 		m.checkTurns(),
 		m.checkCache(),
@@ -166,7 +167,9 @@ func (m *messagesRequest) view(r *Request) {
 		r.Effort = strconv.Itoa(m.Thinking.Budget)
 	}
 	for _, tool := range m.Tools {
-		r.Tools = append(r.Tools, Tool{Name: tool.Name})
+		if !tool.Deferred {
+			r.Tools = append(r.Tools, Tool{Name: tool.Name})
+		}
 	}
 	for _, b := range blocksOf(m.System) {
 		r.add(Text, "system", b.Text)
@@ -187,6 +190,9 @@ func (m *messagesRequest) view(r *Request) {
 				result := len(r.Items) - 1
 				for _, inner := range blocksOf(b.Content) {
 					r.Items[result].Text += inner.Text
+					if inner.Type == "tool_reference" {
+						r.Tools = append(r.Tools, Tool{Name: inner.ToolName})
+					}
 					if inner.Type == "image" {
 						r.add(Image, "tool", inner.Source.Data+inner.Source.URL)
 					}
@@ -268,6 +274,28 @@ func (m *messagesRequest) checkTools() *refusal {
 	return refused
 }
 
+// checkReferences applies the rules for deferred tools, which the model sees only where a result refers to them.
+func (m *messagesRequest) checkReferences() (refused *refusal) {
+	declared := map[string]bool{}
+	allDeferred := len(m.Tools) > 0
+	for _, tool := range m.Tools {
+		declared[tool.Name] = true
+		allDeferred = allDeferred && tool.Deferred
+	}
+	for _, message := range m.Messages {
+		for _, b := range blocksOf(message.Content) {
+			inner := b.Content.list
+			for _, part := range inner {
+				refers := part.Type == "tool_reference"
+				refused = cmp.Or(refused,
+					rule(refers && !declared[part.ToolName], "Tool reference '%s' not found in available tools", part.ToolName),
+					rule(refers != (inner[0].Type == "tool_reference"), "Tool definitions cannot be mixed with other content"))
+			}
+		}
+	}
+	return cmp.Or(refused, rule(allDeferred, "At least one tool must have defer_loading=false. All tools cannot be deferred."))
+}
+
 // checkBlocks applies the rules that concern one block at a time.
 func (m *messagesRequest) checkBlocks(images int) *refusal {
 	refused := rule(images > 100, "too many images: %d > 100", images)
@@ -278,7 +306,8 @@ func (m *messagesRequest) checkBlocks(images int) *refusal {
 	for i, message := range m.Messages {
 		blocks := flatten(message.Content)
 		allowed := map[string][]string{
-			"user": {"text", "image", "tool_result"}, "assistant": {"text", "thinking", "redacted_thinking", "tool_use"},
+			"user":      {"text", "image", "tool_result", "tool_reference"},
+			"assistant": {"text", "thinking", "redacted_thinking", "tool_use"},
 		}[message.Role]
 		refused = cmp.Or(refused,
 			rule(allowed == nil, `messages: Unexpected role %q. Allowed roles are "user" or "assistant"`, message.Role),

@@ -101,6 +101,10 @@ func (m *messagesRequest) billedBlocks() []billedBlock {
 		}
 		blocks = append(blocks, billedBlock{identity: definition, bytes: len(definition), marked: tool.CacheControl != nil})
 	}
+	if len(deferred) > 0 {
+		// The service adds to its own prompt for them. The size of that is not published.
+		blocks = append(blocks, billedBlock{identity: "some tools are deferred"})
+	}
 	for _, b := range blocksOf(m.System) {
 		blocks = append(blocks, billedBlock{identity: b.Text, bytes: len(b.Text), marked: b.CacheControl != nil})
 	}

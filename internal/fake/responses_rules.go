@@ -222,6 +222,9 @@ func (p responses) checkItem(r *Request, i int, item *responsesItem) *refusal {
 		return refused
 	}
 	known := []string{"message", "reasoning", "function_call", "function_call_output", "web_search_call"}
+	if strings.HasPrefix(r.Model, "gpt-") {
+		known = append(known, "additional_tools")
+	}
 	if p.Protocol == Azure {
 		known = append(known, "custom_tool_call", "custom_tool_call_output")
 	}
@@ -279,7 +282,7 @@ func (p responses) readItem(r *Request, item *responsesItem, hasTools bool) *ref
 		}
 		return p.readTools(r, "", item.Tools)
 	case "additional_tools":
-		if !hasTools {
+		if !hasTools || p.Protocol != Native {
 			return p.readTools(r, "", item.Tools)
 		}
 	case "configuration_update":

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"opencodex/proxy/effort"
 	"opencodex/proxy/rawjson"
@@ -64,7 +65,6 @@ type Row struct {
 
 	ceiling    int
 	inputLimit int
-	toolSearch bool
 	inAPI      bool
 	// native is the row as Codex wrote it, and nil for a routed one.
 	native rawjson.Object
@@ -121,11 +121,15 @@ type Catalog struct {
 	spawnable []*Row
 	// unlisted are the hidden rows of chosen models. Only Codex is given them.
 	unlisted []*Row
+	// prompts are those of the native rows, read when they are first needed.
+	prompts func() []prompt
 }
 
 // Build makes the catalog. The mode is its last pass.
 func Build(in Input) *Catalog {
 	c := &Catalog{account: in.Account, bySlug: make(map[string]*Row, len(in.Natives)+2*len(in.Routed))}
+	natives := in.Natives
+	c.prompts = sync.OnceValue(func() []prompt { return nativePrompts(natives) })
 	priority := 0
 	for _, row := range in.Natives {
 		row.Visible = row.Visible && in.Account != NoAccount

@@ -20,17 +20,16 @@ var instructions string
 // answer alike. The same catalog always gives the same bytes.
 func (c *Catalog) Document() *rawjson.Builder {
 	b := new(rawjson.Builder).Raw(`{"models":[`)
-	prompt := rawjson.Escape(instructions)
 	for _, row := range c.Rows {
 		switch {
 		case row.native != nil:
 			b.Next().Raw("\n").Object(row.nativeFields())
 		case !row.Disabled:
-			c.writeRouted(b.Next().Raw("\n"), row, prompt)
+			c.writeRouted(b.Next().Raw("\n"), row)
 		}
 	}
 	for _, row := range c.unlisted {
-		c.writeRouted(b.Next().Raw("\n"), row, prompt)
+		c.writeRouted(b.Next().Raw("\n"), row)
 	}
 	return b.Raw("\n]}\n")
 }
@@ -57,7 +56,7 @@ func (r *Row) nativeFields() rawjson.Object {
 
 // writeRouted builds a row from scratch: most fields of a native row would
 // switch on features that only OpenAI's models have.
-func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
+func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row) {
 	b.Raw(`{"slug":`).String(r.Slug).Key("display_name").String(r.DisplayName)
 	b.Key("description").String(routedMark + " → " + r.Provider)
 	b.Key("priority").Int(r.Priority)
@@ -81,10 +80,7 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 	if r.Images {
 		b.Raw(`,"image"`)
 	}
-	b.Raw("]")
-	if r.toolSearch {
-		b.Raw(`,"supports_search_tool":true`)
-	}
+	b.Raw(`],"supports_search_tool":true`)
 	if r.Provider == ComboProvider {
 		b.Raw(`,"owned_by":"combo"`)
 	}
@@ -94,7 +90,7 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row, prompt rawjson.Text) {
 	if r.Surface != "" {
 		b.Key("multi_agent_version").String(r.Surface)
 	}
-	b.Key("base_instructions").Text(prompt).Raw("}")
+	b.Key("base_instructions").Text(Instructions()).Raw("}")
 }
 
 // writeWindow leaves out the limits that nobody stated. Codex then compacts at nine

@@ -25,8 +25,6 @@ type Routed struct {
 	Efforts       []effort.Level
 	DefaultEffort effort.Level
 	Images        bool
-	// ToolSearch defers MCP tools, for a model that takes few.
-	ToolSearch bool
 }
 
 // Slug returns the name that the model gets in the catalog unless another has it.
@@ -74,7 +72,7 @@ func newRoutedRow(m Routed, slug string, priority int) *Row {
 		Slug: slug, Provider: m.Provider, ID: m.ID, DisplayName: cmp.Or(m.DisplayName, slug), Priority: priority, Visible: true,
 		RealEfforts: m.Efforts, Efforts: withTopRungs(m.Efforts),
 		Window: m.CappedWindow(), RealWindow: m.Window, Images: m.Images,
-		ceiling: m.ceiling(), inputLimit: m.InputLimit, toolSearch: m.ToolSearch, inAPI: true,
+		ceiling: m.ceiling(), inputLimit: m.InputLimit, inAPI: true,
 	}
 	if m.Efforts == nil {
 		row.Efforts = effort.Ladder()
@@ -103,7 +101,6 @@ func Combine(members []Routed) Routed {
 			combo.InputLimit = min(m.InputLimit, cmp.Or(combo.InputLimit, m.InputLimit))
 		}
 		combo.Images = combo.Images && m.Images
-		combo.ToolSearch = combo.ToolSearch || m.ToolSearch
 		reasons = reasons || m.Efforts == nil || len(m.Efforts) > 0
 		if common := slices.DeleteFunc(slices.Clone(m.Efforts), func(l effort.Level) bool {
 			return combo.Efforts != nil && !slices.Contains(combo.Efforts, l)

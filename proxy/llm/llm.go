@@ -28,6 +28,9 @@ const (
 	Reasoning
 	Call
 	Result
+	// Offer names a tool, in the Content of the search that found it. A Prompt has one only
+	// for a Deferred tool, with its description as Text and its schema as Arguments.
+	Offer
 )
 
 // Block is one piece of a history.
@@ -84,6 +87,8 @@ type Tool struct {
 	Schema rawjson.Value
 	// Grammar is the syntax of a Freeform tool's input, if it has one.
 	Grammar rawjson.Text
+	// Found marks a tool that the model searched for.
+	Found bool
 }
 
 // Choice says whether the model must call a tool.
@@ -135,6 +140,8 @@ type Declaration struct {
 	Schema rawjson.Value
 	// HasParameters is false when Schema names no property.
 	HasParameters bool
+	// Deferred means that the model is to see it only from its Offer on, so that the cache before that holds.
+	Deferred bool
 }
 
 // Prompt is a repaired request.
@@ -148,6 +155,8 @@ type Prompt struct {
 	System []rawjson.Text
 	Turns  []Turn
 	Tools  []Declaration
+	// MayDefer means that this prompt, or a later one of its thread, may have Deferred tools.
+	MayDefer bool
 	// Effort is the provider's own word for the reasoning effort, or "".
 	Effort string
 	// Toolbox turns the provider's calls back into Codex's.

@@ -15,7 +15,9 @@ type Rules struct {
 	Schemas Dialect
 	// MaxTools is the most tools that a request may declare, or 0.
 	MaxTools int
-	Images   ImageRules
+	// DeferTools means that a tool can be declared at the place where a search found it.
+	DeferTools bool
+	Images     ImageRules
 	// FormatInPrompt asks for structured output in words as well.
 	FormatInPrompt bool
 	// AssistantAfterTool puts an assistant's line between results and a user's message.
@@ -44,6 +46,10 @@ func (p *Preparer) Prepare(req *Request, rules Rules) (*Prompt, error) {
 		images: newImageFilter(req.History, rules.Images, &p.images),
 		ids:    callIDs{style: rules.CallIDs, used: make(map[string]bool, len(req.History)/2)},
 	}
+	if rules.DeferTools && box.byName[ToolName{Name: SearchTool}] != nil {
+		r.prompt.MayDefer = true
+		r.deferrals = newDeferrals(req.Tools, r.prompt)
+	}
 	r.run(req.History)
 	if req.ForcedTool.Name != "" {
 		r.prompt.Choice = AnyTool
@@ -58,10 +64,11 @@ func (p *Preparer) Prepare(req *Request, rules Rules) (*Prompt, error) {
 
 // repair holds the state of one pass over a history.
 type repair struct {
-	prompt *Prompt
-	rules  Rules
-	images imageFilter
-	ids    callIDs
+	prompt    *Prompt
+	rules     Rules
+	images    imageFilter
+	ids       callIDs
+	deferrals deferrals
 	// step is the assistant's blocks since the last user turn, and results the
 	// answers to its calls. Both wait until the step is over.
 	step, results []Block
@@ -151,7 +158,10 @@ func (r *repair) call(b Block, result *Block) {
 	answer := Block{Kind: Result, CallID: b.CallID, Tool: b.Tool, Failed: result == nil}
 	if result == nil {
 		answer.Content = []Block{Say(User, "The call was interrupted and gave no result.")}
-	} else if answer.Content = r.content(result.Content); len(answer.Content) == 0 {
+	} else {
+		answer.Content = append(r.content(result.Content), r.deferrals.offers(result.Content)...)
+	}
+	if len(answer.Content) == 0 {
 		answer.Content = []Block{Say(User, "(no output)")}
 	}
 	r.results = append(r.results, answer)

@@ -65,7 +65,9 @@ func (p *Preparer) newToolbox(req *Request, dialect Dialect) (*Toolbox, []Declar
 		})
 		box.byWireName[tool.wireName] = tool
 		box.byName[t.ToolName] = tool
-		declarations = append(declarations, Declaration{tool.wireName, t.Description, tool.schema.wire, tool.schema.hasParameters})
+		declarations = append(declarations, Declaration{
+			Name: tool.wireName, Description: t.Description, Schema: tool.schema.wire, HasParameters: tool.schema.hasParameters,
+		})
 	}
 	return box, declarations
 }

@@ -183,7 +183,7 @@ func (t Target) Rules() llm.Rules {
 	traits := &t.Traits
 	rules := llm.Rules{
 		CallIDs: traits.CallIDs, Schemas: traits.Schemas, MaxTools: traits.MaxTools, FormatInPrompt: traits.Format != "",
-		AssistantAfterTool: traits.AssistantAfterTool,
+		AssistantAfterTool: traits.AssistantAfterTool, DeferTools: traits.DeferTools,
 		Images: llm.ImageRules{
 			Refused: !traits.Images, InlineOnly: traits.InlineImages,
 			MaxCount: traits.MaxImages, MaxSide: traits.MaxImageSide, MaxBytes: traits.MaxImageBytes,

@@ -40,10 +40,12 @@ type Traits struct {
 	MaxImageSide    int  `json:"maxImageSide"`
 	MaxImageBytes   int  `json:"maxImageBytes"`
 
-	CallIDs     llm.IDStyle `json:"callIds"`
-	Schemas     llm.Dialect `json:"schemas"`
-	MaxTools    int         `json:"maxTools"`
-	SingleCalls bool        `json:"singleCalls"`
+	CallIDs  llm.IDStyle `json:"callIds"`
+	Schemas  llm.Dialect `json:"schemas"`
+	MaxTools int         `json:"maxTools"`
+	// DeferTools declares a tool where a search found it, and so keeps the cache.
+	DeferTools  bool `json:"deferTools"`
+	SingleCalls bool `json:"singleCalls"`
 	// SignedCalls demands Gemini's thought signature on Chat Completions.
 	SignedCalls        bool   `json:"signedCalls"`
 	AssistantAfterTool bool   `json:"assistantAfterTool"`

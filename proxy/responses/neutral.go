@@ -1,13 +1,12 @@
 package responses
 
 import (
+	"slices"
 	"strconv"
 
 	"opencodex/proxy/llm"
 	"opencodex/proxy/rawjson"
 )
-
-const searchToolName = "tool_search"
 
 // ToNeutral converts the request, with input in place of its own.
 func (r *Request) ToNeutral(input Items) *llm.Request {
@@ -26,15 +25,17 @@ func (r *Request) ToNeutral(input Items) *llm.Request {
 	req.ParallelCalls = r.Fields.Get("parallel_tool_calls").Kind() != 'f'
 	req.MaxOutputTokens, _ = strconv.Atoi(string(r.Fields.Get("max_output_tokens"))) // absent is 0
 	req.Format = r.Fields.Get("text").Object().Get("format").Object().Get("schema")
-	r.addTools(req)
+	addTools(req, r.toolsInView(), false)
+	addTools(req, r.foundTools(), true)
+	r.addToolChoice(req)
 	return req
 }
 
-func (r *Request) addTools(req *llm.Request) {
-	offered := r.OfferedTools()
-	req.Tools = make([]llm.Tool, 0, len(offered))
-	for namespace, t := range offered.All() {
+func addTools(req *llm.Request, tools Tools, found bool) {
+	req.Tools = slices.Grow(req.Tools, tools.count())
+	for namespace, t := range tools.All() {
 		tool := llm.Tool{ToolName: llm.ToolName{Namespace: namespace, Name: t.Name.String()}, Description: t.Description, Schema: t.Parameters}
+		tool.Found = found
 		switch string(t.Type) {
 		case "function":
 		case "custom":
@@ -42,7 +43,7 @@ func (r *Request) addTools(req *llm.Request) {
 			tool.Grammar = t.Format.Object().Get("definition").Text()
 		case "tool_search":
 			tool.Kind = llm.Search
-			tool.Name = searchToolName
+			tool.Name = llm.SearchTool
 		case "web_search", "web_search_preview":
 			// Codex's cached mode forbids live access, and providers have no other.
 			req.WebSearch = t.LiveWeb.Kind() != 'f'
@@ -52,6 +53,9 @@ func (r *Request) addTools(req *llm.Request) {
 		}
 		req.Tools = append(req.Tools, tool)
 	}
+}
+
+func (r *Request) addToolChoice(req *llm.Request) {
 	switch choice := r.Fields.Get("tool_choice"); {
 	case choice.Text().Is("none"):
 		req.Choice = llm.NoTool
@@ -73,6 +77,9 @@ func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 		}
 		return append(history, llm.Say(llm.User, missingContext))
 	}
+	if item.isOwnSearch() {
+		return history
+	}
 	b := llm.Block{
 		Kind: llm.Call, Role: llm.Assistant, CallID: item.CallID.String(),
 		Tool: llm.ToolName{Namespace: namespaceName(item.Namespace), Name: item.Name.String()},
@@ -91,7 +98,7 @@ func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 		b.Freeform = true
 	case "tool_search_call":
 		b.Text = argumentsText(item.Arguments)
-		b.Tool.Name = searchToolName
+		b.Tool.Name = llm.SearchTool
 	case "function_call_output", "custom_tool_call_output":
 		b.Kind = llm.Result
 		b.Role = llm.User
@@ -99,7 +106,7 @@ func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 	case "tool_search_output":
 		b.Kind = llm.Result
 		b.Role = llm.User
-		b.Content = []llm.Block{llm.Say(llm.User, describeFound(item.Tools))}
+		b.Content = describeFound(item.Tools)
 	default:
 		return history // hosted calls and markers, which mean nothing to another provider
 	}
@@ -147,18 +154,4 @@ func argumentsText(arguments rawjson.Value) rawjson.Text {
 		return arguments.Text()
 	}
 	return rawjson.Escape(arguments)
-}
-
-func describeFound(tools Tools) string {
-	text := []byte("These tools can be called now:")
-	for namespace, t := range tools.All() {
-		text = append(append(text, "\n- "...), t.Name.Bytes()...)
-		if namespace != "" {
-			text = append(text, " (in "+namespace+")"...)
-		}
-	}
-	if len(tools) == 0 {
-		return "No tool matched."
-	}
-	return string(text)
 }

@@ -138,22 +138,22 @@ func (r *Request) EffectiveEffort() effort.Level {
 	return level
 }
 
-// OfferedTools returns the tools that the model may call, latest definition
-// first. Top-level tools outrank additional_tools items, which are then left
-// over from another model.
-func (r *Request) OfferedTools() Tools {
-	offered := slices.Clip(r.Tools)
+// OfferedTools returns the tools that the model may call, latest definition first.
+func (r *Request) OfferedTools() Tools { return append(r.toolsInView(), r.foundTools()...) }
+
+// toolsInView returns those that the model need not search for. Top-level tools
+// outrank additional_tools items, which are then left over from another model.
+func (r *Request) toolsInView() Tools {
+	if len(r.Tools) > 0 {
+		return append(slices.Clip(r.Tools), r.revealedTools()...)
+	}
+	var tools Tools
 	for _, item := range slices.Backward(r.Input) {
-		if len(r.Tools) == 0 && item.Type.Is("additional_tools") {
-			offered = append(offered, item.Tools...)
+		if item.Type.Is("additional_tools") {
+			tools = append(tools, item.Tools...)
 		}
 	}
-	for _, item := range r.Input {
-		if item.Type.Is("tool_search_output") {
-			offered = append(offered, item.Tools...)
-		}
-	}
-	return offered
+	return tools
 }
 
 // WantsCompaction reports whether the answer must be one compaction item.

@@ -30,7 +30,9 @@ func (f form) with(remedies ...*provider.Remedy) form {
 
 func (s *Sender) neutral() *llm.Request {
 	body := s.Call.Body
-	return body.Request.ToNeutral(subagent.HideCiphertext(body.Input))
+	neutral := body.Request.ToNeutral(subagent.HideCiphertext(body.Input))
+	neutral.History = withOwnInstructions(neutral.History, s.Catalog)
+	return neutral
 }
 
 // write returns the provider's request in a form.

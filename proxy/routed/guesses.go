@@ -33,7 +33,7 @@ var guesses = []guess{
 	{remedies: []string{"history/calls-as-text"}},
 	{routine: true, remedies: []string{
 		"fields/no-caching", "fields/no-web-search", "fields/no-summaries", "fields/no-thinking-binding", "fields/no-stream-usage",
-		"fields/format-in-words", "fields/free-choice", "output/default",
+		"fields/format-in-words", "fields/free-choice", "fields/no-deferred-tools", "output/default",
 	}},
 	{routine: true, remedies: []string{"effort/three-levels"}, efforts: []string{"xhigh", "max"}},
 	{remedies: []string{"schemas/plain"}},

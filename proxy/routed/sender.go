@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 
+	"opencodex/proxy/catalog"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/front"
 	"opencodex/proxy/llm"
@@ -36,6 +37,7 @@ func (s *Shared) Release() { s.preparer.Release() }
 type Job struct {
 	Call        *front.Call
 	Destination route.Destination
+	Catalog     *catalog.Catalog
 	Purpose     responses.Purpose
 	Efforts     route.Efforts
 	Client      upstream.Client

@@ -20,6 +20,20 @@ func jobs() []job {
 	}
 }
 
+func TestBillsAreWithinTheirLimits(t *testing.T) {
+	for _, j := range jobs() {
+		if j.limit == 0 {
+			continue
+		}
+		t.Run(j.name, func(t *testing.T) {
+			t.Parallel()
+			if got := j.run(t); got.billed > j.limit {
+				t.Errorf("the job cost %.0f tokens, of which %.0f are the work alone; the limit is %.0f", got.billed, got.work, j.limit)
+			}
+		})
+	}
+}
+
 func BenchmarkBill(b *testing.B) {
 	for _, j := range jobs() {
 		b.Run(j.name, func(b *testing.B) {

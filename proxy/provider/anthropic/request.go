@@ -13,6 +13,9 @@ import (
 
 const (
 	cacheMark = `,"cache_control":{"type":"ephemeral"}`
+	// The service adds to its hidden prompt once any tool is deferred. With this one, which the
+	// model never sees, that is in the cached prefix before a search finds the first real one.
+	spareTool = `{"name":"_opencodex_spare","description":"Unused.","input_schema":{"type":"object"},"defer_loading":true}`
 	// The service refuses a smaller thinking budget.
 	minBudget = 1024
 	// The field is required, so an unknown limit needs a value that all models take.
@@ -89,7 +92,14 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits,
 	b.Raw(`,"tools":[`)
 	for _, tool := range prompt.Tools {
 		b.Next().Raw(`{"name":`).String(tool.Name).Raw(`,"description":`).Text(tool.Description)
-		b.Raw(`,"input_schema":`).Value(tool.Schema).Raw("}")
+		b.Raw(`,"input_schema":`).Value(tool.Schema)
+		if tool.Deferred {
+			b.Raw(`,"defer_loading":true`)
+		}
+		b.Raw("}")
+	}
+	if prompt.MayDefer {
+		b.Next().Raw(spareTool)
 	}
 	if traits.Searches(prompt) && !slices.ContainsFunc(prompt.Tools, func(t llm.Declaration) bool { return t.Name == "web_search" }) {
 		b.Next().Value(rawjson.Value(traits.WebSearch))
@@ -105,8 +115,17 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits,
 	}
 }
 
-// writeMessages marks the last two user turns for the cache. The earlier mark is
-// the previous request's tail, which a wide turn would otherwise put out of reach.
+// isMarked reports whether the cache is to end at block j of turn i. The last two user turns
+// are marked: the earlier is the previous request's tail, which a wide turn would otherwise
+// put out of reach. A first request also marks what precedes its task, which siblings share.
+func isMarked(turns []llm.Turn, i, j int) bool {
+	following := len(turns[i].Blocks) - 1 - j
+	if len(turns) == 1 {
+		return following <= 1
+	}
+	return turns[i].Role == llm.User && i >= len(turns)-3 && following == 0
+}
+
 func writeMessages(b *rawjson.Builder, turns []llm.Turn, caching bool) {
 	b.Raw(`,"messages":[`)
 	for i, turn := range turns {
@@ -119,7 +138,7 @@ func writeMessages(b *rawjson.Builder, turns []llm.Turn, caching bool) {
 			b.Next().Raw(`{"role":"user","content":[`)
 		}
 		for j := range turn.Blocks {
-			writeBlock(b, &turn.Blocks[j], caching && turn.Role == llm.User && i >= len(turns)-3 && j == len(turn.Blocks)-1)
+			writeBlock(b, &turn.Blocks[j], caching && isMarked(turns, i, j))
 		}
 		b.Raw("]}")
 	}
@@ -151,10 +170,16 @@ func writeBlock(b *rawjson.Builder, block *llm.Block, marked bool) {
 	case llm.Call:
 		b.Next().Raw(`{"type":"tool_use","id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name)
 		b.Raw(`,"input":`).Value(block.Arguments)
+	case llm.Offer:
+		b.Next().Raw(`{"type":"tool_reference","tool_name":`).String(block.Tool.Name)
 	case llm.Result:
 		b.Next().Raw(`{"type":"tool_result","tool_use_id":`).String(block.CallID).Raw(`,"content":[`)
+		offers := provider.Has(block.Content, llm.Offer)
 		for i := range block.Content {
-			writeBlock(b, &block.Content[i], false)
+			// The service takes nothing else in a result that refers to tools.
+			if !offers || block.Content[i].Kind == llm.Offer {
+				writeBlock(b, &block.Content[i], false)
+			}
 		}
 		b.Raw("]")
 		if block.Failed {

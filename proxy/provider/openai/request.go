@@ -81,10 +81,32 @@ func writeUser(b *rawjson.Builder, turn []llm.Block, imagesInResults bool) {
 		}
 		b.Raw("}")
 	}
+	for i := range results {
+		writeOffers(b, results[i].Content)
+	}
 	if len(rest) > 0 {
 		writeParts(b.Next().Raw(`{"type":"message","role":"user","content":`), rest)
 		b.Raw("}")
 	}
+}
+
+// writeOffers declares the deferred tools that a search has found.
+func writeOffers(b *rawjson.Builder, content []llm.Block) {
+	if !provider.Has(content, llm.Offer) {
+		return
+	}
+	b.Next().Raw(`{"type":"additional_tools","role":"developer","tools":[`)
+	for _, offer := range content {
+		if offer.Kind == llm.Offer {
+			writeFunction(b, offer.Tool.Name, offer.Text, offer.Arguments)
+		}
+	}
+	b.Raw("]}")
+}
+
+func writeFunction(b *rawjson.Builder, name string, description rawjson.Text, schema rawjson.Value) {
+	b.Next().Raw(`{"type":"function","strict":false,"name":`).String(name)
+	b.Raw(`,"description":`).Text(description).Raw(`,"parameters":`).Value(schema).Raw("}")
 }
 
 func writeParts(b *rawjson.Builder, parts []llm.Block) {
@@ -106,8 +128,9 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits)
 	}
 	b.Raw(`,"tools":[`)
 	for _, tool := range prompt.Tools {
-		b.Next().Raw(`{"type":"function","strict":false,"name":`).String(tool.Name)
-		b.Raw(`,"description":`).Text(tool.Description).Raw(`,"parameters":`).Value(tool.Schema).Raw("}")
+		if !tool.Deferred {
+			writeFunction(b, tool.Name, tool.Description, tool.Schema)
+		}
 	}
 	traits.CloseOpenAITools(b, prompt)
 	if traits.SingleCalls || !prompt.ParallelCalls {
