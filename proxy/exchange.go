@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"opencodex/proxy/front"
+	"opencodex/proxy/lend"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/native"
 	"opencodex/proxy/record"
@@ -26,6 +27,7 @@ type exchange struct {
 
 	facts  route.Facts
 	plan   route.Plan
+	loans  lend.Loans
 	record *record.Record
 }
 
@@ -42,6 +44,7 @@ func (p *Proxy) answer(ctx context.Context, call *front.Call, toOpenAI *native.S
 		x.facts.PlanUsedPercent = p.Plan.Used(call.Header, time.Now())
 	}
 	x.plan = route.Make(&x.snapshot.Settings, x.facts)
+	x.loans = p.lender.LoansFor(&x.snapshot.Settings, call, meta, x.facts)
 	x.record = x.newRecord(meta)
 	call.Body.Input = subagent.Inject(subagent.RevealPlain(call.Body.Request.Input), x.plan.Guidance)
 
@@ -184,5 +187,5 @@ func (x *exchange) finishRecord() {
 	x.record.Duration = time.Since(x.record.Started)
 	x.record.Interrupt = nil // the log must not keep the request alive
 	x.record.FirstOutput = result.FirstOutput
-	x.record.CallsTools = slices.ContainsFunc(result.Output, (*responses.Item).IsCall)
+	x.record.CallsTools = slices.ContainsFunc(result.Output, (*responses.Item).IsCall) || len(x.call.Answer.HeldCalls()) > 0
 }

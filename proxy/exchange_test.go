@@ -46,6 +46,7 @@ type bench struct {
 	url      string
 	upstream *fake.Server
 	records  recordLog
+	proxy    *Proxy
 }
 
 func newBench(t *testing.T, config fake.Config, adjust func(*Snapshot)) bench {
@@ -80,6 +81,7 @@ func newBench(t *testing.T, config fake.Config, adjust func(*Snapshot)) bench {
 	}
 	server := httptest.NewServer(proxy)
 	t.Cleanup(server.Close)
+	b.proxy = proxy
 	b.url = server.URL + "/v1/responses"
 	return b
 }

@@ -59,7 +59,7 @@ func (x *exchange) execute(ctx context.Context) error {
 		if err == nil {
 			x.proxy.cooldowns.NoteServed(t.Destination)
 			x.noteModel(t.Destination, nil)
-			return nil
+			return x.loans.FinishSearches(ctx, x.call.Answer)
 		}
 		if ctx.Err() != nil {
 			return err
@@ -127,6 +127,7 @@ func (x *exchange) senderFor(c route.Candidate, othersWait bool) sender {
 			Purpose:     x.facts.Purpose,
 			Efforts:     x.plan.Efforts(c),
 			Client:      x.snapshot.Upstream,
+			Loans:       &x.loans,
 		})
 	}
 	if x.proxy.OnLogin != nil && native.IsChatGPT(x.call.Header) {
@@ -147,6 +148,9 @@ func (x *exchange) senderFor(c route.Candidate, othersWait bool) sender {
 
 // attempt waits for its turn with the provider, asks once, and adds that to the record.
 func (x *exchange) attempt(ctx context.Context, t *trial) (err error) {
+	if borrower, isRouted := t.sender.(*routed.Sender); isRouted {
+		borrower.BorrowSight(ctx) // before the queue, where the vision model may need a place too
+	}
 	cooldown := func() time.Duration { return x.proxy.cooldowns.Wait(t.Destination, time.Now()) }
 	if err := t.limiter.Enter(ctx, cooldown, x.proxy.firstBackoff/5); err != nil {
 		return err

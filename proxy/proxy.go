@@ -8,6 +8,8 @@
 //  3. execute.go is the one loop. It asks the plan's candidates through the packages
 //     native and routed, under the fault table and the cooldowns of the package retry.
 //  4. report.go tells the caller of a failure, in the form that Codex handles best.
+//
+// errand.go takes the searches and the descriptions of the package lend through the same steps.
 package proxy
 
 import (
@@ -19,6 +21,7 @@ import (
 
 	"opencodex/proxy/combo"
 	"opencodex/proxy/front"
+	"opencodex/proxy/lend"
 	"opencodex/proxy/native"
 	"opencodex/proxy/quota"
 	"opencodex/proxy/record"
@@ -66,11 +69,14 @@ type Proxy struct {
 	rotations combo.Rotations
 	cooldowns retry.Cooldowns
 	limiters  retry.Limiters
+	lender    *lend.Lender
 }
 
 // New returns a proxy that reads its settings from snapshot, and reports to sink.
 func New(snapshot func() *Snapshot, sink record.Sink) *Proxy {
-	return &Proxy{snapshot: snapshot, sink: sink, front: front.NewServer(), firstBackoff: 500 * time.Millisecond}
+	p := &Proxy{snapshot: snapshot, sink: sink, front: front.NewServer(), firstBackoff: 500 * time.Millisecond}
+	p.lender = lend.New(p.front, sink, p.runErrand)
+	return p
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -83,6 +89,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.serveSocket(w, r)
 	case "GET /v1/models":
 		serveModels(w, r, p.snapshot().Catalog)
+	case "POST " + lend.StandalonePath:
+		p.lender.ServeStandalone(w, r, &p.snapshot().Settings, p.passThrough)
 	default:
 		p.passThrough(w, r)
 	}

@@ -24,7 +24,7 @@ type failure struct {
 	cause error
 }
 
-func (f *failure) Error() string { return f.cause.Error() }
+func (f *failure) Error() string { return explain(llm.AsError(f.cause), f.from) }
 
 // report ends the answer with a *route.Refusal or a *failure, and notes that in the record.
 func (x *exchange) report(err error) {
@@ -36,7 +36,7 @@ func (x *exchange) report(err error) {
 	fault := llm.AsError(failed.cause)
 	x.record.Status = retry.Status(fault)
 	x.record.ErrorCode = string(fault.Fault)
-	message := explain(fault, failed.from)
+	message := failed.Error()
 	x.noteMessage(message)
 	if original, ok := errors.AsType[*native.Failure](failed.cause); ok && x.passOn(original) {
 		return

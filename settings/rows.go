@@ -33,6 +33,9 @@ func (s *screen) settingControl(row setting.Row) ui.Node {
 		case setting.Effort:
 			return ui.Width(numberWidth, s.effortSelect(id, s.T("No limit"), value, saveText))
 		case setting.Model:
+			if row.Section == setting.InLending {
+				return s.lenderSelect(id, row.Key, value, saveText)
+			}
 			picker := s.modelPicker(s.T("Automatic"), value, nil, saveText)
 			picker.ShowValue = true
 			return ui.Width(pickerWidth, s.kit.Select(id, s.T("Automatic"), picker))

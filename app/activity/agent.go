@@ -35,14 +35,22 @@ type spending struct {
 	requests int
 	tokens   llm.Usage
 	cost     cost.Sum
+	// searches and descriptions count those of its requests that were errands, and succeeded.
+	searches, descriptions int
 }
 
 func (s spending) plus(other spending) spending {
-	return spending{s.requests + other.requests, s.tokens.Plus(other.tokens), s.cost.Plus(other.cost)}
+	return spending{
+		requests: s.requests + other.requests, tokens: s.tokens.Plus(other.tokens), cost: s.cost.Plus(other.cost),
+		searches: s.searches + other.searches, descriptions: s.descriptions + other.descriptions,
+	}
 }
 
 func (s spending) minus(other spending) spending {
-	return spending{s.requests - other.requests, s.tokens.Minus(other.tokens), s.cost.Minus(other.cost)}
+	return spending{
+		requests: s.requests - other.requests, tokens: s.tokens.Minus(other.tokens), cost: s.cost.Minus(other.cost),
+		searches: s.searches - other.searches, descriptions: s.descriptions - other.descriptions,
+	}
 }
 
 // profile is what an agent last ran on, and how that ended.
@@ -186,7 +194,10 @@ func (a *agent) underWay(now time.Time) bool {
 func (a *agent) finish(r *record.Record, now time.Time) {
 	a.open--
 	a.touch(now)
-	a.spent = a.spent.plus(spending{1, r.Usage(), r.Cost()})
+	a.spent = a.spent.plus(spendingOf(r))
+	if isErrand(r) {
+		return
+	}
 	a.errorCode = ""
 	a.retryUntil = time.Time{}
 	if i := slices.Index(a.refused, r.ID); i >= 0 {

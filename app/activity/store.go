@@ -107,6 +107,9 @@ func (s *Store) admit(a *agent, r *record.Record) error {
 		s.awaitRestore(a.tree)
 		a.tree.askedForStops = true
 	}
+	if isErrand(r) {
+		return s.admitErrand(a, time.Now())
+	}
 	if err := a.refuseIfStopped(r, time.Now()); err != nil {
 		return err
 	}

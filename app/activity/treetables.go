@@ -36,6 +36,8 @@ func (r *agentRow) columns() columns {
 		{"outcome", &r.outcome, replace},
 		{"error_code", &r.errorCode, replace},
 		{"requests", &r.spent.requests, add},
+		{"searches", &r.spent.searches, add},
+		{"descriptions", &r.spent.descriptions, add},
 	})
 }
 

@@ -71,7 +71,7 @@ func (a *agent) view(now time.Time) api.Agent {
 		Model: a.model, ServedModel: a.servedModel, Provider: a.provider,
 		RequestedEffort: a.requestedEffort, SentEffort: a.sentEffort,
 		State: a.state(now), Error: api.Nullable(a.errorCode),
-		Requests: a.spent.requests, Usage: a.spent.tokens,
+		Requests: a.spent.requests, Usage: a.spent.tokens, Searches: a.spent.searches, Descriptions: a.spent.descriptions,
 		Cost: api.CostOf(a.spent.cost, a.spent.tokens.Total()), CacheMisses: a.cache.missing(),
 		Project: a.project, OffTeam: a.offTeam, MovedTo: a.movedTo, Stopped: a.stopped,
 		Inherited: a.passedOver != "" && a.movedTo == "", PreferredModel: a.passedOver,

@@ -46,6 +46,9 @@ type Agent struct {
 	SentEffort      string     `json:"sentEffort"`
 	State           AgentState `json:"state"`
 	Requests        int        `json:"requests"`
+	// Searches and Descriptions count what other models have done for it. Its requests, tokens and cost include them.
+	Searches     int `json:"searches,omitzero"`
+	Descriptions int `json:"descriptions,omitzero"`
 	llm.Usage
 	// TotalTokens is input and output, with those of all descendants.
 	TotalTokens int `json:"totalTokens"`

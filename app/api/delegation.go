@@ -52,6 +52,9 @@ type ModelChoice struct {
 	Model    string `json:"model"`
 	// Slug is the name in Codex's catalog, which settings use.
 	Slug string `json:"namespaced"`
+	// Searches and Sees mean that it can lend that to other models.
+	Searches bool `json:"searches,omitzero"`
+	Sees     bool `json:"sees,omitzero"`
 }
 
 // PreviewRequest is the body of POST /api/guidance-preview.

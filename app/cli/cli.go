@@ -70,7 +70,7 @@ func (p *program) root() *cobra.Command {
 		}
 	}
 	add("Sub-agents", p.surfaceCommand(), p.agentCommand())
-	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand())
+	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand(), p.lendCommand())
 	add("Service", append(p.serviceCommands(), p.installCommands()...)...)
 	add("History", p.threadsCommand())
 	add("Reports", append(p.statusCommands(), p.activityCommands()...)...)

@@ -106,6 +106,9 @@ func parseSetting(row setting.Row, text string) (any, error) {
 
 // valuesOf completes a setting's value.
 func (p *program) valuesOf(row setting.Row) cobra.CompletionFunc {
+	if row.Section == setting.InLending {
+		return p.lenders(row.Key)
+	}
 	switch row.Kind {
 	case setting.Switch:
 		return words("on", "off")

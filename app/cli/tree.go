@@ -146,6 +146,9 @@ func agentRows(rows [][]string, a api.Agent, branch, indent string) [][]string {
 	if a.CacheMisses > 0 {
 		notes = append(notes, "keeps missing the cache")
 	}
+	if errands := errandsNote(a); errands != "" {
+		notes = append(notes, errands)
+	}
 	if a.Error != "" {
 		notes = append(notes, cell(string(a.Error)))
 	}

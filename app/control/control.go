@@ -65,6 +65,8 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"PUT /api/subagent-models":         handleSettings(a, api.RosterRoute, rosterOf, rosterResult),
 		"GET /api/subagent-model-fallback": handleView(a, fallbackChoices),
 		"PUT /api/subagent-model-fallback": handleSettings(a, api.FallbackRoute, fallbackChoices, fallbackOf),
+		"GET /api/lending":                 handleView(a, lendingOf),
+		"PUT /api/lending":                 handleSettings(a, api.LendingRoute, lendingOf, lendersOf),
 		"GET /api/effort-caps":             handleView(a, effortCapsOf),
 		"PUT /api/effort-caps":             handleSettings(a, api.EffortCapsRoute, effortCapsOf, effortCapsOf),
 		"GET /api/subagent-tree-limits":    handleView(a, treeLimitsOf),

@@ -10,6 +10,7 @@ import (
 	"opencodex/app/diagnose"
 	"opencodex/app/setting"
 	"opencodex/app/state"
+	"opencodex/proxy/responses"
 	"opencodex/proxy/subagent"
 )
 
@@ -119,7 +120,10 @@ func delegationChoices(v *state.View) api.DelegationChoices {
 func modelChoices(v *state.View) (choices []api.ModelChoice) {
 	for _, row := range v.Catalog().Rows {
 		if v.Catalog().Listed(row) {
-			choices = append(choices, api.ModelChoice{Provider: row.Provider, Model: row.ID, Slug: row.Slug})
+			choices = append(choices, api.ModelChoice{
+				Provider: row.Provider, Model: row.ID, Slug: row.Slug,
+				Searches: v.Snapshot.CanLend(responses.Search, row.Slug), Sees: v.Snapshot.CanLend(responses.Vision, row.Slug),
+			})
 		}
 	}
 	return choices

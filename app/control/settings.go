@@ -140,6 +140,9 @@ func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.
 		if err := change.Config.Apply(patch); err != nil {
 			return err
 		}
+		if err := checkLenders(&old, change, patch); err != nil {
+			return err
+		}
 		if err := checkStructures(&old, change, patch); err != nil || more == nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 // and so no key.
 type Values struct {
 	Delegation
+	Lending
 	Limits
 	Budgets
 	Models
@@ -33,6 +34,7 @@ type Topic struct {
 func Topics() []Topic {
 	return []Topic{
 		{"Sub-agents", delegationRows},
+		{"Search and sight", lendingRows},
 		{"Limits", limitRows},
 		{"Budgets", budgetRows},
 		{"Models", modelRows},
@@ -94,6 +96,7 @@ type Section string
 const (
 	InLimits   Section = "limits"
 	InBudgets  Section = "budgets"
+	InLending  Section = "lending"
 	InAdvanced Section = "advanced"
 	InNetwork  Section = "network"
 )

@@ -67,6 +67,8 @@ func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
 		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images,
 		Assumed: !target.WindowStated,
 	}
+	// Codex sends images only to a model whose row takes them.
+	model.Images = model.Images || v.Config.VisionModel != ""
 	for _, custom := range v.Config.CustomModels {
 		if custom.Provider == p.Name && custom.ModelID == id {
 			model.DisplayName = custom.DisplayName

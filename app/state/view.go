@@ -141,6 +141,8 @@ func routeSettings(c *config.Config) route.Settings {
 		Combos:          map[string]combo.Config{},
 		BrokenCombos:    map[string]error{},
 		HelperModel:     c.HelperModel,
+		SearchModel:     c.SearchModel,
+		VisionModel:     c.VisionModel,
 		Mode:            c.Mode,
 		Delegation: subagent.Settings{
 			Enabled: c.Guidance, Model: c.DelegationModel, Effort: c.DelegationEffort, Prompt: c.Prompt, Roster: c.Roster,

@@ -140,6 +140,9 @@ func (a anthropic) stream(r *Request, reply Reply) *stream {
 			block(fill(`{"type":"redacted_thinking","data":%s}`, a.sign("redacted after", signature)), "", "")
 		}
 	}
+	if reply.Source != "" {
+		anthropicSearch(reply.Source, block)
+	}
 	if reply.Text != "" {
 		block(fill(`{"type":"text","text":""}`), `{"type":"text_delta","text":%s}`, reply.Text)
 	}

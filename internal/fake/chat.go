@@ -157,6 +157,9 @@ func (c chat) stream(r *Request, reply Reply) *stream {
 	out.opened()
 	s.reasoning(reply.Reasoning)
 	s.deltas(`{"content":%s}`, reply.Text)
+	if reply.Source != "" {
+		s.search(reply.Source)
+	}
 	finished := "stop"
 	for i, call := range reply.Calls {
 		s.call(i, call)

@@ -113,6 +113,9 @@ func (g gemini) stream(r *Request, reply Reply) *stream {
 	for _, piece := range pieces(reply.Text) {
 		part(`{"text":%s}`, piece)
 	}
+	if reply.Source != "" {
+		out.add("", geminiSearch(reply.Source))
+	}
 	for i, call := range reply.Calls {
 		tool, args := r.resolve(call)
 		if body := fill(`{"name":%s,"args":%s}`, tool.Name, jsontext.Value(args)); i == 0 {

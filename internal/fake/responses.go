@@ -108,7 +108,10 @@ func (p responses) stream(r *Request, reply Reply) *stream {
 		s.item(item, item, func() {})
 	} else {
 		s.reasoning(reply.Reasoning)
-		s.message(reply.Text)
+		if reply.Source != "" {
+			s.search()
+		}
+		s.message(reply.Text, reply.Source)
 		for _, call := range reply.Calls {
 			s.call(call)
 		}
@@ -184,7 +187,7 @@ func (s responseStream) reasoning(text string) {
 		})
 }
 
-func (s responseStream) message(text string) {
+func (s responseStream) message(text, source string) {
 	if text == "" {
 		return
 	}
@@ -192,9 +195,10 @@ func (s responseStream) message(text string) {
 	s.item(
 		fill(`{"type":"message","id":%s,"role":"assistant","status":"in_progress","content":[]}`, id),
 		fill(
-			`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":[]}]}`,
+			`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":%s}]}`,
 			id,
 			text,
+			responsesCitations(source),
 		),
 		func() {
 			s.emit(

@@ -36,6 +36,8 @@ type Event struct{ Frame, Data []byte }
 type Answer struct {
 	started  time.Time
 	interval time.Duration
+	// listen is set only on an errand.
+	listen func(data []byte)
 
 	mu      sync.Mutex // guards the rest
 	writer  writer
@@ -194,6 +196,7 @@ func (a *Answer) Relay(event Event, responseID rawjson.Text, isOutput bool) {
 	if isOutput {
 		a.noteOutput()
 	}
+	a.Overhear(event.Data)
 	a.writer.relay(event)
 }
 

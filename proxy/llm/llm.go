@@ -76,6 +76,7 @@ const (
 	Function ToolKind = iota
 	Freeform          // takes raw text, as apply_patch does
 	Search            // Codex's tool_search
+	Lent              // one that the proxy runs, and Codex knows nothing of
 )
 
 // Tool is a tool that the model may call.

@@ -147,11 +147,7 @@ func (b Backend) Models(ctx context.Context, header http.Header, clientVersion s
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"Authorization", "Chatgpt-Account-Id", "Originator", "User-Agent", "Version"} {
-		if value := header.Get(name); value != "" {
-			req.Header.Set(name, value)
-		}
-	}
+	req.Header = identity(header)
 	resp, err := b.Client.HTTP.Do(req)
 	if err != nil {
 		return nil, provider.Unreachable(err)

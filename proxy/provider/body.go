@@ -78,6 +78,9 @@ func (t Traits) OutputLimit(prompt *llm.Prompt) int {
 // Searches reports whether the provider's own search goes in the request.
 func (t Traits) Searches(prompt *llm.Prompt) bool { return prompt.WebSearch && t.WebSearch != nil }
 
+// HasTools reports whether the request declares any tool, that search included.
+func (t Traits) HasTools(prompt *llm.Prompt) bool { return len(prompt.Tools) > 0 || t.Searches(prompt) }
+
 // CloseOpenAITools ends the list of tools, and adds the choice among them, as both
 // of OpenAI's protocols write it.
 func (t Traits) CloseOpenAITools(b *rawjson.Builder, prompt *llm.Prompt) {

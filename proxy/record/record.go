@@ -24,7 +24,7 @@ type Record struct {
 	Started time.Time
 	// WebSocket is false for HTTP.
 	WebSocket bool
-	// Purpose is "turn", "compaction" or "helper". Prewarms are not recorded.
+	// Purpose is "turn", "compaction" or "helper", or on a request of our own "search" or "vision". Prewarms are not recorded.
 	Purpose string
 
 	// RootID is the thread at the root of the agent tree. All three ids are

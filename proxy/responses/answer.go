@@ -147,6 +147,10 @@ func (e *Encoder) finish(ev llm.Event) error {
 	} else {
 		e.closeAll(finalAnswer)
 	}
+	if callsLentTool(e.calls) {
+		e.hold(ev.Usage)
+		return nil
+	}
 	for _, call := range e.calls {
 		e.wholeItem(callItem(call))
 	}

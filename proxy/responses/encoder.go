@@ -36,6 +36,7 @@ type Encoder struct {
 	itemID string
 	text   rawjson.Text // of the open item
 	output Items
+	held   heldAnswer
 }
 
 type phase uint8

@@ -159,6 +159,7 @@ type Tool struct {
 	Format      rawjson.Value `json:"format"`
 	Tools       Tools         `json:"tools"`
 	LiveWeb     rawjson.Value `json:"external_web_access"`
+	Filters     rawjson.Value `json:"filters"`
 }
 
 // Tools is a list of declarations.

@@ -15,6 +15,7 @@ type Metadata struct {
 	SessionID      string `json:"session_id"`
 	ThreadID       string `json:"thread_id"`
 	ParentThreadID string `json:"parent_thread_id"`
+	TurnID         string `json:"turn_id"`
 	AgentName      string `json:"agent_name"`
 	RequestKind    string `json:"request_kind"`
 	ThreadSource   string `json:"thread_source"`

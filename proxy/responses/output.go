@@ -45,7 +45,7 @@ func callItem(call llm.ToolCall) rawjson.Value {
 	case llm.Freeform:
 		b.Raw(`{"type":"custom_tool_call","id":`).String(llm.NewID("ctc")).Key("name").String(call.Name)
 		b.Key("input").Text(rawjson.Escape(call.Input))
-	case llm.Function:
+	case llm.Function, llm.Lent:
 		b.Raw(`{"type":"function_call","id":`).String(llm.NewID("fc")).Key("name").String(call.Name)
 		b.Key("arguments").Text(rawjson.Escape(call.Input))
 		if CarriesTask(call.Name) {

@@ -39,6 +39,7 @@ var policies = []policy{
 	addFallbackChain,
 	keepChainOnTeam,
 	keepPlanForRoot,
+	keepAbleLenders,
 	requireReaderOfEncryptedTask,
 	requireLogin,
 	refuseImagesForCombo,

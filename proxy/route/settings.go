@@ -30,6 +30,8 @@ type Settings struct {
 
 	// HelperModel is the user's choice for the side requests that name a native model.
 	HelperModel string
+	// SearchModel and VisionModel, if set, lend a routed model what it lacks.
+	SearchModel, VisionModel string
 	// DefaultRoutedModel is what a user with no login starts a thread on.
 	DefaultRoutedModel string
 

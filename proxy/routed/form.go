@@ -38,6 +38,7 @@ func (s *Sender) neutral() *llm.Request {
 // write returns the provider's request in a form.
 func (s *Sender) write(f form) (*llm.Prompt, provider.Request, error) {
 	neutral := s.neutral()
+	s.Loans.Apply(neutral, &f.target.Traits)
 	for range f.shrinks {
 		neutral = neutral.Shrunk()
 		if neutral == nil {
@@ -56,6 +57,9 @@ func (s *Sender) write(f form) (*llm.Prompt, provider.Request, error) {
 	}
 	prompt, err := s.shared.preparer.Prepare(neutral, rules)
 	if err != nil {
+		return nil, provider.Request{}, err
+	}
+	if err := checkErrand(s.Purpose, prompt, &f.target.Traits); err != nil {
 		return nil, provider.Request{}, err
 	}
 	ladder := f.target.Traits.Ladder()

@@ -201,7 +201,7 @@ func (s *Sender) effective(g guess) (remedies []*provider.Remedy) {
 		if !remedy.Suits(s.form.target) {
 			continue
 		}
-		if changed := s.digestOf(s.form.with(remedies...).with(remedy)); changed != current {
+		if changed := s.digestOf(s.form.with(remedies...).with(remedy)); changed != current && changed != (digest{}) {
 			current = changed
 			remedies = append(remedies, remedy)
 		}

@@ -15,6 +15,7 @@ import (
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/front"
+	"opencodex/proxy/lend"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/protocol"
 	"opencodex/proxy/provider"
@@ -41,6 +42,7 @@ type Job struct {
 	Purpose     responses.Purpose
 	Efforts     route.Efforts
 	Client      upstream.Client
+	Loans       *lend.Loans
 }
 
 // Sender does a job, in as many attempts as it is asked for. It keeps no part of the

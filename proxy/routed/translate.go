@@ -88,6 +88,9 @@ func (t *translation) next(events []llm.Event) ([]llm.Event, error) {
 	if len(chunk.Data) == 0 {
 		return events, nil
 	}
+	if t.to != nil { // an excerpt is answered to nobody
+		t.to.Overhear(chunk.Data)
+	}
 	events, err = t.decoder.Decode(chunk.Data, events)
 	if err == nil || llm.AsError(err).Fault != llm.Broken || jsontext.Value(chunk.Data).IsValid() || provider.IsDone(chunk.Data) {
 		return events, err

@@ -86,7 +86,7 @@ func writeOutputConfig(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.
 }
 
 func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits, thinks bool) {
-	if len(prompt.Tools) == 0 {
+	if !traits.HasTools(prompt) {
 		return
 	}
 	b.Raw(`,"tools":[`)

@@ -49,7 +49,7 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 }
 
 func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
-	if len(prompt.Tools) == 0 {
+	if !traits.HasTools(prompt) {
 		return
 	}
 	b.Raw(`,"tools":[`)

@@ -155,6 +155,9 @@ func writeImage(b *rawjson.Builder, dataURL rawjson.Text) {
 
 func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
 	if len(prompt.Tools) == 0 {
+		if traits.Searches(prompt) {
+			b.Raw(`,"tools":[`).Value(rawjson.Value(traits.WebSearch)).Raw("]")
+		}
 		return
 	}
 	schemaField := "parametersJsonSchema"

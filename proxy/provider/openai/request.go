@@ -123,7 +123,7 @@ func writeParts(b *rawjson.Builder, parts []llm.Block) {
 }
 
 func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
-	if len(prompt.Tools) == 0 {
+	if !traits.HasTools(prompt) {
 		return
 	}
 	b.Raw(`,"tools":[`)
