@@ -51,6 +51,7 @@ func (x *exchange) execute(ctx context.Context) error {
 		return slices.Contains(ready, c) || c.UntilSpent
 	})
 	t := x.nextTrial(ready)
+	var first *failure
 	for {
 		if !t.Native() && !x.call.WebSocket && x.call.Body.Request.PreviousResponseID != "" {
 			return &route.Refusal{Status: http.StatusBadRequest, Code: front.PreviousResponseNotFound, Message: front.NoConversationsKept}
@@ -58,6 +59,7 @@ func (x *exchange) execute(ctx context.Context) error {
 		err := x.attempt(ctx, t)
 		if err == nil {
 			x.proxy.cooldowns.NoteServed(t.Destination)
+			x.proxy.overflows.NoteServed(x.record.ThreadID)
 			x.noteModel(t.Destination, nil)
 			return x.loans.FinishSearches(ctx, x.call.Answer)
 		}
@@ -65,11 +67,13 @@ func (x *exchange) execute(ctx context.Context) error {
 			return err
 		}
 
-		cause := llm.AsError(err)
 		uncommitted := !x.call.Answer.Committed()
-		if uncommitted && retry.For(cause.Fault).Adapts && t.sender.Adapt(err) {
+		if uncommitted && retry.For(llm.AsError(err).Fault).Adapts && t.sender.Adapt(err) {
 			continue
 		}
+		err = t.sender.Cause(err)
+		cause := llm.AsError(err)
+		first = cmp.Or(first, &failure{from: t.Destination, cause: err})
 		delay := retry.Delay(cause, t.retries, x.proxy.firstBackoff)
 		x.coolDown(t, cause, delay)
 		switch {
@@ -85,14 +89,20 @@ func (x *exchange) execute(ctx context.Context) error {
 			if cause.Fault != llm.RateLimited && retry.Pause(ctx, delay) != nil {
 				return err
 			}
-		case uncommitted && len(lastResorts) > 0 && t.givesWay(cause) && !retry.For(cause.Fault).Transient:
-			// This one cannot serve at all, and Codex would not ask again. The other may, after its wait.
+		case uncommitted && len(lastResorts) > 0 && t.givesWay(cause) && codeForCodex(cause, t.Destination, false) == finalCode:
+			// This one cannot serve, and Codex would not ask again. The other may, after its wait.
 			x.noteModel(t.Destination, err)
+			spent := t.retries
 			t = x.nextTrial(lastResorts[:1])
+			if retry.For(cause.Fault).Transient {
+				t.retries = spent // an outage is waited out once, not once for each candidate
+			}
 			lastResorts = lastResorts[1:]
 		default:
-			err = t.sender.Cause(err)
 			x.noteModel(t.Destination, err)
+			if cause.Fault == llm.NotFound && first.from != t.Destination {
+				return first // a mistyped fallback must not hide why it was needed
+			}
 			return &failure{from: t.Destination, cause: err}
 		}
 	}

@@ -68,6 +68,7 @@ type Proxy struct {
 	routed    routed.Shared
 	rotations combo.Rotations
 	cooldowns retry.Cooldowns
+	overflows retry.Overflows
 	limiters  retry.Limiters
 	lender    *lend.Lender
 }

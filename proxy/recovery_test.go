@@ -418,3 +418,33 @@ func TestNearItsWindowTheSizeIsSuspectedFirst(t *testing.T) {
 		t.Errorf("when the size is not the cause, after %d requests: %s", len(sent), answer)
 	}
 }
+
+func TestASecondOverflowUrgesOneCompactionInATurn(t *testing.T) {
+	p := newPicky(t, fake.Chat)
+	p.refuse(413, "", longerThan(30_000))
+	for i, step := range []struct{ turn, input, want string }{
+		{"1", longHistory(), overflowed},
+		{"2", longHistory(), `"end_turn":false`},
+		{"2", longHistory(), overflowed},
+		{"2", longHistory(), overflowed},
+		{"3", hello, "done"},
+		{"4", longHistory(), overflowed},
+	} {
+		metadata := rawjson.String(`{"thread_id":"t","turn_id":"` + step.turn + `"}`)
+		fields := `"client_metadata":{"x-codex-turn-metadata":` + string(metadata) + `},`
+		if answer, _ := p.ask(plainTool+fields, step.input); !strings.Contains(answer, step.want) {
+			t.Errorf("step %d lacks %s: %s", i, step.want, answer)
+		}
+	}
+}
+
+func TestOneHugeMessageCanBeSummarised(t *testing.T) {
+	huge := `{"role":"user","content":"` + strings.Repeat(`é\n`, 40_000) + `"}`
+	for _, history := range []string{huge, huge + "," + huge, longHistory() + "," + huge} {
+		p := newPicky(t, fake.Chat)
+		p.refuse(413, "", longerThan(80_000))
+		if answer, sent := p.ask(plainTool, history, summarize); !strings.Contains(answer, "ocx1:") {
+			t.Errorf("after %d requests: %s", len(sent), answer)
+		}
+	}
+}

@@ -45,6 +45,9 @@ func (x *exchange) report(err error) {
 		x.call.Answer.EndIncomplete("max_output_tokens", x.record.Last().Usage)
 		return
 	}
+	if fault.Fault == llm.Overflow && x.urgeCompaction() {
+		return
+	}
 	code := codeForCodex(fault, failed.from, x.call.Answer.Committed())
 	x.fail(code, message)
 }

@@ -67,12 +67,16 @@ func TestChildMovesOnInAnOutageAndPastAnEntryThatNobodyLists(t *testing.T) {
 func TestABlipOrOneBadRequestShutsNoCombo(t *testing.T) {
 	w := started(t)
 	w.Ocx("combo", "set", "c", "--targets", "a/big,b/other")
-	for _, failure := range []fake.Reply{{}, {Status: 400}, {Text: "hi", Fault: fake.Cut}} {
-		w.a.SetScript(fake.Sequence(failure))
-		w.b.SetScript(fake.Sequence(failure))
+	// A fault of one request rests nobody. After an outage all rest, and the one that failed longest ago serves.
+	for _, c := range []struct {
+		failure fake.Reply
+		next    string
+	}{{fake.Reply{}, "first"}, {fake.Reply{Status: 400}, "first"}, {fake.Reply{Text: "hi", Fault: fake.Cut}, "second"}} {
+		w.a.SetScript(fake.Sequence(c.failure))
+		w.b.SetScript(fake.Sequence(c.failure))
 		equal(t, "completed", w.Ask("combo/c", "go").Completed(), false)
 		w.a.SetScript(fake.Say("first"))
 		w.b.SetScript(fake.Say("second"))
-		equal(t, "the next answer", w.Ask("combo/c", "go").Text(), "first")
+		equal(t, "the next answer", w.Ask("combo/c", "go").Text(), c.next)
 	}
 }

@@ -166,6 +166,14 @@ func (a *Answer) CompleteEmpty() {
 	a.noteCompleted(a.encoder.Result())
 }
 
+// PauseFull ends the answer with no output and a window's worth of input, and has Codex ask again.
+func (a *Answer) PauseFull(window int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.encoder.Complete(llm.Usage{Input: window}, true)
+	a.noteCompleted(a.encoder.Result())
+}
+
 func (a *Answer) noteOutput() {
 	if a.result.FirstOutput == 0 {
 		a.result.FirstOutput = time.Since(a.started)

@@ -12,6 +12,9 @@ const (
 	imageTokens   = 1500
 	// A result is cut to this before any of the history is given up.
 	shrunkResultBytes = 1000
+	// A shorter message, such as the request for a summary, is never cut.
+	longMessageBytes = 8000
+	leftOut          = `\n[The rest was left out: it did not fit.]`
 )
 
 // EstimateTokens guesses the prompt's size, for a provider that reports none.
@@ -42,11 +45,16 @@ func textBytes(blocks []Block) (size int) {
 }
 
 // Shrunk returns a smaller request, for a summary of a history that does not
-// fit, or nil if there is none. It gives up the older half of the long tool
-// results first, and when none is left, the older half of the conversation.
+// fit, or nil if there is none. It halves a message that outweighs all the others. Otherwise it gives up
+// the older half of the long tool results, and when none is left, the older half of the conversation.
 func (r *Request) Shrunk() *Request {
 	smaller := *r
 	smaller.History = slices.Clone(r.History)
+	longest := longestMessage(smaller.History)
+	if longest != nil && 2*len(longest.Text) > textBytes(r.History) {
+		halve(longest)
+		return &smaller
+	}
 	var long []*Block
 	for i := range smaller.History {
 		if b := &smaller.History[i]; b.Kind == Result && textBytes(b.Content) > 2*shrunkResultBytes {
@@ -66,7 +74,11 @@ func (r *Request) Shrunk() *Request {
 	}
 	start := slices.IndexFunc(r.History, func(b Block) bool { return b.Role == Assistant })
 	if start < 0 || len(r.History)-start < 4 {
-		return nil
+		if longest == nil {
+			return nil
+		}
+		halve(longest)
+		return &smaller
 	}
 	smaller.History = slices.Replace(
 		smaller.History,
@@ -77,10 +89,26 @@ func (r *Request) Shrunk() *Request {
 	return &smaller
 }
 
+// longestMessage returns the longest text of the user's or the model's, or nil if none is long.
+func longestMessage(history []Block) (longest *Block) {
+	size := longMessageBytes
+	for i := range history {
+		if b := &history[i]; b.Kind == Text && b.Role != System && len(b.Text) > size {
+			longest = b
+			size = len(b.Text)
+		}
+	}
+	return longest
+}
+
+func halve(message *Block) {
+	message.Text = slices.Concat(message.Text.Head(len(message.Text)/2), rawjson.Text(leftOut))
+}
+
 func headOf(content []Block) rawjson.Text {
 	var head rawjson.Text
 	if content[0].Kind == Text {
 		head = content[0].Text.Head(shrunkResultBytes)
 	}
-	return slices.Concat(head, rawjson.Text(`\n[The rest was left out: it did not fit.]`))
+	return slices.Concat(head, rawjson.Text(leftOut))
 }

@@ -49,7 +49,8 @@ func TestFaults(t *testing.T) {
 			{0, coded("bio_policy")}, {0, coded("misalignment_policy_violation")}, {0, coded("data_residency_mismatch")},
 			{400, coded("1301")}, {451, ""}, {403, worded("Your input was flagged")},
 		},
-		llm.Auth: {{400, coded("InvalidApiKey")}, {401, worded("context length")}},
+		llm.NotFound: {{400, worded("Model Not Exist")}, {400, worded("a/b is not a valid model ID")}},
+		llm.Auth:     {{400, coded("InvalidApiKey")}, {401, worded("context length")}},
 		llm.Rejected: {
 			{0, coded("invalid_image")}, {0, coded("image_too_small")},
 			{422, `{"detail":[{"loc":["body"],"msg":"extra","input":{"type":"billing","text":"our usage policy"}}]}`},

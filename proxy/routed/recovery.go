@@ -275,8 +275,21 @@ func (s *Sender) overflow() *llm.Error {
 // Cause returns the failure to report when nothing has helped. A refusal of a
 // request that we changed says less than the refusal of the user's own.
 func (s *Sender) Cause(last error) error {
-	if s.first != nil && llm.AsError(last).Fault == llm.Rejected {
+	if s.first == nil || llm.AsError(last).Fault != llm.Rejected {
+		return last
+	}
+	if !s.isUnheardOf() {
 		return s.first
 	}
-	return last
+	missing := *s.first
+	missing.Fault = llm.NotFound
+	return &missing
+}
+
+// isUnheardOf reports whether the provider's list lacks the model, and the model has never answered.
+// Many providers refuse an unknown name with a 400, in words of their own.
+func (s *Sender) isUnheardOf() bool {
+	target := s.form.target
+	unlisted := target.Provider.Discovered() > 0 && !slices.Contains(target.Provider.Known(), s.Destination.ID)
+	return unlisted && s.first.Status != 0 && s.shared.Lessons.answeredBy(target).tokens == 0
 }
