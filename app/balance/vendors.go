@@ -38,6 +38,7 @@ var vendors = []vendor{
 	{base: "https://open.bigmodel.cn/", path: "/api/monitor/usage/quota/limit", bareKey: true, read: readZai},
 	{base: "https://api.minimax.io/", path: "/v1/api/openplatform/coding_plan/remains", read: readMiniMax},
 	{base: "https://api.minimaxi.com/", path: "/v1/api/openplatform/coding_plan/remains", read: readMiniMax},
+	{base: "https://opencode.ai/inference/go/", path: "/inference/go/v1/usage", read: readOpenCodeGo},
 	{base: "https://opencode.ai/zen/go/", path: "/zen/go/v1/usage", read: readOpenCodeGo},
 }
 

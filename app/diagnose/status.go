@@ -20,9 +20,6 @@ import (
 	"opencodex/proxy/provider"
 )
 
-// smallWindow is about what Codex's own prompt and tools take.
-const smallWindow = 16_000
-
 type findings []api.Problem
 
 func (f *findings) add(severity api.Severity, id messages.ID, fix *api.Fix, subject string, args ...string) {
@@ -158,7 +155,7 @@ func Provider(v *state.View, p *provider.Provider) []api.Problem {
 		f.add(api.Warning, messages.ProviderFailed, fix, p.Name, err.Error())
 	}
 	for _, m := range v.Lists[p.Name].Models {
-		if p.Preset().LoadedPath != "" && m.ContextWindow > 0 && m.ContextWindow < smallWindow {
+		if p.LoadedPath() != "" && m.ContextWindow > 0 && m.ContextWindow < provider.SmallestWindow {
 			f.add(api.Warning, messages.WindowTooSmall, nil, p.Name+"/"+m.ID, strconv.Itoa(m.ContextWindow))
 		}
 	}

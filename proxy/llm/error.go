@@ -22,6 +22,7 @@ const (
 	Broken      Fault = "broken_stream"     // cut short or unreadable
 	Empty       Fault = "empty_answer"      // finished with no text and no call
 	Overflow    Fault = "context_overflow"  // the history does not fit
+	SmallWindow Fault = "window_too_small"  // a local server has loaded too small a window for any turn
 	OutputLimit Fault = "max_output_tokens" // the answer did not fit
 	Filtered    Fault = "content_filter"    // withheld by the provider's policy
 	Locked      Fault = "keychain_locked"   // our keychain would not give the key, so nothing was sent

@@ -55,7 +55,7 @@ func written(t *testing.T, target provider.Target, request *llm.Request, level e
 	}
 	prompt.Effort = target.Traits.WireEffort(level)
 	adapter := Adapter(target.Protocol)
-	encoded := adapter.Codec.Encode(target, prompt)
+	encoded := adapter.Encode(target, prompt)
 	body := encoded.Body.Bytes()
 	post, err := http.NewRequestWithContext(t.Context(), http.MethodPost, adapter.Endpoint.AnswerURL(target), bytes.NewReader(body))
 	if err != nil {

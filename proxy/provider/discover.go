@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -29,13 +30,14 @@ func (p *Provider) Discover(ctx context.Context, client *http.Client, adapter Ad
 	if err != nil {
 		return nil, err
 	}
-	get := func(url string) ([]byte, error) { return p.get(ctx, client, adapter, key, url) }
+	listing := p.Config
+	listing.BaseURL = p.beside(p.preset.ModelsPath)
 	var models []Model
 	for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
 		if pages == maxPages || len(models) > MaxModels {
 			return nil, fmt.Errorf("its model list is over %d models or %d pages; turn liveModels off and name the models", MaxModels, maxPages)
 		}
-		page, err := get(adapter.Endpoint.ModelsURL(&p.Config, cursor))
+		page, err := p.get(ctx, client, adapter, key, adapter.Endpoint.ModelsURL(&listing, cursor))
 		if err != nil {
 			return nil, err
 		}
@@ -43,17 +45,16 @@ func (p *Provider) Discover(ctx context.Context, client *http.Client, adapter Ad
 		if err != nil {
 			return nil, fmt.Errorf(
 				"%s did not answer with a model list; check the base URL and the adapter",
-				adapter.Endpoint.ModelsURL(&p.Config, ""),
+				adapter.Endpoint.ModelsURL(&listing, ""),
 			)
 		}
 		models = append(models, found...)
 		cursor = next
 	}
 	models = slices.DeleteFunc(models, func(m Model) bool { return !ValidModelID(m.ID) || matchesAny(known().NotForChat, m.ID) })
-	if p.preset.LoadedPath != "" {
-		if page, err := get(p.Config.Origin() + p.preset.LoadedPath); err == nil {
-			useLoadedWindows(models, page)
-		}
+	loaded := p.loadedWindows(ctx, client, adapter, key)
+	for i := range models {
+		models[i].ContextWindow = cmp.Or(loaded[models[i].ID], models[i].ContextWindow)
 	}
 	return models, nil
 }
@@ -75,23 +76,6 @@ func (p *Provider) get(ctx context.Context, client *http.Client, adapter Adapter
 		return nil, p.Scrubbed(Refusal(resp), key)
 	}
 	return io.ReadAll(io.LimitReader(resp.Body, maxPageBytes))
-}
-
-// useLoadedWindows matters because Ollama silently cuts a prompt to the window
-// that it has loaded.
-func useLoadedWindows(models []Model, page []byte) {
-	var loaded struct {
-		Models []struct {
-			Name   string `json:"name"`
-			Window int    `json:"context_length"`
-		} `json:"models"`
-	}
-	_ = rawjson.Decode(page, &loaded) // the windows then stay unknown
-	for _, l := range loaded.Models {
-		if i := slices.IndexFunc(models, func(m Model) bool { return m.ID == l.Name }); i >= 0 {
-			models[i].ContextWindow = max(0, l.Window)
-		}
-	}
 }
 
 // Refusal reads and classifies an answer whose status is not a success.

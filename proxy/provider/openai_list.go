@@ -25,6 +25,7 @@ type listedModel struct {
 
 	Architecture rawjson.Value `json:"architecture"`
 	Capabilities rawjson.Value `json:"capabilities"`
+	Reasoning    rawjson.Value `json:"reasoning"`
 	Parameters   rawjson.Value `json:"supported_parameters"`
 	Pricing      rawjson.Value `json:"pricing"`
 }
@@ -46,6 +47,7 @@ func (OpenAIList) ParseModels(page []byte) (models []Model, cursor string, err e
 		Data    []listedModel `json:"data"`
 		Object  rawjson.Text  `json:"object"`
 		HasMore bool          `json:"has_more"`
+		Local   rawjson.Value `json:"models"`
 	}
 	if rawjson.Value(page).Kind() == '[' {
 		err = rawjson.Decode(page, &list.Data)
@@ -60,7 +62,20 @@ func (OpenAIList) ParseModels(page []byte) (models []Model, cursor string, err e
 			cursor = listed.ID
 		}
 	}
+	useLocalCapabilities(models, list.Local)
 	return models, cursor, err
+}
+
+// useLocalCapabilities reads the second list that llama.cpp sends, which tells whether a model has eyes.
+func useLocalCapabilities(models []Model, local rawjson.Value) {
+	for _, entry := range local.Elements() {
+		fields := entry.Object()
+		capabilities := rawjson.Text(fields.Get("capabilities"))
+		i := slices.IndexFunc(models, func(m Model) bool { return fields.Get("model").Text().Is(m.ID) })
+		if i >= 0 && capabilities.Contains(`"completion"`) {
+			models[i].Images = new(capabilities.Contains(`"multimodal"`))
+		}
+	}
 }
 
 func (l listedModel) model() Model {
@@ -74,6 +89,9 @@ func (l listedModel) model() Model {
 	}
 	if l.Parameters.Kind() == '[' && !rawjson.Text(l.Parameters).Contains(`"reasoning`) {
 		m.Efforts = []effort.Level{}
+	}
+	for _, level := range l.Reasoning.Object().Get("supported_efforts").Elements() {
+		m.Efforts = append(m.Efforts, effort.Level(level.Text().String()))
 	}
 	if l.Pricing.Kind() == '{' {
 		m.Cost = listedCost(l.Pricing.Object())

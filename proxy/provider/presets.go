@@ -18,6 +18,12 @@ type Preset struct {
 	Adapter Protocol `json:"adapter"`
 	// BaseURL may hold a {placeholder} that the user must fill in.
 	BaseURL string `json:"baseUrl"`
+	// OtherURLs are further addresses by which the service is recognised: earlier ones, or other regions'.
+	OtherURLs []string `json:"otherUrls,omitempty"`
+	// Path is the end of BaseURL that belongs to Adapter, where each protocol has its own.
+	// ModelsPath takes its place for the model list.
+	Path       string `json:"path,omitzero"`
+	ModelsPath string `json:"modelsPath,omitzero"`
 	// KeyVariable is where people usually keep the key.
 	KeyVariable string `json:"keyVariable,omitzero"`
 	KeyOptional bool   `json:"keyOptional,omitzero"`
@@ -29,6 +35,8 @@ type Preset struct {
 	Table string `json:"table,omitzero"`
 	// Unpriced marks a subscription, or another service that does not charge the table's prices.
 	Unpriced bool `json:"unpriced,omitzero"`
+	// Like names an earlier preset, whose traits and other adapters come before this one's.
+	Like string `json:"like,omitzero"`
 	// OtherAdapters are the further protocols that the service speaks.
 	OtherAdapters []OtherAdapter `json:"otherAdapters,omitempty"`
 	Traits        []Rule         `json:"traits,omitempty"`
@@ -37,6 +45,8 @@ type Preset struct {
 // OtherAdapter is a protocol that a service speaks beside its preset's own.
 type OtherAdapter struct {
 	Adapter Protocol `json:"adapter"`
+	// Path, if set, takes the place of the preset's.
+	Path string `json:"path,omitzero"`
 	// Models are patterns of the ids that are asked in it, unless the model table knows better.
 	Models []string `json:"models,omitempty"`
 }
@@ -66,9 +76,21 @@ var (
 				panic(err)
 			}
 		}
+		for i := range k.Presets {
+			k.Presets[i].inherit(k.Presets[:i])
+		}
 		return k
 	})
 )
+
+func (p *Preset) inherit(earlier []Preset) {
+	if p.Like == "" {
+		return
+	}
+	model := earlier[slices.IndexFunc(earlier, func(other Preset) bool { return other.ID == p.Like })]
+	p.Traits = slices.Concat(model.Traits, p.Traits)
+	p.OtherAdapters = slices.Concat(model.OtherAdapters, p.OtherAdapters)
+}
 
 // Presets returns the known services.
 func Presets() []Preset { return slices.Clone(known().Presets) }
@@ -92,8 +114,8 @@ func presetFor(name string, c Config) Preset {
 	var found Preset
 	for _, p := range known().Presets {
 		// A local port says nothing about what listens on it.
-		sameHost := p.speaks(c.Adapter) && !p.KeyOptional && strings.HasPrefix(p.BaseURL+"/", c.Origin()+"/")
-		if sameHost && (found.ID == "" || p.BaseURL == c.BaseURL) {
+		sameHost := p.speaks(c.Adapter) && !p.KeyOptional && p.isAt(c.Origin())
+		if sameHost && (found.ID == "" || slices.Contains(p.addresses(), c.BaseURL)) {
 			found = p
 		}
 	}
@@ -101,19 +123,19 @@ func presetFor(name string, c Config) Preset {
 }
 
 // Completed returns c with the protocol and address of the preset called name
-// where it has none of its own, and without the spaces that pasting leaves.
+// where it has none of its own, and without what pasting leaves.
 func (c Config) Completed(name string) Config {
 	if c.Adapter == "" || c.BaseURL == "" {
 		preset, _ := FindPreset(name)
 		if c.Adapter == "" {
-			c.Adapter = preset.Adapter
+			c.Adapter = preset.adapterAt(c.BaseURL)
 		}
 		if c.BaseURL == "" {
-			c.BaseURL = preset.BaseURL
+			c.BaseURL = preset.addressFor(c.Adapter)
 		}
 	}
 	c.Adapter = c.Adapter.canonical()
-	c.BaseURL = strings.TrimSpace(c.BaseURL)
+	c.BaseURL = c.root()
 	c.DefaultModel = strings.TrimSpace(c.DefaultModel)
 	c.Models = trimmed(c.Models)
 	c.SelectedModels = trimmed(c.SelectedModels)

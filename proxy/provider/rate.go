@@ -125,7 +125,7 @@ func (p *Provider) onPlan() bool {
 	if !strings.HasPrefix(address, "https://") {
 		address = p.preset.BaseURL // a relay of the user's own stands for the preset
 	}
-	return containsAny(address, "/coding", "//token-plan", "/zen/go")
+	return containsAny(address, "/coding", "//token-plan", "/zen/go", "/inference/go")
 }
 
 // runsLocally leaves out the models that Ollama passes on to its cloud.

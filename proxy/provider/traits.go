@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
 
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
@@ -50,6 +51,8 @@ type Traits struct {
 	SignedCalls        bool   `json:"signedCalls"`
 	AssistantAfterTool bool   `json:"assistantAfterTool"`
 	Format             Format `json:"format"`
+	// StreamCalls asks Z.ai for a call's arguments as they are written, and not after a long silence.
+	StreamCalls bool `json:"streamCalls"`
 	// WebSearch is the provider's own search tool, as it is declared.
 	WebSearch jsontext.Value `json:"webSearch"`
 
@@ -57,6 +60,10 @@ type Traits struct {
 	Caching     bool `json:"caching"`
 	StreamUsage bool `json:"streamUsage"`
 	Summaries   bool `json:"summaries"`
+	// SessionHeader names a header that has one value for all requests of a conversation.
+	SessionHeader string `json:"sessionHeader"`
+	// KeepThinking asks that the reasoning of earlier turns stay in the prompt, and so in the cache.
+	KeepThinking bool `json:"keepThinking"`
 	// BindThinking lets Anthropic drop thinking whose prefix has changed.
 	BindThinking bool `json:"bindThinking"`
 	// AcceptEOF takes a stream with no terminator for whole.
@@ -75,6 +82,8 @@ const (
 	Budget       Thinking = "budget"        // a number of tokens
 	Toggle       Thinking = "toggle"        // thinking.type alone
 	ToggleEffort Thinking = "toggle-effort" // thinking.type and reasoning_effort
+	EnableEffort Thinking = "enable-effort" // Alibaba's enable_thinking and reasoning_effort
+	EnableBudget Thinking = "enable-budget" // Alibaba's enable_thinking and a number of tokens
 	Nested       Thinking = "nested"        // OpenRouter's reasoning.effort
 )
 
@@ -123,8 +132,11 @@ func (r Rule) validate() error {
 	if err := json.Unmarshal(r.Set, &t, json.RejectUnknownMembers(true)); err != nil {
 		return fmt.Errorf("%w; docs/providers.md lists the traits", err)
 	}
+	if t.SessionHeader != "" && !httpguts.ValidHeaderFieldName(t.SessionHeader) {
+		return fmt.Errorf("sessionHeader must be the name of a header, not %q", t.SessionHeader)
+	}
 	for _, err := range []error{
-		oneOf("thinking", t.Thinking, Budget, Toggle, ToggleEffort, Nested),
+		oneOf("thinking", t.Thinking, Budget, Toggle, ToggleEffort, EnableEffort, EnableBudget, Nested),
 		oneOf("replay", t.Replay, ReplayRequired, ReplayNever),
 		oneOf("format", t.Format, FormatObject, FormatPrompt),
 		oneOf("callIds", t.CallIDs, llm.NineCharacterIDs, llm.IndexedIDs),

@@ -46,6 +46,10 @@ var rules = map[llm.Fault]Rule{
 		Hops: true, Cools: true, Status: http.StatusUnauthorized,
 		Advice: "Set its key with `ocx provider key {provider}`, or in the window.",
 	},
+	llm.SmallWindow: {
+		Hops: true, Status: http.StatusBadRequest,
+		Advice: "Load it with a window of 32768 or more; for Ollama, start the server with OLLAMA_CONTEXT_LENGTH=32768.",
+	},
 	llm.Locked: {Hops: true, Status: http.StatusLocked, Advice: "Unlock the keychain, and try again."},
 	llm.NotFound: {
 		Adapts: true, Hops: true, Cools: true, Status: http.StatusNotFound,

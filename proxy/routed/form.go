@@ -65,5 +65,5 @@ func (s *Sender) write(f form) (*llm.Prompt, provider.Request, error) {
 	ladder := f.target.Traits.Ladder()
 	level := s.Efforts.Wanted(s.Call.Body.Request.EffectiveEffort(), ladder)
 	prompt.Effort = f.target.Traits.WireEffort(s.Efforts.Capped(level, ladder))
-	return prompt, s.adapter.Codec.Encode(f.target, prompt), nil
+	return prompt, s.adapter.Encode(f.target, prompt), nil
 }

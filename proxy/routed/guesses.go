@@ -34,6 +34,7 @@ var guesses = []guess{
 	{routine: true, remedies: []string{
 		"fields/no-caching", "fields/no-web-search", "fields/no-summaries", "fields/no-thinking-binding", "fields/no-stream-usage",
 		"fields/format-in-words", "fields/free-choice", "fields/no-deferred-tools", "output/default",
+		"fields/whole-calls", "fields/no-kept-thinking",
 	}},
 	{routine: true, remedies: []string{"effort/three-levels"}, efforts: []string{"xhigh", "max"}},
 	{remedies: []string{"schemas/plain"}},

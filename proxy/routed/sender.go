@@ -103,6 +103,9 @@ func (s *Sender) send(ctx context.Context, key string) (record.Spent, error) {
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		return spent, llm.Errorf(llm.NotFound, "it answered with a web page, so its base URL is probably wrong")
 	}
+	if err := s.form.target.CheckUncut(ctx, s.Client.HTTP, s.adapter, key, inputEstimate); err != nil {
+		return spent, err
+	}
 
 	if s.form.excerpt {
 		return s.judgeExcerpt(response, spent, inputEstimate)

@@ -12,14 +12,14 @@ import (
 // Endpoint takes a base URL with or without its /v1.
 type Endpoint struct{}
 
-func root(c *provider.Config) string { return strings.TrimSuffix(c.BaseURL, "/v1") + "/v1" }
+func root(base string) string { return strings.TrimSuffix(base, "/v1") + "/v1" }
 
 // AnswerURL returns the address that a prompt is posted to.
-func (Endpoint) AnswerURL(t provider.Target) string { return root(&t.Provider.Config) + "/messages" }
+func (Endpoint) AnswerURL(t provider.Target) string { return root(t.BaseURL()) + "/messages" }
 
 // ModelsURL returns the address of a page of the model list.
 func (Endpoint) ModelsURL(c *provider.Config, cursor string) string {
-	address := root(c) + "/models?limit=1000"
+	address := root(c.BaseURL) + "/models?limit=1000"
 	if cursor != "" {
 		address += "&after_id=" + url.QueryEscape(cursor)
 	}

@@ -34,6 +34,9 @@ type listedModel struct {
 
 // ParseModels reads a page of the model list.
 func (Codec) ParseModels(page []byte) (models []provider.Model, cursor string, err error) {
+	if rawjson.Value(page).Object().Get("object").Text().Is("list") {
+		return provider.OpenAIList{}.ParseModels(page) // a server of several protocols has one list for all
+	}
 	var list struct {
 		Data    []listedModel `json:"data"`
 		HasMore bool          `json:"has_more"`

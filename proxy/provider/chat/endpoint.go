@@ -7,7 +7,7 @@ type Endpoint struct{}
 
 // AnswerURL returns the address that a prompt is posted to.
 func (Endpoint) AnswerURL(t provider.Target) string {
-	return t.Provider.Config.BaseURL + "/chat/completions"
+	return t.BaseURL() + "/chat/completions"
 }
 
 // ModelsURL returns the address of a page of the model list.

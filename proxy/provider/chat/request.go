@@ -28,7 +28,7 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	}
 	b.Raw("]")
 	writeTools(b, prompt, traits)
-	writeEffort(b, prompt.Effort, traits.Thinking)
+	writeEffort(b, prompt.Effort, traits)
 	if traits.StreamUsage {
 		b.Raw(`,"stream_options":{"include_usage":true}`)
 	}
@@ -61,23 +61,8 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits)
 	if traits.SingleCalls {
 		b.Raw(`,"parallel_tool_calls":false`)
 	}
-}
-
-func writeEffort(b *rawjson.Builder, effort string, form provider.Thinking) {
-	switch {
-	case effort == "":
-	case effort == provider.Off:
-		b.Raw(`,"thinking":{"type":"disabled"}`)
-	case form == provider.Toggle:
-		b.Raw(`,"thinking":{"type":"enabled"}`)
-	case form == provider.ToggleEffort:
-		b.Raw(`,"thinking":{"type":"enabled"},"reasoning_effort":`).String(effort)
-	case form == provider.Budget:
-		b.Key("thinking_budget").Int(provider.ThinkingTokens(effort))
-	case form == provider.Nested:
-		b.Raw(`,"reasoning":{"effort":`).String(effort).Raw("}")
-	default:
-		b.Key("reasoning_effort").String(effort)
+	if traits.StreamCalls {
+		b.Raw(`,"tool_stream":true`)
 	}
 }
 
