@@ -303,3 +303,17 @@ func TestLongReasoningAloneIsLeftToCodex(t *testing.T) {
 		t.Errorf("%d requests, and then %s", got.requests, got.last[len(got.last)-200:])
 	}
 }
+
+func TestPhasesGoBackToModelsThatWantThem(t *testing.T) {
+	const history = hello + `,{"role":"assistant","phase":"commentary","content":"Looking."},` +
+		`{"role":"assistant","phase":"final_answer","content":"Seven."},{"role":"assistant","phase":"new","content":"More."},` + hello
+	for model, want := range map[string]int{"gpt-5.5": 2, "gpt-oss-120b": 0} {
+		b := newBench(t, fake.Config{Protocol: fake.Responses, Models: []fake.Model{{ID: model}}}, nil)
+		b.post([]byte(b.request("", history)), "")
+		sent := string(b.upstream.Requests()[0].Body)
+		labelled := strings.Count(sent, `"Looking.","phase":"commentary"`) + strings.Count(sent, `"Seven.","phase":"final_answer"`)
+		if labelled != want || strings.Count(sent, `"phase"`) != want {
+			t.Errorf("%s got %s", model, sent)
+		}
+	}
+}

@@ -41,6 +41,8 @@ type Block struct {
 	Freeform bool
 	// Failed marks a Result that stands in for one that never came.
 	Failed bool
+	// Phase labels an assistant's Text.
+	Phase Phase
 	// Text is the text, the image's URL, the reasoning shown to the user, or
 	// the call's arguments.
 	Text rawjson.Text

@@ -66,6 +66,8 @@ type Traits struct {
 	KeepThinking bool `json:"keepThinking"`
 	// BindThinking lets Anthropic drop thinking whose prefix has changed.
 	BindThinking bool `json:"bindThinking"`
+	// Phases sends back the label of each earlier message, as commentary or as the answer.
+	Phases bool `json:"phases"`
 	// AcceptEOF takes a stream with no terminator for whole.
 	AcceptEOF bool `json:"acceptEof"`
 	// StripSuffix removes a trailing [1m] or the like from the model's id.

@@ -22,6 +22,7 @@ type Item struct {
 	Type      rawjson.Text  `json:"type"`
 	ID        rawjson.Text  `json:"id"`
 	Role      rawjson.Text  `json:"role"`
+	Phase     rawjson.Text  `json:"phase"`
 	Content   Parts         `json:"content"`
 	CallID    rawjson.Text  `json:"call_id"`
 	Name      rawjson.Text  `json:"name"`

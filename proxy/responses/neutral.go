@@ -69,7 +69,7 @@ func (r *Request) addToolChoice(req *llm.Request) {
 
 func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 	if item.IsMessage() {
-		return appendParts(history, roleOf(item), item.Content)
+		return appendMessage(history, item)
 	}
 	if isCompaction(item) {
 		if summary, ok := decodeSummary(item.Encrypted); ok {
@@ -111,6 +111,15 @@ func appendBlocks(history []llm.Block, item *Item) []llm.Block {
 		return history // hosted calls and markers, which mean nothing to another provider
 	}
 	return append(history, b)
+}
+
+func appendMessage(history []llm.Block, message *Item) []llm.Block {
+	first := len(history)
+	history = appendParts(history, roleOf(message), message.Content)
+	for i := first; i < len(history); i++ {
+		history[i].Phase = llm.ParsePhase(message.Phase)
+	}
+	return history
 }
 
 func roleOf(message *Item) llm.Role {

@@ -38,7 +38,10 @@ var guesses = []guess{
 	}},
 	{routine: true, remedies: []string{"effort/three-levels"}, efforts: []string{"xhigh", "max"}},
 	{remedies: []string{"schemas/plain"}},
-	{remedies: []string{"history/no-reasoning", "history/images-after-results", "history/assistant-after-result", "history/short-ids"}},
+	{remedies: []string{
+		"history/no-reasoning", "history/images-after-results", "history/assistant-after-result", "history/short-ids",
+		"fields/no-phases",
+	}},
 	placeholders,
 	{routine: true, remedies: []string{"effort/none"}},
 	smallerImages,

@@ -218,7 +218,7 @@ func (d *decoder) message(item rawjson.Object, events []llm.Event) []llm.Event {
 	}
 	d.textStreamed = false
 	events = d.think.Flush(events)
-	if item.Get("phase").Text().Is("commentary") {
+	if llm.ParsePhase(item.Get("phase").Text()) == llm.Commentary {
 		events = append(events, llm.Event{Kind: llm.Commented})
 	}
 	return events

@@ -26,7 +26,7 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 			if traits.Replay == provider.ReplayRequired && provider.Has(turn.Blocks, llm.Call) && !provider.Has(turn.Blocks, llm.Reasoning) {
 				b.Next().Raw(`{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":"(not recorded)"}]}`)
 			}
-			writeAssistant(b, turn.Blocks)
+			writeAssistant(b, turn.Blocks, traits.Phases)
 		} else {
 			writeUser(b, turn.Blocks, traits.ImagesInResults)
 		}
@@ -55,11 +55,15 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	return provider.Request{Body: traits.Close(b)}
 }
 
-func writeAssistant(b *rawjson.Builder, turn []llm.Block) {
+func writeAssistant(b *rawjson.Builder, turn []llm.Block, phases bool) {
 	for i := range turn {
 		switch block := &turn[i]; {
 		case block.Kind == llm.Text:
-			b.Next().Raw(`{"type":"message","role":"assistant","content":`).Text(block.Text).Raw("}")
+			b.Next().Raw(`{"type":"message","role":"assistant","content":`).Text(block.Text)
+			if phases && block.Phase != llm.Unlabelled {
+				b.Key("phase").String(block.Phase.String())
+			}
+			b.Raw("}")
 		case block.Kind == llm.Call:
 			b.Next().Raw(`{"type":"function_call","call_id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name)
 			b.Raw(`,"arguments":`).Text(rawjson.Escape(block.Arguments)).Raw("}")
