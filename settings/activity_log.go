@@ -78,6 +78,7 @@ func (p *activityPage) logTable() ui.Node {
 			6,
 			ui.Shrink(small(cmp.Or(row.Model, row.RequestedModel))),
 			ui.If(row.Child, ui.Badge(p.T("Sub-agent"), ui.Muted, ui.Well)),
+			p.errandBadge(row.Purpose),
 		)
 		severity := api.Failure
 		if row.Status < 400 && row.ErrorCode == "" {

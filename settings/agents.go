@@ -125,7 +125,7 @@ func (p *agentsPage) agentLine(row agentRow) ui.Node {
 	about := ui.Column(0,
 		ui.Row(6, ui.Shrink(name), ui.If(row.more == nil && row.Surface != "" && row.Surface != "none", surfaceBadge(row.Surface)),
 			ui.If(row.Inherited, ui.Badge(p.T("parent’s model"), ui.Caution, ui.CautionTint))),
-		ui.Label(became(row.Model, row.ServedModel)).Small().Color(ui.Muted))
+		ui.Label(joined(became(row.Model, row.ServedModel), p.errandsDone(row.Agent))).Small().Color(ui.Muted))
 	tokens := ui.Column(0, ui.Right(ui.Label(words.Short(row.Input+row.Output))),
 		ui.If(len(row.Children) > 0, ui.Right(ui.Label(p.T("%s in all", words.Short(row.TotalTokens))).Size(11).Color(ui.Muted))))
 	line := ui.Pad(

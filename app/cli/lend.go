@@ -16,14 +16,10 @@ func (p *program) lendCommand() *cobra.Command {
 		p.printLending(lending.Lending)
 		p.printLenders(lending.Available)
 	})
-	status.Example = "  ocx lend status"
 	set := setCommand(p, "Name a model that lends; - turns it off", api.LendingRoute, p.printLending,
 		settingFlag{"search", setting.SearchModelKey, "the model that searches the web for those that cannot"},
 		settingFlag{"vision", setting.VisionModelKey, "the model that describes images for those that read only text"})
-	set.Example = "  ocx lend set --search gpt-5.6-luna --vision anthropic/claude-haiku-4-5\n  ocx lend set --search -"
-	lend := group("lend", "Lend web search and sight to the models that lack them", status, set)
-	lend.Example = status.Example + "\n" + set.Example
-	return lend
+	return group("lend", "Lend web search and sight to the models that lack them", status, set)
 }
 
 // lenders completes the models that can do the job of a setting.
