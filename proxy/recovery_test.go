@@ -329,6 +329,35 @@ func TestPolicyMoneyAndKeysAreNeverWorkedAround(t *testing.T) {
 	}
 }
 
+func (p *picky) refuseInRandomWords(t *rapid.T, objects ...func(body string) bool) {
+	letters := rapid.RuneFrom([]rune{' '}, unicode.Latin, unicode.Cyrillic, unicode.Han, unicode.Arabic, unicode.Hangul, unicode.Devanagari)
+	words := rapid.StringOfN(letters, 0, 40, -1).Draw(t, "words")
+	refusal := rapid.SampledFrom([]string{words, errorOf(words), `{"detail":"` + words + `"}`, "<p>" + words + "</p>"}).Draw(t, "shape")
+	p.refuse(rapid.SampledFrom([]int{400, 415, 422}).Draw(t, "status"), refusal, objects...)
+}
+
+func TestASizeLimitInRandomWords(t *testing.T) {
+	output := `"` + strings.Repeat("x", 6000) + `"`
+	history := step("a", output) + "," + step("b", output)
+	providers := []*picky{newPicky(t, fake.Chat), newPicky(t, fake.Responses), newPicky(t, fake.Anthropic), newPicky(t, fake.Gemini)}
+	rapid.Check(t, func(t *rapid.T) {
+		p := providers[rapid.IntRange(0, len(providers)-1).Draw(t, "protocol")]
+		p.restart()
+		other := rapid.SampledFrom([]func(string) bool{holds(), hasImage, holds("$ref"), callsWithoutTools}).Draw(t, "other objection")
+		p.refuseInRandomWords(t, other, longerThan(rapid.IntRange(5000, 10_000).Draw(t, "limit")))
+		tools := toolWith(`{"$ref":"#/$defs/any"}`)
+		if answer, sent := p.ask(tools, withImage, history); !strings.Contains(answer, overflowed) || len(sent) > mostRequests {
+			t.Fatalf("the turn, after %d requests: %.900s", len(sent), answer)
+		}
+		if answer, sent := p.ask(tools, withImage, history, summarize); !strings.Contains(answer, "ocx1:") {
+			t.Fatalf("the summary, after %d requests: %.900s", len(sent), answer)
+		}
+		if answer, sent := p.ask(tools, withImage); !strings.Contains(answer, completed) {
+			t.Fatalf("the next turn, after %d requests: %.900s", len(sent), answer)
+		}
+	})
+}
+
 func TestRefusalsInRandomWords(t *testing.T) {
 	objections := map[string]func(string) bool{
 		"images":              hasImage,
@@ -342,7 +371,6 @@ func TestRefusalsInRandomWords(t *testing.T) {
 	}
 	names := []string{"images", "references", "patterns", "calls with no tools", "user after result", "optional fields", "effort", "no reasoning"}
 	providers := []*picky{newPicky(t, fake.Chat), newPicky(t, fake.Responses), newPicky(t, fake.Anthropic), newPicky(t, fake.Gemini)}
-	letters := rapid.RuneFrom([]rune{' '}, unicode.Latin, unicode.Cyrillic, unicode.Han, unicode.Arabic, unicode.Hangul, unicode.Devanagari)
 	rapid.Check(t, func(t *rapid.T) {
 		p := providers[rapid.IntRange(0, len(providers)-1).Draw(t, "protocol")]
 		p.restart()
@@ -353,9 +381,7 @@ func TestRefusalsInRandomWords(t *testing.T) {
 				objects = append(objects, objections[name])
 			}
 		}
-		words := rapid.StringOfN(letters, 0, 40, -1).Draw(t, "words")
-		refusal := rapid.SampledFrom([]string{words, errorOf(words), `{"detail":"` + words + `"}`, "<p>" + words + "</p>"}).Draw(t, "shape")
-		p.refuse(rapid.SampledFrom([]int{400, 415, 422}).Draw(t, "status"), refusal, objects...)
+		p.refuseInRandomWords(t, objects...)
 		fields := `"reasoning":{"effort":"` + rapid.SampledFrom([]string{"low", "xhigh"}).Draw(t, "effort") + `"},`
 		fields += toolWith(`{"anyOf":[{"$ref":"#/$defs/any"},{"type":"string","pattern":"a+"}]}`)
 		input := append([]string{hello}, rapid.SliceOfN(rapid.SampledFrom([]string{hello, oneStep, withImage}), 0, 4).Draw(t, "input")...)
@@ -445,6 +471,24 @@ func TestOneHugeMessageCanBeSummarised(t *testing.T) {
 		p.refuse(413, "", longerThan(80_000))
 		if answer, sent := p.ask(plainTool, history, summarize); !strings.Contains(answer, "ocx1:") {
 			t.Errorf("after %d requests: %s", len(sent), answer)
+		}
+	}
+}
+
+func TestALimitIsWaitedOutOnlyIfItIsBrief(t *testing.T) {
+	for words, want := range map[string]struct {
+		requests int
+		answer   string
+	}{
+		"Too many requests, retry after 100 milliseconds": {2, completed},
+		"Slow down. Please wait 15 ms.":                   {2, completed},
+		"Try again in 2 minutes":                          {1, "try again in 120s"},
+		"Busy; retry in 1h30m":                            {1, "try again in 5400s"},
+	} {
+		p := newPicky(t, fake.Chat)
+		p.refuse(429, errorOf(words), func(string) bool { return len(p.bodies) == 1 })
+		if answer, sent := p.ask("", hello); len(sent) != want.requests || !strings.Contains(answer, want.answer) {
+			t.Errorf("%s: after %d requests: %s", words, len(sent), answer)
 		}
 	}
 }
