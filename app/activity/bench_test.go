@@ -10,12 +10,16 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
+	"opencodex/app/spreadsheet"
+	"opencodex/proxy/cost"
+	"opencodex/proxy/modeltable"
 	"opencodex/proxy/record"
 )
 
 func threadID(n int) string { return fmt.Sprintf("019b0000-0000-7000-8000-%012d", n) }
 
-// traffic spreads n requests over 89 days, ten providers and thirty models. Half
+// traffic spreads n requests over 89 days, ten providers, thirty models and forty projects. Half
 // are from one tree of 2,000 agents, and the rest from trees of ten.
 func traffic(n int) func(i int) *record.Record {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -30,6 +34,8 @@ func traffic(n int) func(i int) *record.Record {
 		r := turn(threadID(root) + "/" + threadID(agent))
 		r.AgentName = "/root/worker"
 		r.Child = agent != root
+		r.Project = fmt.Sprint("project", random.IntN(40))
+		costing(random.Float64())(r)
 		r.Started = now.Add(-89 * 24 * time.Hour / time.Duration(n) * time.Duration(n-i))
 		r.Attempts[0].Provider = fmt.Sprint("provider", random.IntN(10))
 		r.Attempts[0].Model = fmt.Sprint(r.Attempts[0].Provider, "/model-", random.IntN(3))
@@ -38,6 +44,14 @@ func traffic(n int) func(i int) *record.Record {
 		}
 		return r
 	}
+}
+
+func eightRoles(threads []string) map[string]string {
+	roles := map[string]string{}
+	for _, thread := range threads {
+		roles[thread] = fmt.Sprint("role", thread[len(thread)-1]%8)
+	}
+	return roles
 }
 
 // BenchmarkRequest is the whole cost of one request, its share of a write included.
@@ -52,6 +66,8 @@ func BenchmarkReads(b *testing.B) {
 	const million = 1_000_000
 	path := scratch(b)
 	s := open(b, path)
+	s.SetRates(func(string) cost.Rate { return cost.Rate{Price: modeltable.Price{{Input: 5, Output: 30}}} })
+	s.SetRoleFinder(eightRoles)
 	fill(b, s, million, traffic(million))
 	must(b, s.Close())
 	info, err := os.Stat(path)
@@ -94,9 +110,16 @@ func BenchmarkReads(b *testing.B) {
 			return logs, err
 		})
 	}
-	for _, period := range []string{"30d", "all"} {
+	for _, period := range []string{"7d", "30d", "all"} {
 		run("usage/"+period, func() (any, error) { return s.Usage(b.Context(), period) })
 	}
+	run("csv", func() (any, error) {
+		usage, err := s.Usage(b.Context(), "all")
+		return spreadsheet.Usage(usage, "project"), err
+	})
+	s.SetDailyBudget(1)
+	s.SetLimits(setting.TreeLimits{MaxCostUSD: 1, MaxCostUSDPerAgent: 1})
+	run("money", func() (any, error) { return s.Money(), nil })
 	run("agents", func() (any, error) { return s.Agents(), nil })
 	run("agents-after-restart", func() (any, error) {
 		fresh := Open(path, nil)
