@@ -227,6 +227,9 @@ func TestEachBudgetRefusesJustItsChildren(t *testing.T) {
 			if served := 8 - len(strings.Fields(c.refused)); len(p.Requests()) != served {
 				t.Errorf("the provider got %d requests, want %d", len(p.Requests()), served)
 			}
+			if status := w.Ocx("status"); budget == "dailyBudgetUsd" && !strings.Contains(status, "has used $5.00 of $3.00") {
+				t.Errorf("ocx status shows\n%s", status)
+			}
 			w.Ocx("agent", "continue", "r")
 			if got := refusedOf("r/a", "r/b"); got != "" {
 				t.Errorf("%s was refused after the user let it continue", got)

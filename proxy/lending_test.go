@@ -92,10 +92,10 @@ func finds(r *fake.Request) fake.Reply {
 
 func TestEachVendorSearchesAndNamesItsSources(t *testing.T) {
 	for name, lender := range map[string]fake.Config{
-		"anthropic":  {Protocol: fake.Anthropic},
-		"google":     {Protocol: fake.Gemini},
+		"anthropic":     {Protocol: fake.Anthropic},
+		"google":        {Protocol: fake.Gemini},
 		"openai-apikey": {Protocol: fake.Responses},
-		"openrouter": {Protocol: fake.Chat, Flavour: fake.OpenRouter},
+		"openrouter":    {Protocol: fake.Chat, Flavour: fake.OpenRouter},
 	} {
 		t.Run(name, func(t *testing.T) {
 			lender.Script = finds

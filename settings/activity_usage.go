@@ -80,7 +80,7 @@ func (p *activityPage) usageTotals(t api.Totals) ui.Node {
 	saving, saved := p.Saving(t.Saving)
 	figures := ui.Columns(10,
 		figure(p.T("Estimated cost"), p.Paid(t.Cost), onPlan),
-		figure(saving, saved, p.T("Against the parent’s model")),
+		figure(saving, saved, p.T("Vs. the parent’s model")),
 		figure(p.T("Tokens"), words.Short(t.TotalTokens), p.T("By sub-agents: %s", share(t.ChildTokens, t.TotalTokens))),
 		figure(p.T("Requests"), p.Number(t.Requests), p.T("Cached input: %s", share(t.CachedInput, t.Input))))
 	return ui.Column(6, figures, ui.Note(p.Unpriced(t.Cost)))

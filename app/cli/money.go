@@ -136,9 +136,14 @@ func (p *program) printBudgets(money api.Money, budgets setting.Budgets) {
 	if budgets.DailyBudgetUSD > 0 {
 		p.printf("The daily budget is %s.\n", cost.Dollars(budgets.DailyBudgetUSD))
 	}
-	for _, alert := range money.Alerts {
+	p.printAlerts(money.Alerts)
+}
+
+func (p *program) printAlerts(alerts []api.Alert) {
+	for _, alert := range alerts {
 		switch alert.Limit {
-		case api.PlanWindow: // its bar says so
+		case api.PlanWindow:
+			p.printf("warning: the plan is %d%% used (%s)\n", alert.Window.Percent(), windowName(alert.Window))
 		case api.PlanThreshold:
 			p.printf("Sub-agents have left the plan for the fallback chain (%s).\n", windowName(alert.Window))
 		default:
@@ -146,6 +151,15 @@ func (p *program) printBudgets(money api.Money, budgets setting.Budgets) {
 			p.printf("warning: %s has used %s of %s (%s)\n", cell(spender), alert.SpentUSD, alert.BudgetUSD, alert.Limit)
 		}
 	}
+}
+
+// warnOfBudgets prints what a running service has to say of budgets and the plan.
+func (p *program) warnOfBudgets(ctx context.Context) {
+	if !p.client.Running() {
+		return
+	}
+	state, _ := p.client.State(ctx, false) // a service that has just stopped has no warnings
+	p.printAlerts(state.Money.Alerts)
 }
 
 func dollarsOrNoLimit(dollars float64) string {

@@ -108,6 +108,7 @@ func (p *program) status(ctx context.Context, _ []string) error {
 			rows = append(rows, []string{"  " + known.Provider + ":", describeCondition(known.Condition)})
 		}
 		p.table(rows)
+		p.warnOfBudgets(ctx)
 		p.problems("", s.Problems)
 	})
 }

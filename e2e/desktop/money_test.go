@@ -44,6 +44,7 @@ func (tr *tour) moneyScenes(w *rig.World) {
 	usePlan(tr.t, w, 84, time.Hour)
 	tr.click("page/dashboard")
 	tr.see(tr.T("%d%% used", 84), tr.T("Last 7 days"))
+	tr.press(fyne.KeyHome, fyne.KeyPageDown)
 	tr.scene("dashboard-money")
 	tr.dialog("prices", "prices", "price/input")
 	tr.click("page/activity", "activity/usage", "period/7d")
@@ -67,6 +68,7 @@ func TestPricesAndBudgetsAreEditedInTheWindow(t *testing.T) {
 	d.see("This is the built-in price.")
 	d.fill("price/input", "10")
 	d.fill("price/cacheRead", "2")
+	d.fill("price/cacheWrite", "")
 	d.fill("price/output", "")
 	d.click("dialog/confirm")
 	d.see("A price needs both input and output.")
@@ -83,7 +85,7 @@ func TestPricesAndBudgetsAreEditedInTheWindow(t *testing.T) {
 	}
 	files, _ := filepath.Glob(w.Home + "/Downloads/*.csv") // the pattern is sound
 	want(t, "the number of exports", len(files), 2)
-	want(t, "that the export has the cost", strings.Contains(w.Read(files[0]), ","+sonnet+",1,100000,50000,0,1000,0,101000,0.64,"), true)
+	want(t, "that the export has the cost", strings.Contains(w.Read(files[0]), ","+sonnet+",1,100000,50000,25000,1000,0,101000,0.64,"), true)
 
 	d.click("prices")
 	d.pick("price/model", sonnet)

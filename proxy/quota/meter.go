@@ -10,7 +10,11 @@ import (
 	"time"
 )
 
-const maxWindows = 32
+const (
+	maxWindows = 32
+	// forgetAfter is how long after its reset a window is still shown, for a user who may have left the plan.
+	forgetAfter = 7 * 24 * time.Hour
+)
 
 // Reading is all that is known of one account's plan.
 type Reading struct {
@@ -75,9 +79,11 @@ func (m *Meter) Reading(now time.Time) Reading {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	reading := m.reading
-	reading.Windows = make([]Window, len(m.reading.Windows))
-	for i, window := range m.reading.Windows {
-		reading.Windows[i] = window.At(now)
+	reading.Windows = make([]Window, 0, len(m.reading.Windows))
+	for _, window := range m.reading.Windows {
+		if window.ResetsAt == 0 || now.Sub(time.UnixMilli(window.ResetsAt)) < forgetAfter {
+			reading.Windows = append(reading.Windows, window.At(now))
+		}
 	}
 	return reading
 }

@@ -42,6 +42,9 @@ func TestOnlyTheCallersOwnLiveWindowsCount(t *testing.T) {
 	if !slices.Equal(got, []float64{90, 40, 0}) {
 		t.Errorf("now, after the reset, and on another account: %v", got)
 	}
+	if left := meter.Reading(now.Add(time.Hour + forgetAfter)).Windows; len(left) != 2 {
+		t.Errorf("long after the reset there are %+v", left)
+	}
 }
 
 func TestAWindowIsNamedByItsLength(t *testing.T) {
