@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/png"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -197,7 +198,8 @@ func callsWithoutReasoning(body string) bool {
 }
 
 func userAfterResult(body string) bool {
-	result := max(strings.LastIndex(body, `"tool_result"`), strings.LastIndex(body, `"function_call_output"`), strings.LastIndex(body, `"tool"`))
+	last := func(part string) int { return strings.LastIndex(body, part) }
+	result := max(last(`"tool_result"`), last(`"function_call_output"`), last(`"tool"`))
 	return result >= 0 && strings.Contains(body[result:], "look") && !strings.Contains(body[result:], `"assistant"`)
 }
 
@@ -242,7 +244,7 @@ func TestRefusalsThatAChangedRequestAvoids(t *testing.T) {
 			"schemas/plain", []refusal{
 				{fake.Responses, 400, errorOf("Recursive JSON schemas are not currently supported")}, {fake.Gemini, 400, errorOf("цикл в схеме")},
 			}},
-		"a pattern with no anchors": {toolWith(`{"type":"string","pattern":"a+"}`), hello, holds("pattern"), `"value"`, "schemas/plain", []refusal{
+		"an unanchored pattern": {toolWith(`{"type":"string","pattern":"a+"}`), hello, holds("pattern"), `"value"`, "schemas/plain", []refusal{
 			{fake.Chat, 400, errorOf("JSON schema conversion failed: Pattern must start with '^' and end with '$'")},
 			{fake.Anthropic, 400, errorOf("bad regex")},
 		}},
@@ -369,7 +371,7 @@ func TestRefusalsInRandomWords(t *testing.T) {
 		"effort":              holds(`"reasoning_effort"`, `"effort"`, `"thinking"`, "thinkingConfig"),
 		"no reasoning":        callsWithoutReasoning,
 	}
-	names := []string{"images", "references", "patterns", "calls with no tools", "user after result", "optional fields", "effort", "no reasoning"}
+	names := slices.Sorted(maps.Keys(objections))
 	providers := []*picky{newPicky(t, fake.Chat), newPicky(t, fake.Responses), newPicky(t, fake.Anthropic), newPicky(t, fake.Gemini)}
 	rapid.Check(t, func(t *rapid.T) {
 		p := providers[rapid.IntRange(0, len(providers)-1).Draw(t, "protocol")]

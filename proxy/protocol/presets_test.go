@@ -76,6 +76,10 @@ func TestWhereEachModelIsAsked(t *testing.T) {
 		{"minimax", `{"baseUrl":"https://api.minimax.io/v1"}`, "MiniMax-M4", "https://api.minimax.io/v1/chat/completions"},
 		{"minimax", `{"adapter":"openai-chat"}`, "MiniMax-M4", "https://api.minimax.io/v1/chat/completions"},
 
+		// A base URL may have a version of its own.
+		{"mine", `{"adapter":"openai-responses","baseUrl":"http://host/api/plan/v3"}`, "m", "http://host/api/plan/v3/responses"},
+		{"mine", `{"adapter":"openai-responses","baseUrl":"http://host/llm/v2beta/"}`, "m", "http://host/llm/v2beta/responses"},
+
 		// People paste the whole address of a call.
 		{"azure-openai", `{"baseUrl":"` + azure + `/v1/responses"}`, "m", azure + "/v1/responses"},
 		{"azure-openai", `{"baseUrl":"` + azure + `/responses?api-version=2025-04-01-preview"}`, "m", azure + "/v1/responses"},

@@ -105,13 +105,10 @@ func (s *Sender) Adapt(err error) bool {
 		s.changes++
 		return true
 	}
-	switch {
-	case refusal.Fault == llm.Overflow:
+	if refusal.Fault == llm.Overflow {
 		return s.shrink()
-	case refusal.Fault == llm.Rejected:
-		return s.suspectSize(0)
 	}
-	return false
+	return refusal.Fault == llm.Rejected && s.suspectSize(0)
 }
 
 // reduce takes the next remedy that might help: the one left off, one that the words name, or a guess.

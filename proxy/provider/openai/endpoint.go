@@ -1,7 +1,8 @@
 package openai
 
 import (
-	"strings"
+	"regexp"
+	"sync"
 
 	"opencodex/proxy/provider"
 )
@@ -16,8 +17,13 @@ func (e Endpoint) root(c *provider.Config) string {
 	if c.BaseURL == c.Origin() {
 		return c.BaseURL + e.DefaultPath
 	}
-	return strings.TrimSuffix(c.BaseURL, "/v1") + "/v1"
+	if endsInVersion().MatchString(c.BaseURL) {
+		return c.BaseURL
+	}
+	return c.BaseURL + "/v1"
 }
+
+var endsInVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^/]/v\d+((alpha|beta)\d*)?$`) })
 
 // AnswerURL returns the address that a prompt is posted to.
 func (e Endpoint) AnswerURL(t provider.Target) string {
