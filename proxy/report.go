@@ -18,6 +18,9 @@ import (
 // finalCode is the code of a failed stream that Codex shows as it is, and does not retry.
 const finalCode = "invalid_prompt"
 
+const plainTasksAdvice = " Plain v2 tasks are on, and OpenAI may not accept them. " +
+	"To do without them, run `ocx v2 mode v1` and start a new thread."
+
 // failure is the fault that a request ended on, with the model that it came from.
 type failure struct {
 	from  route.Destination
@@ -37,6 +40,10 @@ func (x *exchange) report(err error) {
 	x.record.Status = retry.Status(fault)
 	x.record.ErrorCode = string(fault.Fault)
 	message := failed.Error()
+	if x.plan.PlainTasks && failed.from.Native() && fault.Fault == llm.Rejected {
+		x.reportRefusal(&route.Refusal{Status: x.record.Status, Code: x.record.ErrorCode, Message: message + plainTasksAdvice, Plain: true})
+		return
+	}
 	x.noteMessage(message)
 	if original, ok := errors.AsType[*native.Failure](failed.cause); ok && x.passOn(original) {
 		return

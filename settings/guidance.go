@@ -67,9 +67,8 @@ func (s *screen) showCheck() {
 	child := cmp.Or(s.state.Settings.DelegationModel, parent)
 	var verdict resource[api.Verdict]
 	reload := func() {
-		from := parent
-		to := child
-		verdict.load(s, func(ctx context.Context) (api.Verdict, error) { return s.client.CheckDelegation(ctx, from, to) })
+		query := api.CheckQuery{Parent: parent, Child: child}
+		verdict.load(s, func(ctx context.Context) (api.Verdict, error) { return s.client.CheckDelegation(ctx, query) })
 	}
 	choice := func(id, label string, model *string) ui.Node {
 		picker := s.modelPicker("", *model, nil, func(slug string) { *model = slug; reload() })

@@ -16,6 +16,9 @@ type Surface struct {
 	// ThreadLimit is how many children a thread may run; the root is not counted.
 	ThreadLimit    *int `json:"maxConcurrentThreadsPerSession"`
 	KeepNativeOnV1 bool `json:"keepNativeChatGptOnV1"`
+	PlainTasks     bool `json:"plainV2Tasks"`
+	// PlainTaskModels are those that PlainTasks applies to.
+	PlainTaskModels []string `json:"plainTaskModels,omitempty"`
 	// OverriddenPins lists the models whose own v1 pin the flag beats.
 	OverriddenPins []string `json:"overriddenPins,omitempty"`
 }
@@ -106,7 +109,7 @@ type Fallback struct {
 	Available []string `json:"available,omitzero"`
 }
 
-// EffortCaps are the highest efforts of v2 parents and of children.
+// EffortCaps are the highest efforts of parents and of children.
 type EffortCaps struct {
 	Parent  Nullable `json:"effortCap"`
 	Child   Nullable `json:"subagentEffortCap"`
@@ -122,13 +125,26 @@ type Verdict struct {
 	// Surface is "v1", "v2", "v3" or "none".
 	Surface  string `json:"surface"`
 	Guidance string `json:"guidance"`
-	// Health is the child's. A verdict can be OK for a model that has never been tried.
-	Health   Condition `json:"health,omitzero"`
+	Placement
+	// Roles has the check of each role, if the query named neither a child nor a role.
+	Roles []RoleVerdict `json:"roles,omitempty"`
+	// Layers are the files of the profile and the project that were taken into account.
+	Layers []string `json:"layers,omitempty"`
+	// Problems has those of the roles too.
 	Problems []Problem `json:"problems"`
 }
 
-// CheckDelegation says whether parent could hand work to child in a new thread.
-// An empty parent is Codex's default model, and an empty child the delegation model.
-func (c *Client) CheckDelegation(ctx context.Context, parent, child string) (Verdict, error) {
-	return get[Verdict](ctx, c, "/api/delegation-check?"+url.Values{"parent": {parent}, "child": {child}}.Encode())
+// CheckQuery is a spawn in a new thread. Every field is optional.
+type CheckQuery struct {
+	// Parent is by default Codex's default model, and Child the delegation model.
+	Parent, Child string
+	Role          string
+	// Profile is what `codex -p` is given, and Project the directory that it is run in.
+	Profile, Project string
+}
+
+// CheckDelegation says whether the spawn would work.
+func (c *Client) CheckDelegation(ctx context.Context, q CheckQuery) (Verdict, error) {
+	values := url.Values{"parent": {q.Parent}, "child": {q.Child}, "role": {q.Role}, "profile": {q.Profile}, "project": {q.Project}}
+	return get[Verdict](ctx, c, "/api/delegation-check?"+values.Encode())
 }

@@ -20,6 +20,8 @@ type State struct {
 	Excluded  []Exclusion `json:"excluded"`
 	Providers []Provider  `json:"providers"`
 	Combos    []Combo     `json:"combos"`
+	Roles     []Role      `json:"roles"`
+	Teams
 	// Verdict is the check of Codex's default model with the delegation model, if there is one.
 	Verdict Verdict `json:"verdict,omitzero"`
 	// Limited has the roots, without their children, of the recent trees that a limit holds back.
@@ -56,6 +58,7 @@ var (
 	SurfaceRoute = SettingsRoute[Surface]{"/api/v2", map[string]string{
 		"multiAgentMode":        "multiAgentMode",
 		"keepNativeChatGptOnV1": "keepNativeChatGptOnV1",
+		"plainV2Tasks":          "plainV2Tasks",
 	}}
 	DelegationRoute = SettingsRoute[DelegationChoices]{"/api/injection-model", map[string]string{
 		"model":                     "injectionModel",

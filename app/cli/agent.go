@@ -12,9 +12,10 @@ import (
 )
 
 func (p *program) agentCommand() *cobra.Command {
-	cmd := group("agent", "Show or set delegation: the worker model, guidance, roster, caps and limits",
+	cmd := group("agent", "Show or set delegation: roles, the policy, the worker model, guidance, roster, caps and limits",
 		command("status", "Show all delegation settings", 0, p.agentStatus),
-		p.injectionCommand(), p.effortCommand(), p.rosterCommand(), p.fallbackCommand(), p.checkCommand())
+		p.roleCommand(), p.policyCommand(), p.injectionCommand(), p.effortCommand(),
+		p.rosterCommand(), p.fallbackCommand(), p.checkCommand())
 	cmd.AddCommand(p.agentActivityCommands()...)
 	return cmd
 }
@@ -26,13 +27,17 @@ func (p *program) agentStatus(ctx context.Context, _ []string) error {
 		Caps       api.EffortCaps        `json:"caps"`
 		Roster     api.Roster            `json:"subagents"`
 		Fallback   api.Fallback          `json:"fallback"`
+		Policy     api.Policy            `json:"policy"`
+		api.Roles
 	}
-	var errs [5]error
+	var errs [7]error
 	all.Surface, errs[0] = api.SurfaceRoute.Get(ctx, p.client)
 	all.Delegation, errs[1] = api.DelegationRoute.Get(ctx, p.client)
 	all.Caps, errs[2] = api.EffortCapsRoute.Get(ctx, p.client)
 	all.Roster, errs[3] = api.RosterRoute.Get(ctx, p.client)
 	all.Fallback, errs[4] = api.FallbackRoute.Get(ctx, p.client)
+	all.Policy, errs[5] = api.PolicyRoute.Get(ctx, p.client)
+	all.Roles, errs[6] = api.GetRoles(ctx, p.client)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
@@ -42,6 +47,9 @@ func (p *program) agentStatus(ctx context.Context, _ []string) error {
 		p.printRoster(all.Roster)
 		p.printFallback(all.Fallback)
 		p.printCaps(all.Caps)
+		p.printPolicy(all.Policy)
+		p.printf("\n")
+		p.printRoles(all.Roles)
 	})
 }
 
@@ -67,7 +75,7 @@ func (p *program) printDelegation(d api.Delegation) {
 
 func (p *program) effortCommand() *cobra.Command {
 	set := setCommand(p, "Change a cap; - clears it", api.EffortCapsRoute, p.printCaps,
-		settingFlag{"main", "effortCap", "the highest effort of a v2 parent and of its children"},
+		settingFlag{"main", "effortCap", "the highest effort of a parent and of its children"},
 		settingFlag{"subagent", "subagentEffortCap", "the highest effort of a child"},
 	)
 	status := showing(p, "Show the caps", api.EffortCapsRoute.Get, p.printCaps)
@@ -125,39 +133,4 @@ func (p *program) fallbackCommand() *cobra.Command {
 
 func (p *program) printFallback(f api.Fallback) {
 	p.printf("fallback: %s (a model that fails is skipped for %d ms)\n", orNone(strings.Join(f.Models, ", ")), f.PollMs)
-}
-
-func (p *program) checkCommand() *cobra.Command {
-	var parent, child api.Field[string]
-	cmd := command(
-		"check [parent [child]]",
-		"Say whether a parent can hand work to a child, without spending a token",
-		0,
-		func(ctx context.Context, args []string) error {
-			args = append(args, "", "")
-			verdict, err := p.client.CheckDelegation(ctx, cmp.Or(parent.Value, args[0]), cmp.Or(child.Value, args[1]))
-			if err != nil {
-				return err
-			}
-			return failUnless(verdict.OK, p.report(verdict, func() {
-				can := "can"
-				if !verdict.OK {
-					can = "cannot"
-				}
-				p.printf(
-					"%s %s hand work to %s.\nsurface: %s\nguidance: %s\n",
-					verdict.Parent,
-					can,
-					verdict.Child,
-					verdict.Surface,
-					orNone(verdict.Guidance),
-				)
-				p.problems("", verdict.Problems)
-			}))
-		},
-	)
-	cmd.Args = cobra.MaximumNArgs(2)
-	textFlag(cmd, &parent, "parent", "the parent's model (default: Codex's)", p.slugs())
-	textFlag(cmd, &child, "child", "the child's model (default: the delegation model)", p.slugs())
-	return completing(cmd, p.slugs(), p.slugs())
 }

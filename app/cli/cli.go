@@ -69,7 +69,7 @@ func (p *program) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add("Sub-agents", p.surfaceCommand(), p.agentCommand())
+	add("Sub-agents", p.surfaceCommand(), p.agentCommand(), p.teamCommand())
 	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand(), p.lendCommand())
 	add("Service", append(p.serviceCommands(), p.installCommands()...)...)
 	add("History", p.threadsCommand())

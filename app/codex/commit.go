@@ -64,7 +64,7 @@ func (d *draft) save(steps []step) error {
 }
 
 // steps lists the writes that take the disk to the draft, in their safe order:
-// the journal and the catalog are there before config.toml needs them, and go
+// the journal, the catalog and the roles are there before config.toml needs them, and go
 // only after it has stopped needing them.
 func (d *draft) steps() ([]step, error) {
 	config, err := d.doc.Result()
@@ -96,6 +96,8 @@ func (d *draft) steps() ([]step, error) {
 	if d.catalog != nil && !holds(d.home.CatalogPath(), d.catalog) {
 		steps = append(steps, replaceFile(d.home.CatalogPath(), d.catalog))
 	}
+	roleWrites, roleRemovals := d.roleSteps()
+	steps = append(steps, roleWrites...)
 	if editsConfig {
 		steps = append(steps, step{commits: true, run: func() error {
 			if len(config) == 0 && d.dropEmpty {
@@ -107,7 +109,7 @@ func (d *draft) steps() ([]step, error) {
 	if d.sideModels.wires {
 		steps = append(steps, d.profileSteps()...)
 	}
-	steps = append(steps, d.predecessor.cleanup...)
+	steps = slices.Concat(steps, d.predecessor.cleanup, roleRemovals)
 	if _, err := os.Lstat(d.home.CatalogPath()); err == nil && d.dropCatalog {
 		steps = append(steps, replaceFile(d.home.CatalogPath(), nil))
 	}

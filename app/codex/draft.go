@@ -32,6 +32,8 @@ type draft struct {
 	// catalog is what the catalog file must hold; nil leaves it as it is.
 	catalog     []byte
 	dropCatalog bool
+	// roleFiles are all the role files of ours that there must be, by name; nil leaves them as they are.
+	roleFiles map[string][]byte
 	// dropEmpty removes config.toml if nothing is left in it.
 	dropEmpty   bool
 	predecessor predecessor
@@ -183,14 +185,15 @@ func (d *draft) undo(key tomledit.Key) {
 func (d *draft) undoAll() {
 	d.clearPredecessor()
 	name, named := d.ours(keyProviderName)
-	for _, key := range managedKeys {
+	tables := append(d.roleTables(), tableAgents, tableProvider)
+	for _, key := range d.managedKeys() {
 		d.undo(key)
 	}
 	if named && name.Prior == "" && len(d.doc.Members(tableProvider)) > 0 {
 		// The user keeps keys of their own in our table, and Codex refuses a provider without a name.
 		d.doc.Set(keyProviderName, name.Value)
 	}
-	for _, table := range []tomledit.Key{tableAgents, tableProvider} {
+	for _, table := range tables {
 		note, _ := d.note(table)
 		if note != "" || slices.ContainsFunc(d.journal.Headers, table.Under) {
 			d.doc.Unannotate(table, noteAdded)

@@ -8,6 +8,7 @@ const providerID = "opencodex"
 // The keys of config.toml that we read or write.
 var (
 	keyModel       = tomledit.Key{"model"}
+	keyEffort      = tomledit.Key{"model_reasoning_effort"}
 	keyBaseURL     = tomledit.Key{"openai_base_url"}
 	keyProvider    = tomledit.Key{"model_provider"}
 	keyCatalog     = tomledit.Key{"model_catalog_json"}
@@ -24,6 +25,8 @@ var (
 	keyFlag        = tomledit.Key{"features", "multi_agent_v2"}
 	keyFlagEnabled = tomledit.Key{"features", "multi_agent_v2", "enabled"}
 	keyV2Slots     = tomledit.Key{"features", "multi_agent_v2", "max_concurrent_threads_per_session"}
+	// keyDirectToolsOnly, if false, has the v2 agent tools called from code.
+	keyDirectToolsOnly = tomledit.Key{"features", "multi_agent_v2", "non_code_mode_only"}
 
 	tableAgents       = tomledit.Key{"agents"}
 	keyAgentsEnabled  = tomledit.Key{"agents", "enabled"}
@@ -32,8 +35,8 @@ var (
 	keySubagentModel  = tomledit.Key{"agents", "default_subagent_model"}
 	keySubagentEffort = tomledit.Key{"agents", "default_subagent_reasoning_effort"}
 
-	// managedKeys are all that Wire may set.
-	managedKeys = []tomledit.Key{
+	// fixedKeys are all that Wire may set, besides those of roles.
+	fixedKeys = []tomledit.Key{
 		keyModel, keyBaseURL, keyProvider, keyCatalog, keyProviderName, keyProviderURL, keyProviderWebSockets,
 		keyProviderLogin, keyProviderVariable, keyProviderAdvice,
 		keyFlag, keyFlagEnabled, keySubagentModel, keySubagentEffort,

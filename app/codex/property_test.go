@@ -35,7 +35,7 @@ func newStory(t *rapid.T) *story {
 
 func (s *story) otherKeys(t *rapid.T) map[string]any {
 	values := meaning(t, configOf(t, s.home))
-	for _, key := range slices.Concat(managedKeys, []tomledit.Key{keyThreads, keyThreadsAlias, keyV2Slots}) {
+	for _, key := range slices.Concat(fixedKeys, []tomledit.Key{keyThreads, keyThreadsAlias, keyV2Slots}) {
 		delete(values, key.String())
 	}
 	return values

@@ -19,7 +19,7 @@ const defaultPort = "10100"
 // deleted, and config.toml gets copied to other machines.
 func (d *draft) recognize() []change {
 	var changes []change
-	for _, key := range managedKeys {
+	for _, key := range d.managedKeys() {
 		value := d.doc.Get(key).Canonical()
 		if value == "" {
 			continue
@@ -59,6 +59,8 @@ func (d *draft) looksOurs(key tomledit.Key) bool {
 		return noted || d.looksOurs(keyProviderURL)
 	case slices.Equal(key, keyModel):
 		return noted && (strings.Contains(text, "/") || d.looksOurs(keyProvider))
+	case key[len(key)-1] == roleFileMember:
+		return strings.HasPrefix(text, roleFilePrefix)
 	case key.Under(keyFlag):
 		return noted && d.doc.Get(key) == tomledit.False
 	}

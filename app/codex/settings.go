@@ -12,6 +12,8 @@ import (
 type Settings struct {
 	// Model is the default model, a parked one too.
 	Model string
+	// Effort is that of a new thread, or "" for its model's default.
+	Effort string
 	// ModelWithoutUs is the user's model once we have left, or "" for Codex's own default.
 	ModelWithoutUs string
 	// ModelParked is set while Model is kept out of the file.
@@ -23,6 +25,8 @@ type Settings struct {
 	ForeignRouting string
 	// V2Flag is features.multi_agent_v2, in either form.
 	V2Flag bool
+	// ToolsInCode has every model that runs code call the v2 agent tools from there.
+	ToolsInCode bool
 	// AgentsDisabled is set by agents.enabled = false.
 	AgentsDisabled bool
 	// ThreadLimit is the number of children, the root not counted, or 0 if unset.
@@ -66,8 +70,10 @@ func (h Home) Read() (Settings, error) {
 		s.Model = parked
 		s.ModelParked = true
 	}
+	s.Effort = d.text(keyEffort)
 	s.CatalogPath = h.resolve(d.text(keyCatalog))
 	s.V2Flag = d.doc.Get(flagKey(d.doc)) == tomledit.True
+	s.ToolsInCode = d.doc.Get(keyDirectToolsOnly) == tomledit.False
 	s.AgentsDisabled = d.doc.Get(keyAgentsEnabled) == tomledit.False
 	s.ThreadLimit = cmp.Or(d.doc.Get(keyThreads), d.doc.Get(keyThreadsAlias)).Int()
 	if slots := d.doc.Get(keyV2Slots).Int(); slots > 0 {
@@ -142,7 +148,7 @@ func (d *draft) edit(e Edit) error {
 	if err := d.predecessor.refusal(); err != nil {
 		return err
 	}
-	for _, key := range managedKeys {
+	for _, key := range d.managedKeys() {
 		// The journal is about to forget a key that the user took over, so our comment must go too.
 		if _, ok := d.ours(key); !ok {
 			d.undo(key)

@@ -41,6 +41,8 @@ type Wiring struct {
 	// SubagentModel and SubagentEffort become Codex's defaults for children,
 	// unless the user has set either. The effort needs the model.
 	SubagentModel, SubagentEffort string
+	// Roles must not have the name of one of the user's own.
+	Roles []Role
 }
 
 // ProviderUse is the part that our own provider plays in a wiring. A thread keeps the
@@ -85,6 +87,7 @@ func (d *draft) release() error {
 	d.undoAll()
 	d.planPredecessorCleanup()
 	d.dropCatalog = true
+	d.roleFiles = map[string][]byte{}
 	d.dropEmpty = d.journal.CreatedFile
 	d.journal.CreatedFile = false
 	d.journal.Aliases = nil
@@ -119,6 +122,7 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 			d.set(keySubagentEffort, tomledit.String(w.SubagentEffort))
 		}
 	}
+	d.wireRoles(w.Roles)
 	return "", d.rememberAliases(w)
 }
 

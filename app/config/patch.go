@@ -108,6 +108,9 @@ func (c *Config) Apply(patch *Patch) error {
 		}
 		c.DelegationEffort = ""
 		c.SyncDefaults = false
+		if !patch.Has("subagentPolicy") {
+			c.Policy = setting.Suggest
+		}
 	}
 	return nil
 }

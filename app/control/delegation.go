@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -21,8 +20,13 @@ const (
 
 func surfaceOf(v *state.View) api.Surface {
 	s := api.Surface{
-		Mode: v.Config.Mode, KeepNativeOnV1: v.Config.KeepNativeOnV1, OverriddenPins: diagnose.OverriddenPins(v),
+		Mode: v.Config.Mode, KeepNativeOnV1: v.Config.KeepNativeOnV1, PlainTasks: v.Config.PlainTasks, OverriddenPins: diagnose.OverriddenPins(v),
 		Enabled: diagnose.Flag(v) || v.Codex.Settings.V2Flag && !v.Codex.Wired,
+	}
+	for _, row := range v.Catalog().Rows {
+		if row.OffersPlainTasks() && v.Catalog().Listed(row) {
+			s.PlainTaskModels = append(s.PlainTaskModels, row.Slug)
+		}
 	}
 	if limit := v.Codex.Settings.ThreadLimit; limit > 0 {
 		s.ThreadLimit = &limit
@@ -173,12 +177,3 @@ func effortCapsOf(v *state.View) api.EffortCaps {
 }
 
 func treeLimitsOf(v *state.View) setting.TreeLimits { return v.Config.TreeLimits }
-
-func (a *API) check(r *http.Request) (api.Verdict, error) {
-	parent := r.URL.Query().Get("parent")
-	child := r.URL.Query().Get("child")
-	if err := cmp.Or(setting.CheckModel("parent", cmp.Or(parent, "-")), setting.CheckModel("child", cmp.Or(child, "-"))); err != nil {
-		return api.Verdict{}, refuse(http.StatusBadRequest, "%v", err)
-	}
-	return diagnose.Check(a.Store.View(), parent, child), nil
-}

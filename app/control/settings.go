@@ -33,10 +33,12 @@ func (a *API) state(r *http.Request) (api.State, error) {
 		Available:     modelChoices(v),
 		Excluded:      diagnose.Excluded(v),
 		Providers:     a.providers(v),
+		Roles:         rolesOf(v).Roles,
+		Teams:         teamsOf(v),
 		Combos:        combosOf(v).Combos,
 	}
 	if v.Config.DelegationModel != "" {
-		s.Verdict = diagnose.Check(v, "", "")
+		s.Verdict = diagnose.Check(v, api.CheckQuery{Child: v.Config.DelegationModel})
 	}
 	trees := a.Activity.Agents().Trees
 	s.RecentModels = recentModels(v, trees)
@@ -129,14 +131,16 @@ func patchOf(fields rawjson.Object, keys map[string]string, shown any) (*config.
 
 // applyPatch is how every plain setting changes. More, unless it is nil, adds to the same change.
 func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.Change) error) (*state.View, api.Outcome, error) {
-	surface := more != nil || patch.Has("multiAgentMode", "keepNativeChatGptOnV1")
+	surface := more != nil || patch.Has("multiAgentMode", "keepNativeChatGptOnV1", "plainV2Tasks")
 	var related func(*state.View) []api.Problem
 	if surface || patch.Has("injectionModel", "injectionEffort", "injectionPrompt", "multiAgentGuidanceEnabled",
-		"syncCodexSubagentDefaults", "subagentModels") {
+		"syncCodexSubagentDefaults", "subagentModels", "subagentRoles", "subagentPolicy") {
 		related = diagnose.Delegation
 	}
+	wasEnforced := false
 	v, outcome, err := a.update(related, func(change *state.Change) error {
 		old := *change.Config
+		wasEnforced = old.Policy == setting.Enforce
 		if err := change.Config.Apply(patch); err != nil {
 			return err
 		}
@@ -153,6 +157,9 @@ func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.
 	}
 	if surface {
 		addSurfaceNotes(r, v, &outcome)
+	}
+	if wasEnforced && v.Config.Policy != setting.Enforce && !patch.Has("subagentPolicy") {
+		outcome.Warnings = append(outcome.Warnings, "The policy is now suggest: enforce needs a delegation model.")
 	}
 	if patch.Get("injectionEffort").Present() && v.Config.DelegationModel == "" {
 		outcome.Warnings = append(outcome.Warnings, "The effort was not kept: it belongs to the delegation model, and there is none.")

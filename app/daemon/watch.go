@@ -46,7 +46,7 @@ func (d *daemon) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case event := <-watcher.Events:
-			if w.files[event.Name] || d.Codex.IsProfile(event.Name) {
+			if w.files[event.Name] || d.Codex.IsProfile(event.Name) || d.Codex.IsRoleFile(event.Name) {
 				edited.Reset(editSettles)
 			} else if w.programDirs[filepath.Dir(event.Name)] || w.programDirs[event.Name] {
 				installed.Reset(installSettles)
@@ -71,10 +71,15 @@ func (d *daemon) watch(ctx context.Context) {
 // follow watches directories, because editors replace a file and do not write to it.
 func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View) watched {
 	w := watched{files: map[string]bool{}, programDirs: map[string]bool{}}
-	for _, file := range []string{
+	_ = watcher.Add(d.Codex.RolesDir()) // most people have none
+	files := []string{
 		d.Dir.Config(), d.Codex.ConfigPath(), d.Codex.AuthPath(), d.Codex.CatalogPath(),
 		v.Codex.Settings.CatalogPath, v.Config.CAFile,
-	} {
+	}
+	for _, role := range v.Codex.OwnRoles {
+		files = append(files, role.File)
+	}
+	for _, file := range files {
 		target, _ := filepath.EvalSymlinks(file) // a missing file has none
 		for _, path := range []string{file, target} {
 			if filepath.IsAbs(path) {

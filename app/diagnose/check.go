@@ -4,25 +4,80 @@ import (
 	"cmp"
 	"slices"
 
-	"golang.org/x/mod/semver"
-
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/messages"
 	"opencodex/app/state"
 	"opencodex/proxy/catalog"
-	"opencodex/proxy/effort"
 	"opencodex/proxy/responses"
 	"opencodex/proxy/route"
 	"opencodex/proxy/subagent"
 )
 
-// Check says whether parent could hand work to child in a new thread. What Codex would do
-// is worked out here. What we would do with each one's request is the request path's own plan.
-func Check(v *state.View, parent, child string) api.Verdict {
-	parent = cmp.Or(parent, v.Codex.DefaultModel)
-	child = cmp.Or(child, v.Config.DelegationModel, v.Codex.Settings.SubagentModel, parent)
-	verdict := api.Verdict{Parent: parent, Child: child, Surface: NoSurface}
+// Check says whether a spawn would work in a new thread, and with no child or role named, whether each role's
+// would too. The view must already be under the query's profile and project. What Codex would do is worked out
+// here and in spawn.go. What we would do with each request is the request path's own plan.
+func Check(v *state.View, q api.CheckQuery) api.Verdict {
+	verdict := api.Verdict{Parent: cmp.Or(q.Parent, v.Codex.DefaultModel), Surface: NoSurface}
+	verdict.Child = cmp.Or(q.Child, usualChild(v, q.Role), verdict.Parent)
+	for _, layer := range v.Codex.Layers {
+		verdict.Layers = append(verdict.Layers, layer.Path)
+	}
+	f := groundwork(v)
+	parent := v.Catalog().Find(verdict.Parent)
+	if parent == nil {
+		f.unknownModel(api.Failure, v, verdict.Parent)
+	} else {
+		verdict.Parent = parent.Slug
+		verdict.Surface = Surface(v, parent)
+		verdict.Guidance = guidanceFor(v, parent)
+		f.checkParent(v, parent)
+		verdict.Placement = f.checkSpawn(v, parent, cmp.Or(q.Child, namedUnasked(v, q.Role)), q.Role)
+	}
+	if child := v.Catalog().Find(verdict.Child); child != nil {
+		verdict.Child = child.Slug
+	}
+	if parent != nil && q.Child == "" && q.Role == "" {
+		for _, role := range v.Roles {
+			result := checkRole(v, parent, role.Name, nil)
+			verdict.Roles = append(verdict.Roles, result)
+			f = append(f, result.Problems...)
+		}
+	}
+	verdict.Problems, verdict.OK = f.conclude()
+	return verdict
+}
+
+// CheckRole says what would become of a spawn of the role by Codex's default model.
+// It leaves out what is wrong with the parent, which is no fault of the role's.
+func CheckRole(v *state.View, name string) api.RoleVerdict {
+	f := groundwork(v)
+	parent := v.Catalog().Find(v.Codex.DefaultModel)
+	if parent == nil {
+		return api.RoleVerdict{Role: name, Problems: f}
+	}
+	return checkRole(v, parent, name, f)
+}
+
+func checkRole(v *state.View, parent *catalog.Row, name string, f findings) api.RoleVerdict {
+	verdict := api.RoleVerdict{Role: name, Placement: f.checkSpawn(v, parent, "", name)}
+	verdict.Problems, verdict.OK = f.conclude()
+	return verdict
+}
+
+// conclude returns each problem once, the worst first, and whether none is a failure.
+func (f *findings) conclude() (problems []api.Problem, ok bool) {
+	problems = []api.Problem{}
+	for _, p := range Sorted(*f) {
+		if !slices.ContainsFunc(problems, func(q api.Problem) bool { return q.Message == p.Message }) {
+			problems = append(problems, p)
+		}
+	}
+	return problems, len(problems) == 0 || problems[0].Severity != api.Failure
+}
+
+// groundwork returns what makes every spawn fail.
+func groundwork(v *state.View) findings {
 	f := findings(slices.Concat(Install(v), Catalog(v), Wiring(v)))
 	if !v.Live {
 		f = append(f, ServiceDown(v))
@@ -30,83 +85,80 @@ func Check(v *state.View, parent, child string) api.Verdict {
 	for i := range f {
 		f[i].Severity = api.Failure
 	}
-
-	parentRow := v.Catalog().Find(parent)
-	if parentRow == nil {
-		f.unknownModel(api.Failure, v, parent)
-	} else {
-		verdict.Parent = parentRow.Slug
-		verdict.Surface = Surface(v, parentRow)
-		verdict.Guidance = guidanceFor(v, parentRow)
+	for _, layer := range v.Codex.Layers {
+		if layer.Fault != "" {
+			f.add(api.Failure, messages.LayerBroken, nil, layer.Path, layer.Fault)
+		}
+		if layer.OwnRouting {
+			f.add(api.Failure, messages.LayerBypasses, nil, layer.Path)
+		}
 	}
-	childRow := v.Catalog().Find(child)
-	if childRow == nil {
-		f.unknownModel(api.Failure, v, child)
-	}
-	if parentRow != nil && childRow != nil {
-		verdict.Child = childRow.Slug
-		f.checkPair(v, parentRow, childRow)
-		f.checkHealth(v, childRow.Slug)
-		f.checkHealth(v, parentRow.Slug)
-		f.checkChains(v)
-		verdict.Health = ConditionOf(v, childRow.Slug)
-	}
-	verdict.Problems = append([]api.Problem{}, Sorted(f)...)
-	verdict.OK = !slices.ContainsFunc(f, func(p api.Problem) bool { return p.Severity == api.Failure })
-	return verdict
+	return f
 }
 
-// turnOn returns the facts of an ordinary turn on a row, in a tree whose root is on parent.
-func turnOn(v *state.View, row, parent *catalog.Row) route.Facts {
+// namedUnasked returns the model that a spawn is taken to name when the query has no child.
+// A role needs none, and a layer's own default stands in for the delegation model.
+func namedUnasked(v *state.View, role string) string {
+	if role != "" || slices.ContainsFunc(v.Codex.Layers, func(l codex.Layer) bool { return l.SubagentModel != "" }) {
+		return ""
+	}
+	return v.Config.DelegationModel
+}
+
+// usualChild returns the model that is checked when the query has no child, or "" for the parent's.
+func usualChild(v *state.View, name string) string {
+	role, _ := v.Role(name)
+	return cmp.Or(role.Model, namedUnasked(v, name), defaultChild(v))
+}
+
+// defaultChild returns the model that Codex's [agents] defaults name, whoever wrote them.
+func defaultChild(v *state.View) string {
+	return cmp.Or(v.Codex.Settings.SubagentModel, v.Codex.SubagentModel)
+}
+
+// turnOn returns the facts of an ordinary turn on a model, in a tree whose root is on parent.
+func turnOn(v *state.View, model string, parent *catalog.Row) route.Facts {
 	return route.Facts{
-		Model:    row.Slug,
+		Model:    model,
 		Purpose:  responses.Turn,
-		HasLogin: v.Codex.Login != codex.NoLogin,
+		HasLogin: true, // a missing login is a problem of its own
 		Offer:    subagent.Offer{Surface: subagent.Surface(Surface(v, parent)), ListsModels: v.Codex.ListsModels},
-		Effort:   row.DefaultEffort,
 	}
 }
 
 func guidanceFor(v *state.View, parent *catalog.Row) string {
-	facts := turnOn(v, parent, parent)
-	facts.HasLogin = true // a missing login is a problem of its own
+	facts := turnOn(v, parent.Slug, parent)
+	facts.Effort = parent.DefaultEffort
 	return route.Make(&v.Snapshot.Settings, facts).Guidance
 }
 
-func (f *findings) checkPair(v *state.View, parent, child *catalog.Row) {
-	surface := Surface(v, parent)
-	if surface == NoSurface {
-		f.add(api.Failure, messages.NoAgentTools, nil, parent.Slug)
-		return
-	}
+func (f *findings) checkParent(v *state.View, parent *catalog.Row) {
 	if Flag(v) && parent.Surface == string(subagent.V1) {
-		f.flagOverrides(api.Warning, parent.Slug)
+		f.flagOverrides(api.Warning, v, parent.Slug)
 	}
-	childTurn := turnOn(v, child, parent)
-	childTurn.Child = true
-	childTurn.EncryptedTask = encrypts(v, parent)
-	f.checkRequest(v, childTurn, parent)
-	f.checkEligibility(v, parent, child)
-	f.checkSteering(v, child, surface)
-	f.checkRequest(v, turnOn(v, parent, parent), parent)
+	if parent.PlainTasks {
+		f.checkPlainTasks(v, []*catalog.Row{parent})
+	}
+	if plan := route.Make(&v.Snapshot.Settings, turnOn(v, parent.Slug, parent)); plan.Refusal != nil {
+		f.refused(parent.Slug, plan.Refusal)
+	}
+	f.checkServed(v, parent.Slug)
+	f.checkChains(v)
 }
 
-// checkRequest reports what the plan for a request would do, where that is not what was asked.
-func (f *findings) checkRequest(v *state.View, facts route.Facts, parent *catalog.Row) {
-	plan := route.Make(&v.Snapshot.Settings, facts)
-	asked, _ := v.Snapshot.Resolve(facts.Model) // the plan refuses what does not resolve
-	switch {
-	case plan.Refusal == nil && facts.EncryptedTask && !asked.HasNative():
-		f.add(api.Warning, messages.NativeFallbackRuns, switchToV1(), facts.Model, parent.Slug)
-	case plan.Refusal == nil, plan.Refusal.Code == route.LoginRequired:
-	case plan.Refusal.Code == route.ModelNotFound:
-		f.add(api.Failure, messages.UnknownModel, nil, facts.Model)
-	case plan.Refusal.Code == subagent.UnreadableTaskCode:
-		f.add(api.Failure, messages.UnreadableTask, switchToV1(), facts.Model, parent.Slug)
-	default:
-		f.add(api.Failure, messages.RequestRefused, nil, facts.Model, plan.Refusal.Message)
+func (f *findings) refused(model string, refusal *route.Refusal) {
+	if refusal.Code == route.ModelNotFound {
+		f.add(api.Failure, messages.UnknownModel, nil, model)
+		return
 	}
-	f.checkKeys(v, asked)
+	f.add(api.Failure, messages.RequestRefused, nil, model, refusal.Message)
+}
+
+// checkServed checks that a model's providers can be asked, and are not known to fail.
+func (f *findings) checkServed(v *state.View, model string) {
+	candidates, _ := v.Snapshot.Resolve(model) // the plan refuses what does not resolve
+	f.checkKeys(v, candidates)
+	f.checkHealth(v, model)
 }
 
 // checkKeys fails a combo only if none of its targets has its key.
@@ -127,65 +179,5 @@ func (f *findings) checkKeys(v *state.View, candidates route.Candidates) {
 		if !slices.ContainsFunc(*f, problem.SameAs) {
 			*f = append(*f, problem)
 		}
-	}
-}
-
-func (f *findings) checkEligibility(v *state.View, parent, child *catalog.Row) {
-	surface := Surface(v, parent)
-	_, why := v.Catalog().Eligible(child.Slug, v.Codex.ListsModels)
-	var fix *api.Fix
-	if why == catalog.Hidden {
-		fix = messages.NewFix(messages.ShowModel, "ocx models enable "+child.Slug)
-	}
-	switch {
-	case !v.Catalog().Written(child), child.Surface == "disabled" && surface != string(subagent.V1):
-		f.add(api.Failure, messages.CannotBeSpawned, fix, child.Slug)
-	case lacksV2Pin(v, parent, child):
-		f.unpinned(api.Failure, v, parent, child)
-	case why != "" && surface == string(subagent.V2):
-		f.add(api.Warning, messages.LeftOut(string(why)), fix, child.Slug)
-	}
-}
-
-// lacksV2Pin reports whether the child is out of the parent's reach in a Codex
-// before 0.147, whose v2 parents can name only models that are pinned to v2.
-func lacksV2Pin(v *state.View, parent, child *catalog.Row) bool {
-	version := "v" + v.Codex.Version
-	if v.Codex.ListsModels || !semver.IsValid(version) || semver.Compare(version, "v0.147.0") >= 0 {
-		return false
-	}
-	return parent != nil && parent != child && Surface(v, parent) == string(subagent.V2) && child.Surface != string(subagent.V2)
-}
-
-func (f *findings) unpinned(severity api.Severity, v *state.View, parent, child *catalog.Row) {
-	f.add(severity, messages.LacksV2Pin, messages.NewFix(messages.UpdateCodex, installCodex), child.Slug, v.Codex.Version, parent.Slug)
-}
-
-// checkSteering checks what would make a parent pick the child, and at which effort.
-func (f *findings) checkSteering(v *state.View, child *catalog.Row, surface string) {
-	own := v.Codex.Settings
-	if level := effort.Level(own.SubagentEffort); level != "" && !slices.Contains(child.Efforts, level) {
-		f.add(api.Failure, messages.OwnEffortFails, nil, child.Slug, string(level), v.Codex.Home.ConfigPath())
-	}
-	if level := v.Codex.SubagentEffort; level != "" && !slices.Contains(child.Efforts, level) {
-		f.add(api.Failure, messages.DefaultEffortFails, clearEffort(), child.Slug, string(level))
-	}
-	if v.OwnAgentDefaults() && (v.Config.SyncDefaults || v.Catalog().Find(own.SubagentModel) != child) {
-		f.userDefaults(v)
-	}
-	if v.Catalog().Find(v.Config.DelegationModel) != child {
-		return
-	}
-	f.checkDelegationEffort(v, child)
-	f.checkSteered(v, child, surface)
-}
-
-// checkSteered warns of a delegation model that no parent on the surface is told of.
-func (f *findings) checkSteered(v *state.View, child *catalog.Row, surface string) {
-	guided := surface == string(subagent.V2) && v.Config.Guidance
-	if !guided && !v.Config.SyncDefaults && !v.OwnAgentDefaults() {
-		fix := messages.NewFix(messages.SyncDefaults, "ocx agent injection set --sync-defaults on")
-		call := api.DelegationRoute.Put(api.Patch{"syncCodexSubagentDefaults": true})
-		f.add(api.Warning, messages.NotSteered, messages.WithCall(fix, call), child.Slug)
 	}
 }

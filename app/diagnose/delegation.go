@@ -15,8 +15,10 @@ import (
 // NoSurface is the surface of a thread that gets no agent tools.
 const NoSurface = "none"
 
-// Flag reports whether Codex's multi_agent_v2 flag is on while we have it wired.
-func Flag(v *state.View) bool { return v.Codex.Settings.V2Flag && !v.Config.NeedsV1() }
+// Flag reports whether Codex's multi_agent_v2 flag is on while we have it wired. We can turn it off only in config.toml.
+func Flag(v *state.View) bool {
+	return v.Codex.Settings.V2Flag && (!v.Config.NeedsV1() || v.Codex.FlagLayer != "")
+}
 
 // Surface returns what a new thread on the row gets, by Codex's own rules.
 func Surface(v *state.View, row *catalog.Row) string {
@@ -106,8 +108,9 @@ func Delegation(v *state.View) []api.Problem {
 	}
 	f.checkChains(v)
 	f.checkNativeParents(v)
+	f.checkTeam(v)
 	if pins := OverriddenPins(v); pins != nil {
-		f.flagOverrides(api.Notice, strings.Join(pins, ", "))
+		f.flagOverrides(api.Notice, v, strings.Join(pins, ", "))
 	}
 	if v.Config.SyncDefaults && v.OwnAgentDefaults() {
 		f.userDefaults(v)
@@ -180,17 +183,32 @@ func (f *findings) checkNativeParents(v *state.View) {
 		severity = api.Warning
 	}
 	for _, slug := range append([]string{v.Config.DelegationModel}, v.Config.Roster...) {
-		candidates, err := v.Snapshot.Resolve(slug)
-		if err == nil && !candidates.HasNative() || err != nil && strings.Contains(slug, "/") {
-			f.add(severity, messages.UnreadableTask, switchToV1(), slug, parent.Slug)
-			return
+		if isWhollyRouted(v, slug) {
+			f.unreadable(severity, v, spawn{parent: parent, model: slug})
+			break
 		}
 	}
+	for _, role := range v.Roles {
+		if isWhollyRouted(v, role.Model) {
+			f.unreadable(severity, v, spawn{parent: parent, role: role, model: role.Model})
+		}
+	}
+}
+
+func isWhollyRouted(v *state.View, slug string) bool {
+	candidates, err := v.Snapshot.Resolve(slug)
+	if err != nil {
+		return strings.Contains(slug, "/")
+	}
+	return slug != "" && !candidates.HasNative()
 }
 
 // encrypts reports whether OpenAI may encrypt the tasks of a parent on the row.
 func encrypts(v *state.View, row *catalog.Row) bool {
 	if surface := Surface(v, row); surface != string(subagent.V2) && surface != string(subagent.V3) {
+		return false
+	}
+	if row.ToolsInCode() || v.Codex.Settings.ToolsInCode && row.RunsCode() {
 		return false
 	}
 	if row.Provider != catalog.ComboProvider {
@@ -210,12 +228,21 @@ func clearEffort() *api.Fix {
 	return messages.WithCall(fix, api.DelegationRoute.Put(api.Patch{"effort": nil}))
 }
 
-func (f *findings) flagOverrides(severity api.Severity, models string) {
+func (f *findings) flagOverrides(severity api.Severity, v *state.View, models string) {
+	if v.Codex.FlagLayer != "" {
+		f.add(severity, messages.LayerFlag, nil, models, v.Codex.FlagLayer)
+		return
+	}
 	fix := messages.NewFix(messages.TurnFlagOff, "ocx v2 off")
 	f.add(severity, messages.FlagOverridesPin, messages.WithCall(fix, api.SurfaceRoute.Put(api.Patch{api.FlagField: false})), models)
 }
 
 func (f *findings) userDefaults(v *state.View) {
 	own := strings.TrimSpace(v.Codex.Settings.SubagentModel + " " + v.Codex.Settings.SubagentEffort)
-	f.add(api.Warning, messages.UserDefaultsWin, nil, own, v.Codex.Home.ConfigPath())
+	f.add(api.Warning, messages.UserDefaultsWin, nil, own, defaultsFile(v))
+}
+
+// defaultsFile returns the file that has the user's own [agents] defaults.
+func defaultsFile(v *state.View) string {
+	return cmp.Or(v.Codex.DefaultsLayer, v.Codex.Home.ConfigPath())
 }

@@ -86,7 +86,7 @@ func TestCheck(t *testing.T) {
 		{"no login", "", "{}", "gpt-5.5", "gpt-5.5", messages.NoLogin},
 		{"a worker that nothing names", local + `,"injectionModel":"local/m"`, apiLogin, "gpt-5.5", "", messages.NotSteered},
 	} {
-		got := idsOf(t, Check(viewOf(t, c.settings, "", c.auth), c.parent, c.child).Problems)
+		got := idsOf(t, Check(viewOf(t, c.settings, "", c.auth), api.CheckQuery{Parent: c.parent, Child: c.child}).Problems)
 		if c.want == "" && got != nil || c.want != "" && !slices.Contains(got, c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, got, c.want)
 		}

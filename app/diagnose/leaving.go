@@ -51,6 +51,7 @@ func Takeover(v *state.View) string {
 		after := cmp.Or(modelWithoutUs(v), "Codex's own default model")
 		sentences = append(sentences, fmt.Sprintf("New and resumed threads now go to OpenAI: %s takes over from %s.", after, before))
 	}
+	sentences = append(sentences, rolesWithoutUs(v)...)
 	parked, readOnly := v.Codex.Home.ParkedProfiles()
 	if parked != nil {
 		sentences = append(sentences, "These profiles do without their routed models, and go to OpenAI: "+strings.Join(parked, ", ")+".")
@@ -59,4 +60,25 @@ func Takeover(v *state.View) string {
 		sentences = append(sentences, "These profiles are read-only, and would ask OpenAI for a routed model: "+strings.Join(readOnly, ", ")+".")
 	}
 	return strings.Join(sentences, " ")
+}
+
+// rolesWithoutUs says what becomes of the roles that name a routed model.
+func rolesWithoutUs(v *state.View) (sentences []string) {
+	var ours, own []string
+	for _, role := range v.Roles {
+		switch {
+		case !v.Routed(role.Model), v.Codex.Settings.ForeignRouting != "":
+		case role.File == "":
+			ours = append(ours, role.Name)
+		default:
+			own = append(own, role.Name)
+		}
+	}
+	if ours != nil {
+		sentences = append(sentences, "These roles are off, and their work goes to the parent's model: "+strings.Join(ours, ", ")+".")
+	}
+	if own != nil {
+		sentences = append(sentences, "These roles are in your own files, and would ask OpenAI for a routed model: "+strings.Join(own, ", ")+".")
+	}
+	return sentences
 }

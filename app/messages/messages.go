@@ -28,7 +28,9 @@ type Wording struct {
 }
 
 // Wordings returns the words of every problem.
-var Wordings = sync.OnceValue(func() map[ID]Wording { return joined(serviceWords, modelWords, delegationWords, healthWords) })
+var Wordings = sync.OnceValue(func() map[ID]Wording {
+	return joined(serviceWords, modelWords, delegationWords, teamWords, healthWords)
+})
 
 // Labels returns the label of every fix.
 var Labels = sync.OnceValue(func() map[FixID]string { return joined(serviceFixes, modelFixes, delegationFixes, healthFixes) })

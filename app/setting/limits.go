@@ -38,7 +38,7 @@ var limitRows = []Row{
 		Title: "Tokens per tree",
 		Help:  "The parent’s and all its sub-agents’ together. You are notified, and can let it continue.",
 	},
-	{Key: "effortCap", Kind: Effort, Section: InLimits, Title: "Highest effort of a v2 parent"},
+	{Key: "effortCap", Kind: Effort, Section: InLimits, Title: "Highest effort of a parent"},
 	{Key: "subagentEffortCap", Kind: Effort, Section: InLimits, Title: "Highest effort of a sub-agent"},
 	{
 		Key: "contextCapValue", Kind: Number, Default: DefaultContextCap, Min: 1, Max: MaxTokens,

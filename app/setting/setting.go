@@ -17,6 +17,7 @@ import (
 // and so no key.
 type Values struct {
 	Delegation
+	Team
 	Lending
 	Limits
 	Budgets
@@ -34,6 +35,7 @@ type Topic struct {
 func Topics() []Topic {
 	return []Topic{
 		{"Sub-agents", delegationRows},
+		{"The team", teamRows},
 		{"Search and sight", lendingRows},
 		{"Limits", limitRows},
 		{"Budgets", budgetRows},

@@ -4,6 +4,7 @@ import "slices"
 
 // ReplaceModels puts each model that a setting names through replace.
 func (v *Values) ReplaceModels(replace func(slug string) string) {
+	v.replaceInSavedTeams(replace)
 	v.eachModel(func(_ Row, slug *string) { *slug = replace(*slug) })
 	chains := map[string][]string{}
 	for slug, chain := range v.FallbackByModel {
@@ -32,6 +33,8 @@ func (v *Values) eachModel(visit func(row Row, slug *string)) {
 			visit(row, field.Addr().Interface().(*string))
 		case row.Kind == ModelList:
 			visitList(row, field.Interface().([]string), visit)
+		case row.Key == "subagentRoles":
+			v.eachRoleModel(func(slug *string) { visit(row, slug) })
 		case row.Key == "subagentModelFallbackByModel":
 			for _, chain := range v.FallbackByModel {
 				visitList(row, chain, visit)

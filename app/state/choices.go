@@ -10,7 +10,7 @@ import (
 // buildCatalog makes the catalog, and settles the models that Codex's settings will name.
 //
 // Those depend on each other. The default model decides whether featured rows may be
-// ranked first, and it and the worker need a row even when hidden or gone. So a first
+// ranked first, and it, the worker and the roles need a row even when hidden or gone. So a first
 // catalog serves to choose them, and a second is built if the choice changes anything.
 func (v *View) buildCatalog() {
 	in := catalog.Input{
@@ -18,6 +18,7 @@ func (v *View) buildCatalog() {
 		Routed:         v.routedModels(),
 		Mode:           v.Config.Mode,
 		KeepNativeOnV1: v.Config.KeepNativeOnV1,
+		PlainTasks:     v.Config.PlainTasks,
 		Disabled:       v.Config.DisabledModels,
 		Featured:       append([]string{v.Config.DelegationModel}, v.Config.Roster...),
 		KeepDefault:    true,
@@ -32,16 +33,18 @@ func (v *View) buildCatalog() {
 
 	named := v.chooseDefaultModel()
 	v.chooseWorker()
+	v.chooseRoles()
 	if v.routedOnly() {
 		in.Account = catalog.NoAccount
 	}
 	in.KeepDefault = !named
-	for _, slug := range []string{v.Codex.DefaultModel, v.Codex.SubagentModel} {
+	for _, slug := range append([]string{v.Codex.DefaultModel, v.Codex.SubagentModel}, v.Snapshot.Team.RoleModels...) {
 		if row := v.Catalog().Find(slug); v.Routed(slug) && (row == nil || row.Disabled) {
 			in.Chosen = append(in.Chosen, slug)
 		}
 	}
-	if named || len(in.Chosen) > 0 {
+	in.OfRoles = v.Snapshot.Team.RoleModels
+	if named || len(in.Chosen) > 0 || len(in.OfRoles) > 0 {
 		v.Snapshot.Catalog = catalog.Build(in)
 	}
 }

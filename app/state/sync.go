@@ -92,6 +92,7 @@ func (v *View) wiring(baseURL string) codex.Wiring {
 		WebSockets:     v.Snapshot.WebSockets,
 		Routed:         v.Routed,
 		SuppressV2Flag: v.Config.NeedsV1(),
+		Roles:          v.ourRoles(),
 		SubagentModel:  v.Codex.SubagentModel,
 		SubagentEffort: string(v.Codex.SubagentEffort),
 	}

@@ -73,6 +73,9 @@ func (s *Store) check(old, next *config.Config) error {
 	if _, err := next.Clone(); err != nil {
 		return err
 	}
+	if err := next.CheckTeam(old); err != nil {
+		return err
+	}
 	if next.CodexPath != old.CodexPath && next.CodexPath != "" {
 		if _, err := codex.Find(next.CodexPath); err != nil {
 			return err

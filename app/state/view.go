@@ -34,6 +34,8 @@ type View struct {
 	// OmittedCombos says why a combo is not in the catalog.
 	OmittedCombos map[string]error
 	Codex         Codex
+	// Roles are ours and the user's own, by name.
+	Roles []Role
 	// Health is the one part that goes on changing: it is the store's own board.
 	Health *health.Board
 	// StaleKeys counts the old keys that a locked keychain still holds.
@@ -63,6 +65,11 @@ type Codex struct {
 	// SubagentModel and SubagentEffort are the [agents] defaults that are ours.
 	SubagentModel  string
 	SubagentEffort effort.Level
+
+	// Layers lie over config.toml, in a view that Under has made. FlagLayer and DefaultsLayer
+	// are the paths of those that set the v2 flag and the [agents] defaults, if any does.
+	Layers                   []codex.Layer
+	FlagLayer, DefaultsLayer string
 }
 
 // Catalog returns the catalog.
@@ -147,6 +154,7 @@ func routeSettings(c *config.Config) route.Settings {
 		Delegation: subagent.Settings{
 			Enabled: c.Guidance, Model: c.DelegationModel, Effort: c.DelegationEffort, Prompt: c.Prompt, Roster: c.Roster,
 		},
+		Team:             route.Team{Enforced: c.Policy == setting.Enforce},
 		EffortCap:        c.EffortCap,
 		ChildEffortCap:   c.ChildEffortCap,
 		Fallback:         c.Fallback,

@@ -43,6 +43,7 @@ type Facts struct {
 	// Settings are the user's own, unless SettingsErr says why they cannot be read.
 	Settings    codex.Settings
 	SettingsErr error
+	OwnRoles    []codex.OwnRole
 	// Natives are OpenAI's models, as this user's Codex would list them without us.
 	Natives []catalog.Row
 }
@@ -162,6 +163,7 @@ func (i *Inspector) Facts() Facts {
 	defer i.mu.Unlock()
 	facts := i.program
 	facts.Settings, facts.SettingsErr = i.Codex.Read()
+	facts.OwnRoles = i.Codex.OwnRoles()
 	if path := facts.Settings.CatalogPath; path != "" {
 		own := i.account.read(path)
 		facts.Natives = own.rows

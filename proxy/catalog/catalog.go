@@ -62,10 +62,13 @@ type Row struct {
 	// Window is advertised; RealWindow is before any cap, 0 if unknown.
 	Window, RealWindow int
 	Images             bool
+	// PlainTasks means that we have it call the v2 agent tools from code, which leaves its tasks unencrypted.
+	PlainTasks bool
 
 	ceiling    int
 	inputLimit int
 	inAPI      bool
+	ofRole     bool
 	// native is the row as Codex wrote it, and nil for a routed one.
 	native rawjson.Object
 }
@@ -81,6 +84,15 @@ func (r *Row) SpawnEffort(level effort.Level) effort.Level {
 	return level.Clamp(r.Efforts)
 }
 
+// RoleEfforts returns what a role on this row may name. Codex fails the spawn of a role
+// whose effort its model lacks, so a model that has none offers effort.None.
+func (r *Row) RoleEfforts() []effort.Level {
+	if len(r.Efforts) == 0 && r.ofRole && !r.Native() {
+		return []effort.Level{effort.None}
+	}
+	return r.Efforts
+}
+
 // Input is everything that a catalog depends on.
 type Input struct {
 	// Natives come from NativeRows.
@@ -90,12 +102,16 @@ type Input struct {
 
 	Mode           Mode
 	KeepNativeOnV1 bool
-	Disabled       []string
+	// PlainTasks turns plain v2 tasks on in the rows that offer them.
+	PlainTasks bool
+	Disabled   []string
 	// Featured rows are ranked first, in this order.
 	Featured []string
 	// Chosen are the routed models that Codex's own settings name. Each gets a hidden row
 	// if it has no other, so that Codex asks us for it and does not take another model.
 	Chosen []string
+	// OfRoles are the models that roles name.
+	OfRoles []string
 	// KeepDefault keeps the row that Codex would pick ahead of featured ones.
 	KeepDefault bool
 	Account     Account
@@ -146,9 +162,15 @@ func Build(in Input) *Catalog {
 			row.Visible = false
 		}
 	}
+	for _, slug := range in.OfRoles {
+		if row := c.Find(slug); row != nil {
+			row.ofRole = true
+		}
+	}
 	c.feature(in)
 	for _, row := range c.Rows {
 		row.Surface = surface(row, in)
+		row.PlainTasks = in.PlainTasks && row.OffersPlainTasks() && row.Surface != string(V1)
 	}
 	for _, slug := range in.Chosen {
 		priority++

@@ -48,6 +48,9 @@ func (r *Row) nativeFields() rawjson.Object {
 		}
 		fields = fields.With("supported_reasoning_levels", rawjson.Array(levels))
 	}
+	if r.PlainTasks {
+		fields = withPlainTasks(fields)
+	}
 	if r.Surface == "" {
 		return fields.With("multi_agent_version", nil)
 	}
@@ -68,7 +71,7 @@ func (c *Catalog) writeRouted(b *rawjson.Builder, r *Row) {
 	b.Raw(`,"supported_in_api":true,"shell_type":"unified_exec","apply_patch_tool_type":"freeform",` +
 		`"support_verbosity":false,"supports_parallel_tool_calls":true,"supports_reasoning_summaries":true,"experimental_supported_tools":[],` +
 		`"truncation_policy":{"mode":"tokens","limit":10000},"supported_reasoning_levels":[`)
-	for _, level := range r.Efforts {
+	for _, level := range r.RoleEfforts() {
 		b.Next().Value(levelJSON(level))
 	}
 	b.Raw("]")
@@ -111,6 +114,8 @@ func (r *Row) writeWindow(b *rawjson.Builder) {
 func levelJSON(level effort.Level) rawjson.Value {
 	var description string
 	switch level {
+	case effort.None:
+		description = "This model does not reason"
 	case effort.Low:
 		description = "Quick answers, little thinking"
 	case effort.Medium:

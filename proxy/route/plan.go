@@ -18,6 +18,8 @@ type Plan struct {
 	OffTeam bool
 	// MovedTo is the team's model that takes the place of the one that a child asked for.
 	MovedTo string
+	// PlainTasks marks a request that has the v2 agent tools in code because the user asked us for that.
+	PlainTasks bool
 	// Guidance is the developer message to inject, or "" for none.
 	Guidance string
 }
@@ -45,6 +47,7 @@ var policies = []policy{
 	refuseImagesForCombo,
 	capEffort,
 	addGuidance,
+	notePlainTasks,
 }
 
 // Make returns the plan for a request.

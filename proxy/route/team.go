@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"opencodex/proxy/effort"
+	"opencodex/proxy/subagent"
 )
 
 // Team says which models the user has chosen for children, besides the delegation model and the roster.
@@ -114,5 +115,13 @@ func keepChainOnTeam(s *Settings, facts Facts, plan *Plan) {
 	// With no effort in the request, the model's own default could be above the delegation effort.
 	for i, candidate := range plan.Candidates {
 		plan.Candidates[i].DefaultEffort = cmp.Or(s.Delegation.Effort, candidate.DefaultEffort)
+	}
+}
+
+// notePlainTasks lets a refusal of OpenAI's be told apart from its others.
+func notePlainTasks(s *Settings, facts Facts, plan *Plan) {
+	if facts.Offer.Surface == subagent.V2 {
+		row := s.Catalog.Find(facts.Model)
+		plan.PlainTasks = row != nil && row.PlainTasks
 	}
 }
