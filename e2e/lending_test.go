@@ -1,6 +1,9 @@
 package e2e_test
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -175,4 +178,51 @@ func TestNothingIsLentUnasked(t *testing.T) {
 	if len(lender.Requests()) > 0 || len(w.Native.Requests()) > 0 {
 		t.Error("a request left for another model")
 	}
+}
+
+func TestAThreadKeepsWhatItBorrowed(t *testing.T) {
+	t.Parallel()
+	w, worker, lender := lendingWorld(t, rig.Options{}, curious)
+	w.Set("searchModel", lender.Slug())
+	w.Set("visionModel", lender.Slug())
+	w.Start()
+	turn := w.Exec("-m", worker.Slug(), "go")
+
+	w.Ocx("lend", "set", "--search", "-")
+	w.Stop()
+	for _, content := range filesUnder(t, w.State) {
+		if strings.Contains(content, seenText) || strings.Contains(content, query) {
+			t.Error("a description or a query was written to disk")
+		}
+	}
+	w.Start()
+	if again := w.Resume(turn.Thread, "-m", worker.Slug(), "again"); again.Answer != childAnswer {
+		t.Errorf("after a restart, with search off: %s", again.Answer)
+	}
+	// The fakes refuse a history that their vendors would.
+	lender.SetScript(fake.Say("ok"))
+	w.Resume(turn.Thread, "-m", lender.Slug(), "on Claude")
+	wantTexts(t, lastRequest(t, lender.Server), foundText)
+	w.Resume(turn.Thread, "-m", plainNative, "on OpenAI")
+
+	w.Resume(turn.Thread, "-m", worker.Slug(), "and back")
+	worker.SetScript(fake.Say("a summary"))
+	w.AppServer().Resume(turn.Thread).Compact()
+	wantTexts(t, lastRequest(t, worker.Server), foundText, seenText, "replaced by notes")
+}
+
+func filesUnder(t *testing.T, dir string) (contents []string) {
+	t.Helper()
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		contents = append(contents, string(content))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return contents
 }
