@@ -62,7 +62,7 @@ func (r *Request) ownSearches() (searches []ownSearch) {
 // hiddenSources returns the namespaces that are behind the search, sorted. An older Codex
 // lists them in the tool's description, and a newer in messages that add and remove some.
 func (r *Request) hiddenSources() []string {
-	i := slices.IndexFunc(r.Tools, func(t Tool) bool { return t.Type.Is("tool_search") })
+	i := slices.IndexFunc(r.Tools, takesOurSearches)
 	if i < 0 {
 		return nil
 	}
@@ -87,6 +87,11 @@ func (r *Request) hiddenSources() []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(hidden))
+}
+
+// takesOurSearches reports whether the tool is a search with the arguments that Codex's has.
+func takesOurSearches(t Tool) bool {
+	return t.Type.Is("tool_search") && t.Parameters.Object().Get("properties").Object().Get("limit") != nil
 }
 
 func applyToolsMessage(hidden map[string]bool, message string) {

@@ -16,8 +16,8 @@ type searchingThread struct {
 }
 
 func (s *searchingThread) request() *Request {
-	body := fmt.Sprintf(`{"model":"m","tools":[{"type":"tool_search","description":%s}],"input":[%s]}`,
-		rawjson.String(s.description), strings.Join(s.input, ","))
+	body := fmt.Sprintf(`{"model":"m","tools":[{"type":"tool_search","description":%s,"parameters":%s}],"input":[%s]}`,
+		rawjson.String(s.description), `{"properties":{"query":{},"limit":{}}}`, strings.Join(s.input, ","))
 	r, err := Parse([]byte(body))
 	if err != nil {
 		s.Fatal(err)
