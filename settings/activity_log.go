@@ -6,117 +6,133 @@ import (
 	"time"
 
 	"opencodex/app/api"
+	"opencodex/proxy/record"
 	"opencodex/settings/ui"
 	"opencodex/settings/words"
 )
 
+// daysToChoose is as far back as the log goes.
+const daysToChoose = 90
+
 func (p *activityPage) logFilters() ui.Node {
-	providers := ui.Picker{Options: []ui.Option{{Label: p.T("All providers")}}, Value: p.filter.Provider, Set: p.reloading(&p.filter.Provider)}
+	providers := []ui.Option{{Label: p.T("All providers")}}
 	for _, provider := range p.state.Providers {
-		providers.Options = append(providers.Options, ui.Option{Value: provider.Name, Label: provider.Name})
+		providers = append(providers, ui.Option{Value: provider.Name, Label: provider.Name})
 	}
-	results := ui.Picker{Value: p.filter.Status, Set: p.reloading(&p.filter.Status), Options: []ui.Option{
-		{Label: p.T("Any result")}, {Value: "2xx", Label: p.T("Succeeded"), Detail: "2xx"},
-		{Value: "4xx", Label: p.T("Refused"), Detail: "4xx"}, {Value: "5xx", Label: p.T("Failed"), Detail: "5xx"},
-	}}
-	log := p.log.value
-	count := p.N(log.Total, "%s request", "%s requests")
-	if log.Total > len(log.Logs) {
-		count = p.T("The newest %[1]s of %[2]s", p.Number(len(log.Logs)), p.Number(log.Total))
+	results := []ui.Option{{Label: p.T("Any result")}, {Value: "2xx", Label: p.T("Succeeded")}, {Value: api.AnyFailure, Label: p.T("Failed")}}
+	days := []ui.Option{{Label: p.T("Any day")}}
+	for back := range daysToChoose {
+		date := time.Now().AddDate(0, 0, -back).Format(time.DateOnly)
+		days = append(days, ui.Option{Value: date, Label: date})
 	}
-	return ui.Row(8, ui.Width(pickerWidth, p.kit.Select("log/provider", p.T("All providers"), providers)),
-		ui.Width(pickerWidth, p.kit.Select("log/status", p.T("Any result"), results)), ui.Grow(ui.Right(ui.Note(count))))
-}
-
-func logColumns(when, model, effort, status, took, tokens ui.Node) ui.Node {
-	return ui.Row(
-		10,
-		ui.Width(96, when),
-		ui.Grow(model),
-		ui.Width(56, effort),
-		ui.Width(44, status),
-		ui.Width(62, ui.Right(took)),
-		ui.Width(56, ui.Right(tokens)),
+	choice := func(id string, options []ui.Option, value *string) ui.Node {
+		return ui.Grow(p.kit.Select(id, options[0].Label, ui.Picker{Options: options, Value: *value, Set: p.reloading(value)}))
+	}
+	models := p.modelPicker(p.T("All models"), p.filter.Model, nil, p.reloading(&p.filter.Model))
+	choices := ui.Row(8,
+		choice("log/provider", providers, &p.filter.Provider),
+		ui.Grow(p.kit.Select("log/model", p.T("All models"), models)),
+		choice("log/status", results, &p.filter.Status),
+		choice("log/day", days, &p.filter.Day),
 	)
+	return ui.Column(8, choices, ui.Row(8, p.threadFilter(), ui.Grow(ui.Right(ui.Note(p.logCount())))))
 }
 
-func (p *activityPage) monthAndDay(date time.Time) string {
-	return p.T("%[1]d/%[2]d", int(date.Month()), date.Day())
+func (p *activityPage) threadFilter() ui.Node {
+	setThread := p.reloading(&p.filter.ConversationID)
+	return ui.Width(300, p.kit.Input("log/thread", ui.FieldStyle{Placeholder: p.T("A thread’s id")}, p.filter.ConversationID, setThread))
 }
 
-func (p *activityPage) duration(millis int64) string {
-	if millis < 1000 {
-		return p.T("%d ms", millis)
+func (p *activityPage) logCount() string {
+	log := p.log.value
+	if log.Total > len(log.Logs) {
+		return p.T("The newest %[1]s of %[2]s", p.Number(len(log.Logs)), p.Number(log.Total))
 	}
-	return p.T("%.1f s", float64(millis)/1000)
+	return p.N(log.Total, "%s request", "%s requests")
+}
+
+type logCells struct{ when, model, effort, result, took, tokens ui.Node }
+
+func (p *activityPage) logColumns(c logCells) ui.Node {
+	return ui.Row(10,
+		ui.Width(84, c.when),
+		ui.Grow(c.model),
+		ui.If(!p.kit.Narrow, ui.Width(56, c.effort)),
+		ui.Width(72, ui.Left(c.result)),
+		ui.Width(62, ui.Right(c.took)),
+		ui.Width(56, ui.Right(c.tokens)),
+	)
 }
 
 func (p *activityPage) logTable() ui.Node {
 	if pending := p.log.pending(p.screen); pending != nil {
 		return pending
 	}
-	rows := p.log.value.Logs
-	if len(rows) == 0 {
+	open := p.log.value.Open
+	ended := p.log.value.Logs
+	if len(open)+len(ended) == 0 {
 		return emptyState(ui.Bars, p.T("No requests"), p.T("Each request that Codex makes through opencodex is listed here."), nil)
 	}
-	titles := logColumns(
-		columnTitle(p.T("Time")),
-		columnTitle(p.T("Model")),
-		columnTitle(p.T("Effort")),
-		columnTitle(p.T("Result")),
-		columnTitle(p.T("Took")),
-		columnTitle(p.T("Tokens")),
-	)
-	return table(ui.Pad(cardPadX, 0, titles), p.kit.List("log", len(rows), 32, func(i int) ui.Node {
-		row := rows[len(rows)-1-i]
-		small := func(text string) ui.Node { return ui.Label(text).Small() }
-		when := moment(row.Timestamp, time.TimeOnly)
-		if at := time.UnixMilli(row.Timestamp); len(when) > len(time.TimeOnly) {
-			when = p.monthAndDay(at) + at.Format(" 15:04")
+	titles := p.logColumns(logCells{
+		when: columnTitle(p.T("Time")), model: columnTitle(p.T("Model")), effort: columnTitle(p.T("Effort")),
+		result: columnTitle(p.T("Result")), took: columnTitle(p.T("Took")), tokens: columnTitle(p.T("Tokens")),
+	})
+	newestFirst := func(i int) ui.Node {
+		if i < len(open) {
+			return p.openLine(open[len(open)-1-i])
 		}
-		model := ui.Row(
-			6,
-			ui.Shrink(small(cmp.Or(row.Model, row.RequestedModel))),
-			ui.If(row.Child, ui.Badge(p.T("Sub-agent"), ui.Muted, ui.Well)),
-			p.errandBadge(row.Purpose),
-		)
-		severity := api.Failure
-		if row.Status < 400 && row.ErrorCode == "" {
-			severity = passed
-		}
-		_, ink, tint := severityLook(severity)
-		line := ui.Pad(cardPadX-6, 0, logColumns(small(when), model, small(cmp.Or(row.EffectiveEffort, "—")),
-			ui.Left(ui.Badge(strconv.Itoa(row.Status), ink, tint)), small(p.duration(row.DurationMs)), small(words.Short(row.TotalTokens))))
-		return ui.Pad(
-			6,
-			1,
-			p.kit.Pressable(
-				"request/"+strconv.FormatInt(row.Sequence, 10),
-				func(hovered bool) ui.Node { return ui.Lit(hovered, line) },
-				func() { p.showRequest(row) },
-			),
-		)
-	}))
+		return p.requestLine(ended[len(open)+len(ended)-1-i])
+	}
+	return table(ui.Pad(cardPadX, 0, titles), p.kit.List("log", len(open)+len(ended), 32, newestFirst))
 }
 
-func (p *activityPage) showRequest(row api.LogRow) {
-	p.show(&dialog{title: p.T("Request from %s", moment(row.Timestamp, time.TimeOnly)), width: 560, body: func() ui.Node {
-		facts := []ui.Node{fact(p.T("Result"), joined(strconv.Itoa(row.Status), row.ErrorCode)), fact(p.T("Model asked for"), row.RequestedModel)}
-		for _, attempt := range row.Attempts {
-			facts = append(facts, fact(p.T("Tried first"), joined(attempt.Model, strconv.Itoa(attempt.Status), attempt.ErrorCode)))
-		}
-		return ui.Column(7, append(
-			facts,
-			fact(p.T("Answered by"), row.Model),
-			fact(p.T("Effort"), became(row.ChosenEffort, row.EffectiveEffort)),
-			ui.If(
-				row.FirstOutputMs > 0,
-				fact(p.T("First output after"), p.duration(row.FirstOutputMs)),
-			),
-			fact(p.T("Took"), p.duration(row.DurationMs)),
-			ui.If(row.UsageStatus != "unreported", p.tokenFacts(row.Usage)),
-			ui.If(row.UsageStatus == "estimated", ui.Note(p.T("The provider gave no counts, so these are estimates."))),
-			fact(p.T("Thread"), row.ThreadID),
-		)...)
-	}})
+func (p *activityPage) logTime(millis int64) ui.Node {
+	when := moment(millis, time.TimeOnly)
+	if at := time.UnixMilli(millis); len(when) > len(time.TimeOnly) {
+		when = p.monthAndDay(at) + at.Format(" 15:04")
+	}
+	return ui.Label(when).Small()
+}
+
+func (p *activityPage) logModel(model string, child bool, marks ...ui.Node) ui.Node {
+	return ui.Row(6,
+		ui.Shrink(ui.Label(model).Small().KeepEnd()),
+		ui.If(child, ui.Badge(p.T("Sub-agent"), ui.Muted, ui.Well)),
+		ui.Row(6, marks...),
+	)
+}
+
+func (p *activityPage) logLine(id string, cells logCells, press func()) ui.Node {
+	line := ui.Pad(cardPadX-6, 0, p.logColumns(cells))
+	return ui.Pad(6, 1, p.kit.Pressable(id, func(hovered bool) ui.Node { return ui.Lit(hovered, line) }, press))
+}
+
+func (p *activityPage) openLine(r api.OpenRequest) ui.Node {
+	nothing := ui.Label("—").Small().Color(ui.Muted)
+	cells := logCells{
+		when: p.logTime(r.Timestamp), model: p.logModel(r.RequestedModel, r.Child),
+		result: ui.Badge(p.T("Running"), ui.Link, ui.AccentTint), took: nothing, tokens: nothing,
+	}
+	return p.logLine("open/"+r.RequestID, cells, ui.EnabledIf(r.ThreadID != "", func() { p.openAgent(r.ThreadID) }))
+}
+
+func (p *activityPage) requestLine(row api.LogRow) ui.Node {
+	severity := api.Failure
+	switch {
+	case row.Status == record.StatusAbandoned:
+		severity = api.Warning
+	case row.Status < 400 && row.ErrorCode == "":
+		severity = passed
+	}
+	_, ink, tint := severityLook(severity)
+	failedOver := ui.If(len(row.Attempts) > 0, ui.Badge(p.T("after a failure"), ui.Caution, ui.CautionTint))
+	cells := logCells{
+		when:   p.logTime(row.Timestamp),
+		model:  p.logModel(cmp.Or(row.Model, row.RequestedModel), row.Child, p.errandBadge(row.Purpose), failedOver),
+		effort: ui.Label(cmp.Or(row.EffectiveEffort, "—")).Small(),
+		result: ui.Badge(strconv.Itoa(row.Status), ink, tint),
+		took:   ui.Label(p.duration(row.DurationMs)).Small(),
+		tokens: ui.Label(words.Short(row.TotalTokens)).Small(),
+	}
+	return p.logLine("request/"+strconv.FormatInt(row.Sequence, 10), cells, func() { p.showRequest(row) })
 }

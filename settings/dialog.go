@@ -18,13 +18,17 @@ type dialog struct {
 	aside func() ui.Node
 
 	// action labels the button that makes the change that prepare returns. Without one there is only Close.
-	action  string
+	action string
+	// leave, if set, labels the button that does not.
+	leave   string
 	danger  bool
 	prepare func() (api.Call, error)
 	// saved, if set, is called once the change is made.
 	saved func()
 	// success, if set, is said in place of "applies to new threads".
 	success string
+	// undo, if set, takes the change back.
+	undo api.Call
 
 	layer *ui.Layer
 	busy  bool
@@ -41,7 +45,7 @@ func (s *screen) show(d *dialog) {
 
 func (s *screen) dialogView(d *dialog) ui.Node {
 	const pad = 22
-	leave := s.T("Cancel")
+	leave := cmp.Or(d.leave, s.T("Cancel"))
 	if d.prepare == nil {
 		leave = s.T("Close")
 	}
@@ -86,23 +90,20 @@ func (s *screen) submit(d *dialog) {
 		}
 		d.layer.Close()
 		s.saver.report(cmp.Or(d.success, s.savedForNewThreads()), outcome, err)
+		s.saver.offerUndo(d.undo)
 		if err == nil && d.saved != nil {
 			d.saved()
 		}
 	})
 }
 
-// confirmRemoval asks before a change that cannot be undone.
-func (s *screen) confirmRemoval(name, consequence string, change api.Call) {
-	s.show(&dialog{
-		title: s.T("Remove %s?", name), width: 440, action: s.T("Remove"), danger: true, success: s.T("%s was removed.", name),
-		body:    func() ui.Node { return ui.Paragraph(consequence) },
-		prepare: func() (api.Call, error) { return change, nil },
-	})
-}
-
 func (s *screen) copy(text string) {
 	fyne.CurrentApp().Clipboard().SetContent(text)
 	s.saver.toast = nil
-	s.saver.report(s.T("Copied: %s", text), api.Outcome{}, nil)
+	s.saver.report(s.T("Copied."), api.Outcome{}, nil)
+}
+
+// copyButton copies a text that cannot be selected.
+func (s *screen) copyButton(id, text string) ui.Node {
+	return s.kit.IconButton(id, ui.Sheets, func() { s.copy(text) })
 }

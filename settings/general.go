@@ -1,7 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"context"
+	"strconv"
+	"strings"
 
 	"opencodex/app/api"
 	"opencodex/app/setting"
@@ -52,7 +55,30 @@ func (p *generalPage) generalCard() ui.Node {
 			p.kit.Switch("login", p.startsAtLogin, p.setLogin),
 		),
 		settingRow(p.T("Language"), "", ui.Width(pickerWidth, p.kit.Select("language", languages.Options[0].Label, languages))),
+		p.themeRow(),
+		p.zoomRow(),
 	)
+}
+
+func (p *generalPage) themeRow() ui.Node {
+	themes := ui.Picker{
+		Options: []ui.Option{{Label: p.T("Same as the system")}, {Value: "light", Label: p.T("Light")}, {Value: "dark", Label: p.T("Dark")}},
+		Value:   p.state.Settings.Theme,
+		Set:     func(name string) { p.saveSetting("theme", name) },
+	}
+	return settingRow(p.T("Theme"), "", ui.Width(pickerWidth, p.kit.Select("theme", themes.Options[0].Label, themes)))
+}
+
+func (p *generalPage) zoomRow() ui.Node {
+	zooms := ui.Picker{Value: strconv.Itoa(cmp.Or(p.state.Settings.ScalePercent, 100)) + "%"}
+	for _, percent := range []string{"80%", "90%", "100%", "110%", "125%", "150%", "200%"} {
+		zooms.Options = append(zooms.Options, ui.Option{Value: percent, Label: percent})
+	}
+	zooms.Set = func(chosen string) {
+		percent, _ := strconv.Atoi(strings.TrimSuffix(chosen, "%")) // it is one of those
+		p.saveSetting("scalePercent", percent)
+	}
+	return settingRow(p.T("Zoom"), "", ui.Width(pickerWidth, p.kit.Select("zoom", "", zooms)))
 }
 
 func (p *generalPage) codexSection() ui.Node {
@@ -89,5 +115,6 @@ func (p *generalPage) serviceSection() ui.Node {
 			p.T("Settings and logs are in %s", p.state.Status.Home),
 			p.kit.Button("stop", ui.Danger, ui.NoGlyph, p.T("Stop the service"), stop),
 		),
+		p.fileButtons(),
 	)
 }

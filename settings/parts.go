@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"opencodex/proxy/llm"
 	"opencodex/settings/ui"
 )
 
@@ -25,6 +24,9 @@ func heading(title, note string, actions ...ui.Node) ui.Node {
 func fixedPage(parts ...ui.Node) ui.Node {
 	return ui.Readable(ui.Pad(margin, 18, ui.Column(14, parts...)))
 }
+
+// widePage is a page for a table, which has a use for all the width that there is.
+func widePage(parts ...ui.Node) ui.Node { return ui.Pad(margin, 18, ui.Column(14, parts...)) }
 
 // scrollingPage is a page that may be taller than the window. It ends in room for a toast.
 func (s *screen) scrollingPage(id string, parts ...ui.Node) ui.Node {
@@ -79,12 +81,6 @@ func emptyState(glyph ui.Glyph, title, text string, action ui.Node) ui.Node {
 // quote sets apart text that is meant for a model.
 func quote(text string) ui.Node {
 	return ui.Box{Child: ui.Paragraph(text), Fill: ui.Well, Radius: 7, PadX: 10, PadY: 8}
-}
-
-func (s *screen) tokenFacts(tokens llm.Usage) ui.Node {
-	return ui.Column(7,
-		fact(s.T("Input tokens"), s.T("%[1]s, of which %[2]s cached", s.Number(tokens.Input), s.Number(tokens.CachedInput))),
-		fact(s.T("Output tokens"), s.Number(tokens.Output)))
 }
 
 func columnTitle(text string) ui.Node { return ui.Label(text).Size(11).Color(ui.Muted) }

@@ -20,8 +20,12 @@ func (s *screen) countText(n int) string {
 
 // number is a field for a count, which is empty for zero.
 func (s *screen) number(id, placeholder string, value int, save func(int)) ui.Node {
+	return s.numberReadBy(s.Count, id, placeholder, value, save)
+}
+
+func (s *screen) numberReadBy(read func(string) (int, error), id, placeholder string, value int, save func(int)) ui.Node {
 	return ui.Width(numberWidth, s.kit.Setting(id, placeholder, s.countText(value), func(text string) {
-		if typed, err := s.Count(text); err != nil {
+		if typed, err := read(text); err != nil {
 			s.kit.FieldBeingSaved().Refuse()
 			s.saver.fail(err)
 		} else if typed != value {
@@ -101,21 +105,10 @@ func (s *screen) workerSelector(setModel func(string)) ui.Node {
 	picker := s.modelPicker(none, d.DelegationModel, nil, setModel)
 	picker.ShowValue = true
 	setEffort := func(level string) { s.save(api.SetSetting("injectionEffort", level)) }
-	return ui.Row(
-		10,
+	setEffort = ui.EnabledIf(d.DelegationModel != "", setEffort)
+	efforts := s.effortSelect("delegation/effort", s.T("Model’s default"), string(d.DelegationEffort), setEffort)
+	return ui.Row(10,
 		ui.Grow(labelled(s.T("Model"), s.kit.Select("delegation/model", none, picker), "")),
-		ui.Width(
-			pickerWidth,
-			labelled(
-				s.T("Effort"),
-				s.effortSelect(
-					"delegation/effort",
-					s.T("Model’s default"),
-					string(d.DelegationEffort),
-					ui.EnabledIf(d.DelegationModel != "", setEffort),
-				),
-				"",
-			),
-		),
+		ui.Width(pickerWidth, labelled(s.T("Effort"), efforts, "")),
 	)
 }

@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"opencodex/app/api"
 	"opencodex/app/feed"
@@ -76,6 +78,17 @@ func (s *screen) remedy(id string, problem api.Problem) ui.Node {
 	}
 	provider := slices.IndexFunc(s.state.Providers, func(p api.Provider) bool { return p.Name == problem.Subject && !p.Native })
 	switch fix := problem.Fix; {
+	case fix != nil && fix.Code == string(messages.TestLive):
+		name, _, _ := strings.Cut(problem.Subject, "/")
+		return button(s.T("Try it…"), func() { s.showTrial(name, problem.Subject) })
+	case messages.Of(problem) == messages.ProviderUnreachable && provider >= 0:
+		return button(s.T("Try again"), func() { s.testProvider(problem.Subject) })
+	case messages.Of(problem) == messages.ConfigBroken:
+		open := s.kit.Button("open/"+id, ui.Plain, ui.NoGlyph, s.T("Open the settings file"), func() { s.openFile("config.json") })
+		if fix == nil {
+			return open
+		}
+		return ui.Column(6, button(s.Fix(*fix), func() { s.save(fix.Call) }), open)
 	case fix != nil && fix.Path != "":
 		return button(s.Fix(*fix), func() { s.save(fix.Call) })
 	case provider >= 0:
@@ -83,6 +96,8 @@ func (s *screen) remedy(id string, problem api.Problem) ui.Node {
 		label := s.T("Edit…")
 		if problem.Code == messages.MissingKey.Code() {
 			label = s.T("Add a key…")
+		} else if messages.Of(problem) == messages.KeyRefused {
+			label = s.T("Replace the key…")
 		}
 		return button(label, func() { s.editProvider(subject) })
 	case problem.Code == messages.CodexNotFound.Code():
@@ -95,16 +110,18 @@ func (s *screen) remedy(id string, problem api.Problem) ui.Node {
 
 // statusProblems shows the problems with these codes, on a page that they bear on.
 func (s *screen) statusProblems(codes ...api.Code) ui.Node {
-	return s.problems(
-		"status",
-		slices.DeleteFunc(slices.Clone(s.state.Status.Problems), func(p api.Problem) bool { return !slices.Contains(codes, p.Code) }),
-	)
+	unrelated := func(p api.Problem) bool { return !slices.Contains(codes, p.Code) }
+	return s.problems("status", slices.DeleteFunc(slices.Clone(s.state.Status.Problems), unrelated))
 }
 
 // verdict says whether a parent can hand work to a child, and what stands in the way.
 func (s *screen) verdict(place string, v api.Verdict) ui.Node {
 	_, troubled := feed.Worst(v.Problems)
-	good := banner(passed, s.T("%[1]s can hand work to %[2]s on %[3]s.", v.Parent, v.Child, v.Surface), "", nil)
+	headline := s.T("%[1]s can hand work to %[2]s on %[3]s.", v.Parent, v.Child, v.Surface)
+	good := banner(passed, headline, "", nil)
+	if v.Health.State != api.Working {
+		good = banner(api.Notice, headline, s.T("The settings allow it, but this model has not been seen to answer yet."), s.trialButton(place, v.Child))
+	}
 	return ui.Column(8, ui.If(v.OK && !troubled, good), s.problems(place, v.Problems))
 }
 
@@ -113,6 +130,7 @@ func (s *screen) limitBanners(trees []api.Agent) ui.Node {
 	var banners []ui.Node
 	for _, tree := range trees[:min(len(trees), 2)] {
 		headline, detail := s.Limit(tree)
+		headline = joined(headline, cmp.Or(tree.Title, tree.Project, s.T("Thread from %s", moment(tree.StartedAt, "15:04"))))
 		banners = append(banners, banner(api.Warning, headline, detail, s.continueButton("continue/", tree)))
 	}
 	return ui.Column(8, banners...)
@@ -122,4 +140,16 @@ func (s *screen) continueButton(prefix string, tree api.Agent) ui.Node {
 	return s.kit.Button(prefix+tree.ThreadID, ui.Plain, ui.NoGlyph, s.T("Let it continue"), func() {
 		s.saveSaying(s.T("The limits no longer apply to that tree."), api.ContinueTree(tree.ThreadID))
 	})
+}
+
+// failureReport shows what Codex was told of a failure, which has the provider's words and the remedy.
+func (s *screen) failureReport(code, message string) ui.Node {
+	if code == "" {
+		return nil
+	}
+	headline := joined(s.T("Failed"), code)
+	if message == "" {
+		return banner(api.Failure, headline, s.T("The provider’s words are kept only in memory, and are gone."), nil)
+	}
+	return banner(api.Failure, headline, message, s.copyButton("failure/copy", message))
 }

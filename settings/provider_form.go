@@ -17,9 +17,9 @@ const customPreset = "(custom)"
 
 // providerForm is what has been typed about a provider.
 type providerForm struct {
-	preset                                api.Preset
-	name, url, protocol, key              string
-	models, contextWindow, maxConcurrency string
+	preset                   api.Preset
+	name, url, protocol, key string
+	models                   string
 }
 
 func (f *providerForm) modelIDs() []string {
@@ -65,7 +65,7 @@ func (s *screen) modelsField(f *providerForm) ui.Node {
 
 func (s *screen) addProvider() {
 	f := &providerForm{}
-	d := &dialog{title: s.T("Add provider"), width: 540, action: s.T("Add and test"), body: func() ui.Node { return s.newProviderFields(f) }}
+	d := &dialog{title: s.T("Add provider"), width: 540, action: s.T("Add"), body: func() ui.Node { return s.newProviderFields(f) }}
 	d.prepare = func() (api.Call, error) {
 		request := api.NewProvider{Name: strings.TrimSpace(f.name), CreateOnly: true, Provider: provider.Config{
 			Adapter: provider.Protocol(f.protocol), BaseURL: strings.TrimSpace(f.url), APIKey: strings.TrimSpace(f.key),
@@ -80,7 +80,10 @@ func (s *screen) addProvider() {
 		case request.Name == "":
 			return api.Call{}, errors.New(s.T("Give it a name."))
 		}
-		d.saved = func() { s.testProvider(request.Name) }
+		d.saved = func() {
+			s.testProvider(request.Name)
+			s.offerFavourites(request.Name)
+		}
 		return api.AddProvider(request), s.checkURL(request.Provider.BaseURL)
 	}
 	s.show(d)
@@ -124,16 +127,8 @@ func (s *screen) commonPresets(f *providerForm) ui.Node {
 	for _, preset := range api.KnownPresets().Presets {
 		if slices.Contains([]string{"anthropic", "google", "openrouter", "deepseek", "xai", "ollama"}, preset.ID) {
 			tile := panel(ui.Pad(8, 8, ui.Row(9, monogram(preset.Name, false), ui.Grow(ui.Label(preset.Name)))))
-			tiles = append(
-				tiles,
-				ui.Grow(
-					s.kit.Pressable(
-						"preset/"+preset.ID,
-						func(hovered bool) ui.Node { return ui.Lit(hovered, tile) },
-						func() { s.choosePreset(f, preset.ID) },
-					),
-				),
-			)
+			face := func(hovered bool) ui.Node { return ui.Lit(hovered, tile) }
+			tiles = append(tiles, ui.Grow(s.kit.Pressable("preset/"+preset.ID, face, func() { s.choosePreset(f, preset.ID) })))
 		}
 	}
 	for row := range slices.Chunk(tiles, 3) {
@@ -159,70 +154,6 @@ func (s *screen) choosePreset(f *providerForm, id string) {
 	f.url = f.preset.BaseURL
 	f.protocol = string(f.preset.Adapter)
 	s.kit.Focus("form/key")
-}
-
-func (s *screen) keyPlaceholder(p api.Provider) string {
-	switch {
-	case p.KeySource == "environment":
-		return s.T("Read from %s. Type a key to replace that.", p.KeyVariable)
-	case p.HasAPIKey:
-		return s.T("A key is stored. Type another to replace it.")
-	}
-	placeholder := s.T("Optional")
-	if p.NeedsKey {
-		placeholder = s.T("Paste your key")
-	}
-	return placeholder
-}
-
-func (s *screen) editProvider(p api.Provider) {
-	f := &providerForm{
-		url: p.BaseURL, protocol: string(p.Adapter), models: strings.Join(p.Models, ", "),
-		contextWindow: s.countText(p.ContextWindow), maxConcurrency: s.countText(p.MaxConcurrency),
-	}
-	s.show(&dialog{title: s.T("Edit %s", p.Name), width: 540, action: s.T("Save and test"), body: func() ui.Node {
-		return ui.Column(12,
-			s.formField("key", s.T("API key"), s.keyPlaceholder(p), &f.key),
-			s.formField("url", s.T("Base URL"), "", &f.url), s.protocolField(f), s.modelsField(f),
-			ui.Row(10, ui.Grow(s.formField("window", s.T("Context window"), s.T("Automatic"), &f.contextWindow)),
-				ui.Grow(s.formField("concurrency", s.T("Requests at once"), s.T("No limit"), &f.maxConcurrency))))
-	}, prepare: func() (api.Call, error) {
-		update, err := s.providerChanges(p, f)
-		return api.UpdateProvider(p.Name, update), err
-	}, saved: func() { s.testProvider(p.Name) }})
-	s.kit.Focus("form/key")
-}
-
-// providerChanges holds only what the user changed, so that the rest keeps following its preset.
-func (s *screen) providerChanges(p api.Provider, f *providerForm) (update api.ProviderUpdate, err error) {
-	url := strings.TrimSpace(f.url)
-	key := strings.TrimSpace(f.key)
-	window, windowErr := s.Count(f.contextWindow)
-	concurrency, concurrencyErr := s.Count(f.maxConcurrency)
-	if url != p.BaseURL {
-		update.BaseURL = api.Set(url)
-		err = s.checkURL(url)
-	}
-	if key != "" {
-		update.APIKey = api.Set(key)
-	}
-	if f.protocol != string(p.Adapter) {
-		update.Adapter = api.Set(provider.Protocol(f.protocol))
-	}
-	if !slices.Equal(f.modelIDs(), p.Models) {
-		update.Models = api.Set(f.modelIDs())
-	}
-	if window != p.ContextWindow {
-		update.ContextWindow = orCleared(window)
-	}
-	if concurrency != p.MaxConcurrency {
-		update.MaxConcurrency = orCleared(concurrency)
-	}
-	if update.IsEmpty() {
-		// The service refuses an update that names nothing.
-		update.Adapter = api.Set(p.Adapter)
-	}
-	return update, errors.Join(err, windowErr, concurrencyErr)
 }
 
 func (s *screen) addProviderButton(primary bool) ui.Node {

@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"strings"
+
 	"opencodex/app/api"
 	"opencodex/app/messages"
 	"opencodex/settings/ui"
@@ -25,37 +27,43 @@ func (p *providersPage) view() ui.Node {
 		nil,
 	)
 	return p.scrollingPage("providers", heading(p.title(), p.T("The services whose models Codex can use."), p.addProviderButton(true)),
-		p.statusProblems(messages.PickerStale.Code()), ui.If(len(rows) > 0, card(rows...)), ui.If(!routed, invitation))
+		p.statusProblems(messages.PickerStale.Code(), messages.KeychainLocked.Code()), ui.If(len(rows) > 0, card(rows...)), ui.If(!routed, invitation))
 }
 
 func (p *providersPage) providerRow(row api.Provider) ui.Node {
+	line := p.routedLine
 	if row.Native {
-		return ui.Row(
-			12,
-			monogram(row.Name, false),
-			ui.Grow(
-				ui.Column(
-					1,
-					ui.Label(row.Name).Bold(),
-					ui.Note(joined(p.login(p.state.Status.Codex.Login), p.N(row.ModelCount, "%s model", "%s models"))),
-				),
-			),
-			ui.Badge(p.T("Built in"), ui.Muted, ui.Well),
-		)
+		line = p.nativeLine
 	}
+	return ui.Column(10, line(row), p.problems("provider/"+row.Name, p.providerProblems(row.Name)))
+}
+
+func (p *providersPage) nativeLine(row api.Provider) ui.Node {
+	about := ui.Column(1, ui.Label(row.Name).Bold(), ui.Note(p.login(p.state.Status.Codex.Login)), p.providerStatus(row))
+	return ui.Row(12, monogram(row.Name, false), ui.Grow(about), ui.Badge(p.T("Built in"), ui.Muted, ui.Well))
+}
+
+func (p *providersPage) routedLine(row api.Provider) ui.Node {
 	id := "provider/" + row.Name
 	usable := !row.Disabled && row.Unsupported == ""
-	remove := func() {
-		p.confirmRemoval(row.Name, p.T("Its models leave Codex and its stored key is deleted. To keep them for later, switch it off instead."),
-			api.RemoveProvider(row.Name))
-	}
 	about := ui.Column(1, ui.Label(row.Name).Bold(), ui.Label(row.BaseURL).Small().Color(ui.Muted), p.providerStatus(row))
-	return ui.Row(12, monogram(row.Name, !usable), ui.Grow(about), ui.Row(6,
-		p.kit.Button(id+"/test", ui.Plain, ui.NoGlyph, p.T("Test"), ui.EnabledIf(usable, func() { p.testProvider(row.Name) })),
+	buttons := ui.Row(6,
+		p.kit.IconButton(id+"/requests", ui.Bars, func() { p.openRequests(api.LogQuery{Provider: row.Name}) }),
+		p.kit.Button(id+"/try", ui.Plain, ui.NoGlyph, p.T("Try it…"), ui.EnabledIf(usable, func() { p.showTrial(row.Name, "") })),
 		p.kit.Button(id+"/edit", ui.Plain, ui.NoGlyph, p.T("Edit…"), func() { p.editProvider(row) }),
-		p.kit.IconButton(id+"/remove", ui.Bin, remove),
-	), p.kit.Switch(id+"/enabled", !row.Disabled, func(on bool) {
-		delete(p.providerTests, row.Name)
+		p.kit.IconButton(id+"/remove", ui.Bin, func() { p.remove(row.Name) }),
+	)
+	enabled := p.kit.Switch(id+"/enabled", !row.Disabled, func(on bool) {
 		p.save(api.UpdateProvider(row.Name, api.ProviderUpdate{Disabled: api.Set(!on)}))
-	}))
+	})
+	return ui.Row(12, monogram(row.Name, !usable), ui.Grow(about), buttons, enabled)
+}
+
+func (p *providersPage) remove(name string) {
+	p.confirmRemoval(removal{
+		name:        name,
+		consequence: p.T("Its models leave Codex and its stored key is deleted. To keep them for later, switch it off instead."),
+		takes:       func(slug string) bool { return strings.HasPrefix(slug, name+"/") },
+		change:      api.RemoveProvider(name),
+	})
 }

@@ -3,6 +3,8 @@ package settings
 import (
 	"context"
 	"errors"
+	"reflect"
+	"slices"
 	"time"
 
 	"opencodex/app/api"
@@ -93,7 +95,33 @@ func (s *saver) report(success string, outcome api.Outcome, err error) {
 		shown.problem = &problem
 	}
 	s.toast = shown
-	time.AfterFunc(3*time.Second, func() { s.onUI(func() { shown.success = "" }) })
+	time.AfterFunc(3*time.Second, func() { s.onUI(shown.fade) })
+}
+
+// offerUndo adds to the word on a change that went well.
+func (s *saver) offerUndo(undo api.Call) {
+	if s.toast != nil && s.toast.failure == nil && !s.busy() {
+		s.toast.undo = undo
+	}
+}
+
+// forgetSolved takes back what a change of state has made untrue.
+func (s *saver) forgetSolved(last, next feed.Snapshot) {
+	if s.toast == nil {
+		return
+	}
+	if s.toast.problem != nil && !slices.ContainsFunc(next.Status.Problems, s.toast.problem.SameAs) {
+		s.toast.problem = nil
+	}
+	settingsChanged := !reflect.DeepEqual(last.Settings, next.Settings)
+	cameBack := next.Phase == feed.Up && last.Phase != feed.Up
+	if settingsChanged || cameBack {
+		s.toast.undo = api.Call{} // it would undo more than its own change
+	}
+	fewerProblems := len(next.Status.Problems) < len(last.Status.Problems)
+	if next.Phase == feed.Up && !s.busy() && (settingsChanged || cameBack || fewerProblems) {
+		s.toast.failure = nil
+	}
 }
 
 func (s *saver) fail(err error) { s.toast = &toast{failure: err} }

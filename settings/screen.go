@@ -19,7 +19,8 @@ type screen struct {
 	state         feed.Snapshot
 	runningAgents int
 	// spending is newer than the state's Money.
-	spending api.Money
+	spending     api.Money
+	failedAgents int
 
 	// client is for reading what the state does not hold. Changes go through saver.
 	client  *api.Client
@@ -30,11 +31,14 @@ type screen struct {
 	// onUI runs a function on the UI thread and redraws. It is how other goroutines come back.
 	onUI     func(func())
 	openPage func(id string)
+	// openRequests and openAgent lead from one part of a failure to another.
+	openRequests func(api.LogQuery)
+	openAgent    func(threadID string)
 
 	// shownProblems has those that the page being drawn has shown so far.
 	shownProblems []api.Problem
-	// providerTests has the last test of each provider, by name.
-	providerTests map[string]*resource[api.ProviderTest]
+	// testing has the providers whose lists are being read for a test.
+	testing map[string]bool
 	// followers reload what an open dialog shows when the state changes.
 	followers map[*ui.Layer]func()
 }
@@ -46,6 +50,14 @@ func (s *screen) savedForNewThreads() string { return s.T("Saved. It applies to 
 
 func (s *screen) saveSaying(success string, call api.Call) {
 	s.saver.send(call, func(outcome api.Outcome, err error) { s.saver.report(success, outcome, err) })
+}
+
+// saveWithUndo makes a change, and offers the call that takes it back.
+func (s *screen) saveWithUndo(success string, call, undo api.Call) {
+	s.saver.send(call, func(outcome api.Outcome, err error) {
+		s.saver.report(success, outcome, err)
+		s.saver.offerUndo(undo)
+	})
 }
 
 // saveSetting changes a setting that applies at once.

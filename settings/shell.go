@@ -25,7 +25,7 @@ type pageEntry struct {
 
 func newPages(s *screen, general *generalPage) []pageEntry {
 	return []pageEntry{
-		{&startPage{s}, "start", ui.Flag},
+		{&startPage{screen: s, general: general}, "start", ui.Flag},
 		{&dashboardPage{screen: s}, "dashboard", ui.Tiles},
 		{&modelsPage{screen: s, folded: map[string]bool{}}, "models", ui.Cube},
 		{&providersPage{s}, "providers", ui.Plug},
@@ -57,30 +57,24 @@ func (w *Window) view() ui.Node {
 }
 
 func (w *Window) sidebar() ui.Node {
-	items := []ui.Node{ui.Pad(8, 12, ui.Row(8, w.logo, ui.Label("opencodex").Size(15).Bold()))}
+	wide := !w.kit.Narrow
+	items := []ui.Node{ui.Pad(5, 12, ui.Row(8, w.logo, ui.If(wide, ui.Label("opencodex").Size(15).Bold())))}
 	for _, page := range w.pages {
 		if page.id != "start" || w.current == "start" || w.state.Phase == feed.Up && w.state.Settings.DelegationModel == "" {
 			items = append(items, w.navigationItem(page))
 		}
 	}
 	color, status := w.serviceStatus()
-	items = append(items, ui.Spacer(), ui.Pad(10, 8, ui.Row(8, ui.Dot(color), ui.Grow(ui.Note(status)))))
-	return ui.Box{W: 184, Fill: ui.Sidebar, PadX: 10, PadY: 8, Child: ui.Column(2, items...)}
+	items = append(items, ui.Spacer(), ui.Pad(14, 8, ui.Row(8, ui.Dot(color), ui.If(wide, ui.Grow(ui.Note(status))))))
+	sidebar := ui.Box{W: 58, Fill: ui.Sidebar, PadX: 10, PadY: 8, Child: ui.Column(2, items...)}
+	if wide {
+		sidebar.W = 184
+	}
+	return sidebar
 }
 
 func (w *Window) navigationItem(p pageEntry) ui.Node {
 	current := p.id == w.current && w.state.Phase == feed.Up
-	var mark ui.Node
-	switch _, troubled := w.state.Trouble(); {
-	case p.id == "agents" && len(w.state.Limited) > 0, p.id == "dashboard" && troubled:
-		ink := ui.Caution
-		if current {
-			ink = ui.OnAccent
-		}
-		mark = ui.Icon(ui.Alert, ink, 14)
-	case p.id == "agents" && w.runningAgents > 0 && w.state.Phase == feed.Up:
-		mark = ui.Badge(strconv.Itoa(w.runningAgents), ui.Link, ui.AccentTint)
-	}
 	ink := ui.Ink
 	glyph := ui.Muted
 	press := func() { w.open(p.id) }
@@ -97,8 +91,32 @@ func (w *Window) navigationItem(p pageEntry) ui.Node {
 		fill = ui.Accent
 	}
 	box := ui.Box{H: 34, PadX: 10, Radius: 7, Fill: fill}
+	mark := w.navigationMark(p.id, current)
 	box.Child = ui.Row(10, ui.Icon(p.glyph, glyph, 17), ui.Grow(ui.Label(p.title()).Color(ink)), mark)
+	if w.kit.Narrow {
+		box.Child = ui.Over(ui.Icon(p.glyph, glyph, 17), ui.If(mark != nil, ui.Right(ui.Dot(ui.Caution))))
+	}
 	return w.kit.Pressable("page/"+p.id, func(hovered bool) ui.Node { return ui.Lit(hovered, box) }, press)
+}
+
+// navigationMark says that a page needs a look, or is nil.
+func (w *Window) navigationMark(id string, current bool) ui.Node {
+	ink := ui.Caution
+	if current {
+		ink = ui.OnAccent
+	}
+	_, troubled := w.state.Trouble()
+	switch {
+	case w.state.Phase != feed.Up:
+		return nil
+	case id == "agents" && len(w.state.Limited) > 0, id == "dashboard" && troubled, id == "providers" && w.state.HasFailingProvider():
+		return ui.Icon(ui.Alert, ink, 14)
+	case id == "agents" && w.failedAgents > 0:
+		return ui.Badge(strconv.Itoa(w.failedAgents), ui.Bad, ui.BadTint)
+	case id == "agents" && w.runningAgents > 0:
+		return ui.Badge(strconv.Itoa(w.runningAgents), ui.Link, ui.AccentTint)
+	}
+	return nil
 }
 
 func (w *Window) serviceStatus() (ui.Color, string) {
@@ -113,21 +131,4 @@ func (w *Window) serviceStatus() (ui.Color, string) {
 		return ui.Caution, w.T("Codex not connected")
 	}
 	return ui.Good, w.T("Codex connected")
-}
-
-// unavailableView stands in for every page while the service cannot be read.
-func (w *Window) unavailableView() ui.Node {
-	switch {
-	case w.state.Phase == feed.Down && w.starting:
-		return emptyState(ui.Power, w.T("Starting opencodex…"), w.T("This takes a few seconds."), nil)
-	case w.state.Phase == feed.Connecting:
-		return ui.Center(ui.Label(w.T("Connecting…")).Color(ui.Muted))
-	case w.state.Phase == feed.Unreadable:
-		retry := w.kit.Button("retry", ui.Primary, ui.NoGlyph, w.T("Try again"), func() { go w.feed.Refresh(w.ctx) })
-		return emptyState(ui.Alert, w.T("opencodex is not answering"), w.Error(w.state.Err), retry)
-	}
-	start := ui.Center(w.kit.Button("start", ui.Primary, ui.Power, w.T("Start opencodex"), w.startService))
-	return emptyState(ui.Power, w.T("opencodex is not running"),
-		w.T("Until it starts, Codex works on its own, without your providers or delegation settings."),
-		ui.Column(16, start, w.failure(w.startFailure)))
 }

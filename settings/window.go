@@ -6,8 +6,10 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"reflect"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
@@ -28,6 +30,11 @@ type Desktop interface {
 	OpenHelp() error
 	// Downloads returns the folder for exports.
 	Downloads() string
+	// OpenFile opens a file of the state directory in the user's own program for it.
+	OpenFile(name string) error
+	// Problems asks what is wrong while no service runs.
+	Problems(context.Context) []api.Problem
+	RestoreSettings(context.Context) error
 }
 
 // Options is what a window needs.
@@ -40,6 +47,10 @@ type Options struct {
 	Do func(func())
 	// Notify shows a desktop notification. It is called off the UI thread.
 	Notify func(title, body string)
+	// SetLook, if set, is given the user's theme and zoom when they change.
+	SetLook func(theme string, scalePercent int)
+	// Size is the frame's, if it has had one before.
+	Size fyne.Size
 	// Page is the id of the page to open on, or empty.
 	Page         string
 	FirstRun     bool
@@ -57,9 +68,12 @@ type Window struct {
 	pages   []pageEntry
 	current string
 	general *generalPage
+	alarms  feed.Alarms
 	// starting is true while the service is being started, and startFailure is why that failed.
 	starting     bool
 	startFailure error
+	// downProblems are what is wrong while no service runs.
+	downProblems []api.Problem
 }
 
 // New fills the frame, and follows the service until ctx ends, which closes the frame.
@@ -75,7 +89,7 @@ func New(ctx context.Context, frame fyne.Window, options Options) *Window {
 	w.general = &generalPage{screen: w.screen}
 	w.pages = newPages(w.screen, w.general)
 
-	frame.Resize(fyne.NewSize(1020, 700))
+	frame.Resize(cmp.Or(options.Size, fyne.NewSize(1020, 700)))
 	frame.SetCloseIntercept(w.Close)
 	context.AfterFunc(ctx, func() { options.Do(w.Close) })
 	w.addShortcuts()
@@ -96,16 +110,17 @@ func (w *Window) newFeed(ctx context.Context) *feed.Feed {
 		OnSnapshot: func(s feed.Snapshot) { w.options.Do(func() { w.setSnapshot(s) }) },
 		OnEvent:    func(event api.Event) { w.options.Do(func() { w.onEvent(event) }) },
 		OnMoney:    func(money api.Money, news []api.Alert) { w.options.Do(func() { w.setMoney(money, news) }) },
-		OnGone: func() {
+		OnGone: func(bool) {
 			if err := w.desktop.Repair(ctx); err != nil {
 				w.onUI(func() { w.saver.fail(err) })
 			}
+			w.readDownProblems()
 		},
 	}
 }
 
 func (w *Window) newScreen(ctx context.Context) *screen {
-	kit := ui.NewKit(w.frame, fyne.NewSize(900, 600), w.view)
+	kit := ui.NewKit(w.frame, fyne.NewSize(680, 480), w.view)
 	onUI := func(update func()) {
 		w.options.Do(func() {
 			update()
@@ -113,16 +128,18 @@ func (w *Window) newScreen(ctx context.Context) *screen {
 		})
 	}
 	return &screen{
-		Words:         words.New(w.options.Locales...),
-		kit:           kit,
-		client:        w.options.Client,
-		desktop:       w.options.Desktop,
-		saver:         &saver{ctx: ctx, client: w.options.Client, kit: kit, onUI: onUI, refresh: w.feed.Refresh, closeWindow: w.Close},
-		ctx:           ctx,
-		onUI:          onUI,
-		openPage:      w.open,
-		providerTests: map[string]*resource[api.ProviderTest]{},
-		followers:     map[*ui.Layer]func(){},
+		Words:        words.New(w.options.Locales...),
+		kit:          kit,
+		client:       w.options.Client,
+		desktop:      w.options.Desktop,
+		saver:        &saver{ctx: ctx, client: w.options.Client, kit: kit, onUI: onUI, refresh: w.feed.Refresh, closeWindow: w.Close},
+		ctx:          ctx,
+		onUI:         onUI,
+		openPage:     w.open,
+		openRequests: w.openRequests,
+		openAgent:    w.openAgent,
+		testing:      map[string]bool{},
+		followers:    map[*ui.Layer]func(){},
 	}
 }
 
@@ -151,7 +168,10 @@ func (w *Window) addShortcuts() {
 		w.kit.Shortcut(&desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}, action)
 	}
 	for i, page := range w.pages[1:] {
-		bind(fyne.KeyName(rune('1'+i)), func() { w.open(page.id) })
+		bind(fyne.KeyName(rune('1'+i)), func() {
+			w.open(page.id)
+			w.kit.FocusFirst("page/")
+		})
 	}
 	bind(fyne.KeyF, func() { w.open("models"); w.kit.Focus("models/search") })
 	bind(fyne.KeySlash, w.showHelp)
@@ -163,6 +183,21 @@ func (w *Window) open(id string) {
 		w.current = id
 		w.loadPage()
 	}
+}
+
+func (w *Window) openRequests(filter api.LogQuery) {
+	w.kit.CloseLayers()
+	activity := w.page("activity").(*activityPage)
+	activity.tab = "log"
+	activity.filter = filter
+	w.current = "activity"
+	w.loadPage()
+}
+
+func (w *Window) openAgent(threadID string) {
+	w.kit.CloseLayers()
+	w.page("agents").(*agentsPage).filter = agentFilter{query: api.ShortID(threadID)}
+	w.open("agents")
 }
 
 // loadPage asks for what the page shows beyond the snapshot.
@@ -178,17 +213,25 @@ func (w *Window) setSnapshot(next feed.Snapshot) {
 		return
 	}
 	w.state = next
+	w.saver.forgetSolved(last, next)
 	if next.Phase == feed.Up {
 		if last.Phase != feed.Up || last.Settings.Language != next.Settings.Language {
 			w.Words = words.New(append([]string{next.Settings.Language}, w.options.Locales...)...)
+		}
+		if w.options.SetLook != nil {
+			w.options.SetLook(next.Settings.Theme, next.Settings.ScalePercent)
 		}
 		if w.options.FirstRun && w.current == "dashboard" && next.Settings.DelegationModel == "" {
 			w.current = "start"
 		}
 		w.options.FirstRun = false
 		w.startFailure = nil
+		w.downProblems = nil
 		w.loadPage()
 		w.reloadDialogs()
+	}
+	for _, problem := range w.alarms.Raised(last, next, time.Now()) {
+		go w.options.Notify(w.Problem(problem))
 	}
 	for _, tree := range next.NewlyLimited(last) {
 		headline, detail := w.Limit(tree)
@@ -201,20 +244,9 @@ func (w *Window) onEvent(event api.Event) {
 	if event.Type != api.StateChanged && w.current != "doctor" {
 		w.loadPage()
 	}
-	if event.RunningAgents != w.runningAgents {
+	if event.RunningAgents != w.runningAgents || event.FailedAgents != w.failedAgents {
 		w.runningAgents = event.RunningAgents
+		w.failedAgents = event.FailedAgents
 		w.kit.Render()
 	}
-}
-
-func (w *Window) startService() {
-	w.starting = true
-	w.startFailure = nil
-	go func() {
-		err := w.options.Desktop.StartService(w.ctx)
-		w.onUI(func() {
-			w.starting = false
-			w.startFailure = err
-		})
-	}()
 }

@@ -33,13 +33,14 @@ type Options struct {
 // tray's fields belong to the goroutine of its loop. Others reach them through post.
 type tray struct {
 	Options
-	feed  *feed.Feed
-	jobs  chan func()
-	quit  context.CancelFunc
-	done  <-chan struct{}
-	state menu.State
-	words words.Words
-	view  view
+	feed   *feed.Feed
+	jobs   chan func()
+	quit   context.CancelFunc
+	done   <-chan struct{}
+	state  menu.State
+	words  words.Words
+	view   view
+	alarms feed.Alarms
 	// changes are made in the order of the clicks.
 	changes chan func()
 }
@@ -56,9 +57,9 @@ func Run(ctx context.Context, options Options) {
 	t.feed = &feed.Feed{
 		Client:     t.Client,
 		OnSnapshot: func(s feed.Snapshot) { t.post(func() { t.setSnapshot(ctx, s) }) },
-		OnEvent:    func(e api.Event) { t.post(func() { t.state.RunningAgents = e.RunningAgents }) },
+		OnEvent:    func(e api.Event) { t.post(func() { t.countAgents(e) }) },
 		OnMoney:    func(money api.Money, news []api.Alert) { t.post(func() { t.setMoney(ctx, money, news) }) },
-		OnGone:     func() { t.attempt(func() error { return t.Desktop.Repair(ctx) }) },
+		OnGone:     func(unasked bool) { t.attempt(func() error { return t.afterService(ctx, unasked) }) },
 	}
 	// Each processor has caches of its own, and a menu has work for only one.
 	runtime.GOMAXPROCS(1)
@@ -129,6 +130,11 @@ func (t *tray) readLogin(ctx context.Context) {
 	t.post(func() { t.state.StartsAtLogin = on })
 }
 
+func (t *tray) countAgents(event api.Event) {
+	t.state.RunningAgents = event.RunningAgents
+	t.state.FailedAgents = event.FailedAgents
+}
+
 func (t *tray) setSnapshot(ctx context.Context, next feed.Snapshot) {
 	last := t.state.Snapshot
 	t.state.Snapshot = next
@@ -141,6 +147,7 @@ func (t *tray) setSnapshot(ctx context.Context, next feed.Snapshot) {
 	if last.Phase != feed.Up || last.Settings.Language != next.Settings.Language {
 		t.words = words.New(append([]string{next.Settings.Language}, t.Locales...)...)
 	}
+	t.raiseAlarms(ctx, last, next)
 	for _, tree := range next.NewlyLimited(last) {
 		headline, detail := t.words.Limit(tree)
 		t.notify(ctx, headline, detail, t.words.T("Let it continue"), api.ContinueTree(tree.ThreadID))
@@ -202,12 +209,7 @@ func (t *tray) report(ctx context.Context, outcome api.Outcome, err error) {
 	if err != nil {
 		t.fail(err)
 	} else if problem, ok := feed.Worst(outcome.Problems); ok && problem.Code != messages.RoutingOff.Code() {
-		headline, detail := t.words.Problem(problem)
-		if fix := problem.Fix; fix != nil && fix.Path != "" {
-			t.notify(ctx, headline, detail, t.words.Fix(*fix), fix.Call)
-		} else {
-			t.notify(ctx, headline, detail, "", api.Call{})
-		}
+		t.notifyOf(ctx, problem)
 	}
 }
 

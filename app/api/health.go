@@ -53,9 +53,8 @@ type LiveTest struct {
 	FirstOutputMs int64     `json:"firstOutputMs"`
 	DurationMs    int64     `json:"durationMs"`
 	Usage         llm.Usage `json:"usage"`
-	// CostUSD is null if the model's price is unknown.
-	CostUSD *float64 `json:"costUsd"`
-	Error   string   `json:"error,omitzero"`
+	Cost
+	Error string `json:"error,omitzero"`
 }
 
 // LiveTestCall spends a few tokens on one of a provider's models. With no model named, the service picks one.

@@ -61,6 +61,8 @@ type CodexStatus struct {
 	Held bool `json:"held,omitzero"`
 	// DefaultModel is what a new thread runs on.
 	DefaultModel string `json:"defaultModel"`
+	// DefaultModelChosen is false for one that Codex or we picked.
+	DefaultModelChosen bool `json:"defaultModelChosen"`
 	// RestartNeeded means that a running Codex has an older catalog.
 	RestartNeeded bool `json:"restartNeeded"`
 }

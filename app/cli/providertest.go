@@ -67,9 +67,9 @@ func (p *program) testLive(ctx context.Context, name, model string) error {
 
 func liveTestRows(result api.LiveTest) [][]string {
 	yesNo := map[bool]string{true: "yes", false: "no"}
-	cost := "unknown"
-	if result.CostUSD != nil {
-		cost = fmt.Sprintf("$%.4f", *result.CostUSD)
+	cost := result.Paid()
+	if result.OnPlan() {
+		cost = "on the plan, worth " + result.PlanValue()
 	}
 	return [][]string{
 		{"calls a tool:", yesNo[result.CallsTools]},

@@ -143,19 +143,16 @@ func (t *liveTrial) ask(ctx context.Context, history []rawjson.Value) ([]rawjson
 }
 
 func withFigures(result api.LiveTest, rows []api.LogRow) api.LiveTest {
-	var paid cost.USD
-	priced := len(rows) > 0
+	var sum cost.Sum
 	for _, row := range rows {
-		priced = priced && row.UnpricedTokens == 0
-		if priced {
-			paid += row.CostUSD
-		}
 		result.FirstOutputMs = cmp.Or(result.FirstOutputMs, row.FirstOutputMs)
 		result.DurationMs += row.DurationMs
 		result.Usage = result.Usage.Plus(row.Usage)
+		sum.Paid += row.CostUSD.Known()
+		sum.PlanValue += row.PlanValueUSD.Known()
+		sum.PricedTokens += row.TotalTokens - row.UnpricedTokens
+		sum.UnvaluedTokens += row.UnvaluedTokens
 	}
-	if priced {
-		result.CostUSD = new(paid.Float())
-	}
+	result.Cost = api.CostOf(sum, result.Usage.Total())
 	return result
 }

@@ -45,6 +45,7 @@ func codexStatus(v *state.View) api.CodexStatus {
 	return api.CodexStatus{
 		Path: c.Install.Path, Version: c.Version, Home: string(c.Home), Login: string(c.Login),
 		Routing: v.Routing(), Wired: c.Wired, Held: c.Settings.Held, DefaultModel: c.DefaultModel,
+		DefaultModelChosen: c.Settings.Model != "",
 	}
 }
 

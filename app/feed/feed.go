@@ -23,8 +23,9 @@ type Feed struct {
 	OnEvent func(api.Event)
 	// OnMoney gets each change of cost and quota, with the alerts that the user has not had yet.
 	OnMoney func(money api.Money, news []api.Alert)
-	// OnGone is called when the service has been down for some seconds.
-	OnGone func()
+	// OnGone is called when the service has been down for some seconds. Unasked means
+	// that it was seen running, and did not say that it was stopping.
+	OnGone func(unasked bool)
 
 	// loading keeps an older snapshot from overtaking a newer one.
 	loading sync.Mutex
@@ -51,9 +52,14 @@ func (f *Feed) Run(ctx context.Context) {
 			f.Refresh(ctx)
 		}
 	})
-	abandoned := time.AfterFunc(time.Hour, f.OnGone)
+	var meantToRun atomic.Bool
+	abandoned := time.AfterFunc(time.Hour, func() { f.OnGone(meantToRun.Load()) })
 	abandoned.Stop()
 	err := f.Client.Watch(ctx, func(event api.Event) {
+		meantToRun.Store(event.Type != api.Stopping)
+		if event.Type == api.Stopping {
+			return
+		}
 		abandoned.Stop()
 		f.gone.Store(false)
 		if event.Type != api.ActivityChanged || f.holding.Load() {

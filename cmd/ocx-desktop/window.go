@@ -9,7 +9,6 @@ import (
 
 	"opencodex/assets"
 	"opencodex/settings"
-	"opencodex/settings/ui"
 	"opencodex/tray/system"
 )
 
@@ -19,9 +18,7 @@ func newFrame() fyne.Window {
 		ID: "dev.opencodex.desktop", Name: "opencodex", Icon: fyne.NewStaticResource("icon.png", assets.Icon()),
 		Migrations: map[string]bool{"fyneDo": true},
 	})
-	toolkit := app.New()
-	toolkit.Settings().SetTheme(ui.NewTheme())
-	return toolkit.NewWindow("opencodex")
+	return app.New().NewWindow("opencodex")
 }
 
 // window runs the window until it is closed, or raises the one that is open.
@@ -43,7 +40,10 @@ func (p *program) window(ctx context.Context, page string, startService bool) er
 	frame := newFrame()
 	// Once its loop has ended, Fyne would run what it is given on the caller's goroutine.
 	var closed atomic.Bool
-	frame.SetOnClosed(func() { closed.Store(true) })
+	frame.SetOnClosed(func() {
+		closed.Store(true)
+		p.desktop.KeepWindowSize(frame.Canvas().Size().Components())
+	})
 	do := func(job func()) {
 		if !closed.Load() {
 			fyne.Do(job)
@@ -51,6 +51,7 @@ func (p *program) window(ctx context.Context, page string, startService bool) er
 	}
 	window := settings.New(ctx, frame, settings.Options{
 		Client: p.client, Desktop: p.desktop, Locales: p.locales, Do: do,
+		SetLook: newLook(do).choose, Size: fyne.NewSize(p.desktop.WindowSize()),
 		Page: page, FirstRun: p.desktop.Introduce(), StartService: startService,
 		Notify: func(title, body string) {
 			if !p.desktop.Taken(system.Tray) {

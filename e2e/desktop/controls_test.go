@@ -96,7 +96,7 @@ func TestGetStartedMendsAProviderAndCanBeSkipped(t *testing.T) {
 	d.fill("form/key", moved.Key)
 	d.pick("form/protocol", "google")
 	d.confirm()
-	d.see("Answered in", "Skip")
+	d.see("Not tried yet", "Skip")
 	wantIn(t, w, w.ConfigJSON(), moved.URL, true)
 	d.click("start/finish")
 	d.see("Each model keeps")
@@ -112,7 +112,7 @@ func TestAProviderThatFailsItsCheckCanBeEditedFromDoctor(t *testing.T) {
 	w.Set("providers/anthropic/apiKey", "wrong")
 	w.Start()
 	d := openWindow(t, w, settings.Options{Page: "doctor"})
-	d.see("Edit…", "Same as the parent", "Nothing to fix")
+	d.see("Replace the key…", "Same as the parent", "Nothing to fix")
 	d.click("fix/doctor/*")
 	d.fill("form/key", claude.Key)
 	key := d.await("form/key")
@@ -123,7 +123,7 @@ func TestAProviderThatFailsItsCheckCanBeEditedFromDoctor(t *testing.T) {
 	}
 	d.confirm()
 	d.click("doctor/run")
-	d.see("Everything is in order.")
+	d.see("Nothing was found to be wrong.")
 }
 
 func TestSwitchesAndShortcutsLeadBack(t *testing.T) {

@@ -5,7 +5,6 @@ package desktop_test
 import (
 	"context"
 	"errors"
-	"image/color"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,7 +16,9 @@ import (
 	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
+	"github.com/go-json-experiment/json"
 
+	"opencodex/app/api"
 	"opencodex/e2e/rig"
 	"opencodex/settings"
 	"opencodex/settings/ui"
@@ -35,9 +36,10 @@ type driver struct {
 
 // machine runs the world's ocx for the window. The real one would use this process's home.
 type machine struct {
-	w     *rig.World
-	login atomic.Bool
-	helps atomic.Int32
+	w      *rig.World
+	login  atomic.Bool
+	helps  atomic.Int32
+	opened atomic.Pointer[string]
 }
 
 func (m *machine) ocx(args ...string) error {
@@ -52,27 +54,35 @@ func (m *machine) Repair(context.Context) error       { return m.ocx("repair") }
 func (m *machine) StartsAtLogin(context.Context) bool { return m.login.Load() }
 func (m *machine) OpenHelp() error                    { m.helps.Add(1); return nil }
 
-func (m *machine) Downloads() string { return m.w.Home + "/Downloads" }
+func (m *machine) Downloads() string                     { return m.w.Home + "/Downloads" }
+func (m *machine) RestoreSettings(context.Context) error { return m.ocx("config", "restore") }
+
+func (m *machine) OpenFile(name string) error {
+	m.opened.Store(&name)
+	return nil
+}
+
+func (m *machine) Problems(context.Context) []api.Problem {
+	var status api.Status
+	_ = json.Unmarshal([]byte(m.w.TryOcx("status", "--json").Stdout), &status) // the window then shows none
+	return status.Problems
+}
 
 func (m *machine) SetStartAtLogin(_ context.Context, on bool) error {
 	m.login.Store(on)
 	return nil
 }
 
-// fixedVariant is our theme, whatever the system prefers.
-type fixedVariant struct {
-	*ui.Theme
-	variant fyne.ThemeVariant
-}
-
-func (f fixedVariant) Color(name fyne.ThemeColorName, _ fyne.ThemeVariant) color.Color {
-	return f.Theme.Color(name, f.variant)
+func themeOf(variant fyne.ThemeVariant) fyne.Theme {
+	colors := ui.NewTheme()
+	colors.Variant = &variant
+	return colors
 }
 
 func openWindow(t *testing.T, w *rig.World, options settings.Options) *driver {
 	t.Helper()
 	app := test.NewApp()
-	app.Settings().SetTheme(fixedVariant{ui.NewTheme(), theme.VariantLight})
+	app.Settings().SetTheme(themeOf(theme.VariantLight))
 	d := &driver{t: t, frame: app.NewWindow("opencodex"), jobs: make(chan func(), 4096), machine: &machine{w: w}}
 	options.Client = client(w)
 	options.Desktop = d.machine

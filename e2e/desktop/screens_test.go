@@ -26,7 +26,6 @@ import (
 	"opencodex/proxy/llm"
 	"opencodex/proxy/record"
 	"opencodex/settings"
-	"opencodex/settings/ui"
 	"opencodex/settings/words"
 )
 
@@ -84,7 +83,7 @@ func (tr *tour) shoot(name string) {
 		return
 	}
 	for look, variant := range map[string]fyne.ThemeVariant{"light": theme.VariantLight, "dark": theme.VariantDark} {
-		fyne.CurrentApp().Settings().SetTheme(fixedVariant{ui.NewTheme(), variant})
+		fyne.CurrentApp().Settings().SetTheme(themeOf(variant))
 		tr.frame.Content().Refresh()
 		for _, overlay := range tr.frame.Canvas().Overlays().List() {
 			overlay.Refresh()
@@ -149,7 +148,17 @@ func TestScreensOfABusyUser(t *testing.T) {
 			tr.settingsPages()
 			tr.livePages()
 			tr.moneyScenes(w)
+			tr.halfAScreen()
 		})
+	}
+}
+
+func (tr *tour) halfAScreen() {
+	tr.frame.Resize(fyne.NewSize(680, 600))
+	for _, page := range []string{"dashboard", "models", "providers", "agents", "activity", "settings"} {
+		tr.click("page/" + page)
+		tr.until("it has loaded", func() bool { return !tr.shows(tr.T("Loading…")) })
+		tr.scene("narrow-" + page)
 	}
 }
 
@@ -167,10 +176,12 @@ func (tr *tour) settingsPages() {
 	tr.click("page/models", "group/openai/fold")
 	tr.scene("models")
 	tr.dialog("model-add", "models/add", "custom/id")
-	tr.click("page/providers", "provider/deepseek/test")
-	tr.until("the test ends", func() bool { return !tr.shows(tr.T("Testing…")) })
+	tr.click("page/providers")
 	tr.scene("providers")
-	tr.dialog("provider-edit", "provider/anthropic/edit", "form/key")
+	tr.dialog("provider-try", "provider/deepseek/try", "trial/run")
+	tr.click("provider/anthropic/edit")
+	tr.scene("provider-edit")
+	tr.dialog("provider-edit-more", "form/more", "form/headers")
 	tr.dialog("provider-remove", "provider/anthropic/remove", "dialog/confirm")
 	tr.click("page/combos")
 	tr.scene("combos")

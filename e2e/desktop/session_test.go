@@ -233,3 +233,14 @@ func (s *session) notified(text string) (id uint32) {
 func (s *session) pressButton(notification uint32) {
 	must(s.t, s.bus.Emit("/org/freedesktop/Notifications", "org.freedesktop.Notifications.ActionInvoked", notification, "press"))
 }
+
+func (s *session) countNotified(text string) (count int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, notification := range s.notifications {
+		if strings.Contains(notification, text) {
+			count++
+		}
+	}
+	return count
+}

@@ -83,7 +83,8 @@ func TestTraySettings(t *testing.T) {
 	s.await("Use as native Codex defaults", func(e entry) bool { return !e.enabled })
 	s.see("> my__host > 15 more in the window…")
 
-	s.switchTo("> anthropic > claude-sonnet-5", true)
+	s.click("Delegation model > anthropic > claude-sonnet-5")
+	s.marked("Delegation model: "+sonnet+" > "+sonnet, true)
 	s.wantIcon("base-attention")
 	s.see("→ Switch to v1")
 	s.pressButton(s.notified("cannot read v2 tasks"))
@@ -99,7 +100,8 @@ func TestTraySettings(t *testing.T) {
 	s.switchTo("> Same as the parent", true)
 	wantIn(t, w, w.ConfigTOML(), "default_subagent_model", false)
 
-	s.switchTo("350K > anthropic", true)
+	s.click("Context cap: off > anthropic")
+	s.marked("350K on 1 of 2 > anthropic", true)
 	want(t, "the capped window", catalog(t, w, sonnet).Window, 350_000)
 	s.switchTo("> All providers", true)
 	s.switchTo("> All providers", false)
@@ -208,7 +210,7 @@ func TestIdleTrayIsSmall(t *testing.T) {
 	w.AddProvider("big", manyModels(2000))
 	s, tray := startTray(t, w)
 	s.click("Help")
-	s.switchTo("> big > model-0003", true)
+	s.click("Delegation model > big > model-0003")
 	s.notified("cannot read v2 tasks")
 	for _, mode := range []string{"v1", "v2", "base"} {
 		s.switchTo(mode, true)

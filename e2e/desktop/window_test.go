@@ -45,11 +45,17 @@ func TestFirstRunEndsInADelegationByTheRealCodex(t *testing.T) {
 		t.Fatal("the key is not masked")
 	}
 	d.confirm()
-	d.see("Answered in")
+	d.see("Not tried yet · 2 models")
 	d.pick("delegation/model", sonnet)
 	d.see("cannot read v2 tasks", "Switch to v1")
 	d.click("fix/verdict/" + string(messages.UnreadableTask.Code()))
 	d.see(nativeV2 + " can hand work to " + sonnet + " on v1")
+	d.see("Skip")
+	claude.SetScript(usingTheTool)
+	d.click("login", "trial/run")
+	d.see(sonnet+" called a tool and used its result.", "Answered at", "Done")
+	tried := len(claude.Requests())
+	claude.SetScript(fake.Say("ok"))
 	d.click("start/copy")
 	prompt := fyne.CurrentApp().Clipboard().Content()
 
@@ -58,15 +64,15 @@ func TestFirstRunEndsInADelegationByTheRealCodex(t *testing.T) {
 		if len(r.Of(fake.ToolResult)) == 0 {
 			return fake.Reply{Calls: []fake.Call{{Namespace: "multi_agent_v1", Tool: "spawn_agent", Args: `{"message":"READ THE PROJECT"}`}}}
 		}
-		for len(claude.Requests()) == 0 && t.Context().Err() == nil {
+		for len(claude.Requests()) == tried && t.Context().Err() == nil {
 			time.Sleep(10 * time.Millisecond)
 		}
 		return fake.Reply{Text: "delegated"}
 	})
 	want(t, "the answer", w.Exec(prompt).Answer, "delegated")
-	want(t, "that the worker has its task", claude.Requests()[0].Has("READ THE PROJECT"), true)
+	want(t, "that the worker has its task", claude.Requests()[tried].Has("READ THE PROJECT"), true)
 	d.click("start/finish", "page/agents")
-	d.see("Thread from", sonnet)
+	d.see("Use a sub-agent to", sonnet)
 }
 
 func TestDashboardModeAndDelegation(t *testing.T) {
@@ -171,9 +177,12 @@ func TestModelsPage(t *testing.T) {
 
 	d.save("model/" + haiku + "/shown")
 	want(t, "that Codex lists it", catalog(t, w, haiku).Visibility == "list", false)
-	d.save("group/anthropic/shown")
+	d.click("group/anthropic/shown")
+	d.see("1 model was hidden.")
 	want(t, "that Codex lists it", catalog(t, w, sonnet).Visibility == "list", false)
-	d.save("group/anthropic/shown")
+	d.click("group/anthropic/shown")
+	d.see("2 models are now shown.")
+	d.click("toast/dismiss")
 	want(t, "that Codex lists it", catalog(t, w, haiku).Visibility == "list", true)
 
 	d.click("model/" + sonnet + "/default")
@@ -244,15 +253,13 @@ func TestProvidersPage(t *testing.T) {
 	d.fill("form/window", "64k")
 	d.fill("form/concurrency", "2")
 	d.confirm()
-	d.see("Answered in")
+	d.until("the refusal goes", func() bool { return !d.shows("API key not valid") })
 	d.until("its models are in the catalog", func() bool { return catalog(t, w, slug).Slug != "" })
 	want(t, "an extra model's window", catalog(t, w, "mine/extra-2").Window, 64_000)
 	wantIn(t, w, w.ConfigJSON(), `"maxConcurrency": 2`, true)
 	d.click("provider/mine/edit")
 	d.confirm()
 
-	d.click("provider/anthropic/test")
-	d.see("Testing…")
 	d.save("provider/mine/enabled")
 	want(t, "a disabled provider's model", catalog(t, w, slug).Slug, "")
 	d.click("provider/mine/remove", "dialog/close")
@@ -323,7 +330,7 @@ func TestSettingsPageAndTheServiceGoingDown(t *testing.T) {
 	d.see("Codex not connected")
 	wantIn(t, w, w.ConfigTOML(), "opencodex", false)
 	d.click("page/doctor", "fix/doctor/*"+string(messages.RoutingOff.Code()))
-	d.see("Codex connected", "Everything is in order.")
+	d.see("Codex connected", "Nothing was found to be wrong.", "1 provider has not been seen to answer yet.")
 	d.click("doctor/run", "page/settings")
 
 	d.pick("language", "ru")
@@ -434,9 +441,9 @@ func TestAgentsAndActivityFollowTheRealCodex(t *testing.T) {
 	close(release)
 	turn := <-ended
 	want(t, "the answer", turn.Answer, "finished")
-	d.see("480 in all")
+	d.see("480", "1 sub-agent")
 	d.click("agent/" + turn.Thread)
-	d.see(turn.Thread, "With its sub-agents 480")
+	d.see(turn.Thread, "480 tokens")
 	d.click("dialog/close", "agent/"+turn.Thread+"/fold")
 	want(t, "that a folded child shows", d.shows("helper"), false)
 
@@ -450,7 +457,7 @@ func TestAgentsAndActivityFollowTheRealCodex(t *testing.T) {
 	d.see("Answered by " + sonnet)
 	d.press(fyne.KeyEscape)
 	d.pick("log/provider", "anthropic")
-	d.pick("log/status", "5xx")
+	d.pick("log/status", api.AnyFailure)
 	d.see("No requests")
 
 	w.API("PUT", "/api/subagent-tree-limits", `{"maxTokens":1}`, nil)

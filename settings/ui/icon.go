@@ -39,6 +39,7 @@ const (
 	Star      Glyph = "M12 3.5L14.6 9L20.5 9.8L16.2 14L17.3 20L12 17.1L6.7 20L7.8 14L3.5 9.8L9.4 9Z"
 	Bin       Glyph = "M4 7H20M9 7V4H15V7M6.5 7L7.5 20H16.5L17.5 7"
 	Elsewhere Glyph = "M14 4H20V10M20 4L11 13M10 6H4V20H18V14"
+	Sheets    Glyph = "M9 9H20V20H9ZM5 15H4V4H15V5"
 	Passed    Glyph = ring + "M8 12.3L11 15.2L16 9.3"
 	Info      Glyph = ring + "M12 11.5V16.5M12 7.7V8"
 	Failed    Glyph = ring + "M9 9L15 15M15 9L9 15"

@@ -11,11 +11,15 @@ import (
 	"fyne.io/fyne/v2"
 )
 
+const narrowBelow = 900
+
 // Kit draws a view on a canvas, and makes the controls in it.
 type Kit struct {
 	// Saving makes controls go on showing what the user chose, until the change
 	// has been made or refused.
 	Saving bool
+	// Narrow means that the window is too narrow for the full layout.
+	Narrow bool
 
 	canvas         fyne.Canvas
 	view           func() Node
@@ -47,7 +51,15 @@ func (k *Kit) Render() {
 	}
 	k.previous = k.live
 	k.live = map[string]fyne.CanvasObject{}
-	k.root.paint = k.view().draw
+	k.Narrow = k.root.Size().Width < narrowBelow
+	node := k.view()
+	k.root.paint = func(p *painter, r rect) {
+		if narrow := r.w < narrowBelow; narrow != k.Narrow {
+			k.Narrow = narrow
+			node = k.view()
+		}
+		node.draw(p, r)
+	}
 	k.root.Refresh()
 	for _, layer := range k.layers {
 		layer.render()
@@ -126,7 +138,7 @@ func (k *Kit) key(name fyne.KeyName, within *scroller) {
 			within = area
 		}
 	}
-	if within != nil {
+	if within != nil && !k.stepThroughRows(name, within) {
 		within.key(name)
 	}
 }

@@ -49,6 +49,13 @@ func (l *Layer) Close() {
 	}
 }
 
+// CloseLayers closes every dialog and list.
+func (k *Kit) CloseLayers() {
+	if len(k.layers) > 0 {
+		k.layers[0].Close()
+	}
+}
+
 // IsOpen reports whether the layer has not been closed.
 func (l *Layer) IsOpen() bool { return slices.Contains(l.kit.layers, l) }
 
@@ -79,9 +86,10 @@ func (l *Layer) render() {
 
 func (l *Layer) place(content Node, window rect) rect {
 	const margin, gap = 20, 4
-	height := min(content.measure(l.width).Height, window.h-2*margin)
+	width := min(l.width, window.w-2*margin)
+	height := min(content.measure(width).Height, window.h-2*margin)
 	if l.anchor == nil {
-		return rect{round((window.w - l.width) / 2), round((window.h - height) / 2), l.width, height}
+		return rect{round((window.w - width) / 2), round((window.h - height) / 2), width, height}
 	}
 	const tallest = 340
 	at := fyne.CurrentApp().Driver().AbsolutePositionForObject(l.anchor)

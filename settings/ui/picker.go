@@ -134,7 +134,7 @@ func (d *dropdown) view() Node {
 			fill = AccentTint
 		}
 		box := Box{Fill: fill, Radius: controlRadius, PadX: 8, Child: Row(6,
-			Width(14, If(option.Value == d.Value, Icon(Tick, Link, 14))), Grow(Label(option.Label)), Label(option.Detail).Small().Color(Muted))}
+			Width(14, If(option.Value == d.Value, Icon(Tick, Link, 14))), Grow(Label(option.Label).KeepEnd()), Label(option.Detail).Small().Color(Muted))}
 		return Pad(
 			6,
 			0,

@@ -22,6 +22,7 @@ type Text struct {
 	style           fyne.TextStyle
 	color           Color
 	wraps, centered bool
+	keepsEnd        bool
 
 	// lines is the text as it was last fitted, to the width fitted.
 	lines  []string
@@ -55,6 +56,9 @@ func (t *Text) Size(size float32) *Text { t.size = size; return t }
 // Color sets its colour.
 func (t *Text) Color(color Color) *Text { t.color = color; return t }
 
+// KeepEnd shortens it in the middle, for names that differ at their ends.
+func (t *Text) KeepEnd() *Text { t.keepsEnd = true; return t }
+
 // Centered centres each line.
 func (t *Text) Centered() *Text { t.centered = true; return t }
 
@@ -74,8 +78,7 @@ func (t *Text) fit(width float32) {
 		case t.wraps:
 			t.lines = append(t.lines, t.wrap(line, width)...)
 		case t.width(line) > width:
-			runes := []rune(line)
-			t.lines = append(t.lines, string(runes[:t.fitting(runes, width-t.width("…"))])+"…")
+			t.lines = append(t.lines, t.shorten([]rune(line), width))
 		default:
 			t.lines = append(t.lines, line)
 		}
@@ -83,6 +86,15 @@ func (t *Text) fit(width float32) {
 	for _, line := range t.lines {
 		t.widest = max(t.widest, min(ceil(t.width(line)), width))
 	}
+}
+
+func (t *Text) shorten(runes []rune, width float32) string {
+	const endLength = 12
+	end := "…"
+	if t.keepsEnd {
+		end += string(runes[len(runes)-min(endLength, t.fitting(runes, width/2)):])
+	}
+	return string(runes[:t.fitting(runes, width-t.width(end))]) + end
 }
 
 // fitting counts the leading runes that fit the width.

@@ -47,13 +47,15 @@ const (
 // Theme is our look, in the variant that the system asks for.
 type Theme struct {
 	fyne.Theme
+	// Variant, if set, is used whatever the system asks for.
+	Variant *fyne.ThemeVariant
 	// colors holds the light and the dark colour, as 0xRRGGBBAA.
 	colors map[Color][2]uint32
 }
 
 // NewTheme returns the theme.
 func NewTheme() *Theme {
-	return &Theme{theme.DefaultTheme(), map[Color][2]uint32{
+	return &Theme{Theme: theme.DefaultTheme(), colors: map[Color][2]uint32{
 		Page: {0xF7F7F9FF, 0x19191DFF}, Sidebar: {0xEDEDF2FF, 0x121215FF}, Paper: {0xFFFFFFFF, 0x232329FF},
 		Well: {0xEFEFF3FF, 0x18181CFF}, Raised: {0xFFFFFFFF, 0x33333BFF}, Hover: {0x2020400F, 0xFFFFFF14},
 		Hairline: {0xE4E4EAFF, 0x313139FF}, Outline: {0xCDCDD7FF, 0x484853FF}, Unset: {0x8C8C99FF, 0x737380FF},
@@ -77,6 +79,9 @@ func NewTheme() *Theme {
 
 // Color implements fyne.Theme.
 func (t *Theme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) color.Color {
+	if t.Variant != nil {
+		variant = *t.Variant
+	}
 	pair, ours := t.colors[name]
 	if !ours {
 		return t.Theme.Color(name, variant)

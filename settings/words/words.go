@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/language"
 
 	"opencodex/app/api"
+	"opencodex/app/setting"
 	"opencodex/assets"
 )
 
@@ -138,6 +139,15 @@ func (w Words) Count(text string) (int, error) {
 		return 0, refusal
 	}
 	return int(math.Round(value)), nil
+}
+
+// WindowSize is Count for a context window, and refuses a number that was meant in thousands.
+func (w Words) WindowSize(text string) (int, error) {
+	tokens, err := w.Count(text)
+	if tokens > 0 && tokens < setting.LeastSensibleWindow {
+		return 0, errors.New(w.T("%[1]d tokens is too few for Codex’s own prompt. Did you mean %[1]dk?", tokens))
+	}
+	return tokens, err
 }
 
 // Error says why a call failed.

@@ -50,6 +50,7 @@ type State struct {
 	RunningAgents int
 	// Spending is newer than the snapshot's Money.
 	Spending      api.Money
+	FailedAgents  int
 	StartsAtLogin bool
 	Starting      bool
 	// Failure is why the last click failed.
@@ -63,9 +64,6 @@ type Menu struct {
 	Tooltip string
 	Items   []Item
 }
-
-// perProvider is as many of a provider's models as a menu is good for.
-const perProvider = 25
 
 type builder struct {
 	State
@@ -163,6 +161,11 @@ func (b builder) news() []Item {
 			Command: OpenAgents,
 			Hidden:  b.Phase != feed.Up || b.RunningAgents == 0,
 		},
+		{
+			Label:   "⚠ " + b.N(b.FailedAgents, "%s sub-agent failed in the last hour", "%s sub-agents failed in the last hour"),
+			Command: OpenAgents,
+			Hidden:  b.Phase != feed.Up || b.FailedAgents == 0,
+		},
 		{Label: brief("⚠ " + b.T("That failed: %s", b.Failure)), Command: ForgetFailure, Hidden: b.Failure == ""},
 		trouble, fix, limit, resume,
 	}
@@ -178,13 +181,12 @@ func (b builder) modes() []Item {
 
 func (b builder) delegation() []Item {
 	s := b.Settings
-	model := Item{Label: b.T("Delegation model"), Children: b.models()}
+	model := b.delegationModel()
 	efforts := Item{Label: b.T("Delegation effort")}
 	defaults := check(b.T("Use as native Codex defaults"), s.SyncDefaults, api.Call{})
 	if s.DelegationModel == "" {
-		return []Item{model, efforts, defaults}
+		return []Item{b.mainModel(), model, efforts, defaults}
 	}
-	model.Label = brief(model.Label + ": " + s.DelegationModel)
 	if s.DelegationEffort != "" {
 		efforts.Label += ": " + string(s.DelegationEffort)
 	}
@@ -194,39 +196,7 @@ func (b builder) delegation() []Item {
 		efforts.Children = append(efforts.Children, choice)
 	}
 	defaults.Change = api.SetSetting("syncCodexSubagentDefaults", !s.SyncDefaults)
-	return []Item{model, efforts, defaults}
-}
-
-func (b builder) models() []Item {
-	choose := func(label, slug string) Item {
-		return check(brief(label), slug == b.Settings.DelegationModel, api.SetSetting("injectionModel", slug))
-	}
-	var providers []string
-	models := map[string][]api.ModelChoice{}
-	for _, model := range b.Available {
-		if models[model.Provider] == nil {
-			providers = append(providers, model.Provider)
-		}
-		models[model.Provider] = append(models[model.Provider], model)
-	}
-	items := []Item{choose(b.T("Same as the parent"), ""), {Separator: true}}
-	for _, provider := range providers {
-		group := Item{Label: provider}
-		for i, model := range models[provider] {
-			if i < perProvider || model.Slug == b.Settings.DelegationModel {
-				group.Children = append(group.Children, choose(model.Model, model.Slug))
-			}
-		}
-		if rest := len(models[provider]) - len(group.Children); rest > 0 {
-			group.Children = append(
-				group.Children,
-				Item{Separator: true},
-				Item{Label: b.T("%s more in the window…", b.Number(rest)), Command: OpenDashboard},
-			)
-		}
-		items = append(items, group)
-	}
-	return items
+	return []Item{b.mainModel(), model, efforts, defaults}
 }
 
 func (b builder) contextCap() Item {
@@ -234,7 +204,7 @@ func (b builder) contextCap() Item {
 	if len(b.Cappable()) == 0 {
 		return item
 	}
-	item.Label += ": " + words.Short(b.Settings.ContextCap)
+	item.Label += ": " + b.capInForce()
 	item.Children = []Item{
 		check(b.T("All providers"), b.AllCapped(), api.UpdateContextCaps(api.ContextCapsUpdate{SetAll: api.Set(!b.AllCapped())})),
 		{Separator: true},
@@ -246,6 +216,18 @@ func (b builder) contextCap() Item {
 		)
 	}
 	return item
+}
+
+func (b builder) capInForce() string {
+	all := b.Cappable()
+	capped := len(slices.DeleteFunc(b.Cappable(), func(name string) bool { return !b.Capped(name) }))
+	switch capped {
+	case 0:
+		return b.T("off")
+	case len(all):
+		return words.Short(b.Settings.ContextCap)
+	}
+	return b.T("%[1]s on %[2]d of %[3]d", words.Short(b.Settings.ContextCap), capped, len(all))
 }
 
 func (b builder) app() []Item {

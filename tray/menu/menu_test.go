@@ -59,8 +59,26 @@ func TestTheChosenModelIsListedHoweverLongTheList(t *testing.T) {
 		s.Available = append(s.Available, api.ModelChoice{Provider: "big", Model: fmt.Sprint(i), Slug: fmt.Sprint("big/", i)})
 	}
 	s.Settings.DelegationModel = "big/1500"
-	group := builder{s, words.New()}.models()[2].Children
-	if len(group) > 30 || !slices.ContainsFunc(group, func(i Item) bool { return i.Label == "1500" && i.Checked }) {
-		t.Errorf("the group is %+v", group)
+	s.Settings.Roster = []string{"big/1700", "gone/1"}
+	s.RecentModels = []string{"big/1900"}
+	items := builder{s, words.New()}.delegationModel().Children
+	var handy []string
+	for _, item := range items[1:4] {
+		handy = append(handy, fmt.Sprint(item.Label, " ", item.Checked))
+	}
+	if !slices.Equal(handy, []string{"big/1500 true", "big/1700 false", "big/1900 false"}) || len(items[5].Children) > 30 {
+		t.Errorf("the menu is %+v", items)
+	}
+}
+
+func TestTheCapSaysWhereItIsOn(t *testing.T) {
+	s := up(catalog.V1)
+	s.Providers = []api.Provider{{Name: "a"}, {Name: "b"}}
+	s.Settings.ContextCap = 350_000
+	for want, caps := range map[string]map[string]int{"off": nil, "350K on 1 of 2": {"a": 1}, "350K": {"a": 1, "b": 1}} {
+		s.Settings.ContextCaps = caps
+		if got := (builder{s, words.New()}).contextCap().Label; got != "Context cap: "+want {
+			t.Errorf("the label is %q, want %q", got, want)
+		}
 	}
 }
