@@ -2,6 +2,7 @@ package installer
 
 import (
 	"encoding/xml"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +30,8 @@ func quoteUnit(argument string) string {
 }
 
 func unitText(command []string) string {
+	reload := slices.Clone(command)
+	reload[slices.Index(reload, string(serviceRole))] = string(reloadRole)
 	return `[Unit]
 Description=opencodex, which routes Codex to its models
 ConditionFileIsExecutable=` + strings.ReplaceAll(command[0], "%", "%%") + `
@@ -37,7 +40,8 @@ StartLimitBurst=20
 
 [Service]
 ExecStart=` + joinQuoted(plainProgram(command), quoteUnit, " ") + `
-# This is the supervisor. It restarts the service itself, and exits when that is to stay stopped.
+ExecReload=` + joinQuoted(plainProgram(reload), quoteUnit, " ") + `
+# The main process is the supervisor. It restarts the service itself, and exits when that is to stay stopped.
 Restart=on-abnormal
 RestartSec=1
 # A service that has been stopped still finishes its streams.

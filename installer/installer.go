@@ -26,6 +26,7 @@ type role string
 const (
 	serviceRole role = "run"
 	trayRole    role = "tray"
+	reloadRole  role = "reload"
 )
 
 // entry is one thing that the system starts at login.

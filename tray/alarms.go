@@ -27,6 +27,10 @@ func (t *tray) notifyOf(ctx context.Context, problem api.Problem) {
 
 // afterService settles Codex's wiring, and says what has become of Codex unless the user asked for the stop.
 func (t *tray) afterService(ctx context.Context, unasked bool) error {
+	if system.Removed() {
+		t.quitAll()
+		return nil
+	}
 	if err := t.Desktop.Repair(ctx); err != nil || !unasked {
 		return err
 	}

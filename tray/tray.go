@@ -65,9 +65,19 @@ func Run(ctx context.Context, options Options) {
 	runtime.GOMAXPROCS(1)
 	name()
 	systray.Run(func() {
-		t.view.show(menu.Build(t.state, t.words))
+		t.show()
 		go t.loop(ctx)
 	}, nil)
+}
+
+// show draws the menu. systray panics if the session's bus has just closed.
+func (t *tray) show() {
+	defer func() {
+		if fault := recover(); fault != nil && !t.Session.Gone() {
+			panic(fault)
+		}
+	}()
+	t.view.show(menu.Build(t.state, t.words))
 }
 
 func (t *tray) post(job func()) {
@@ -83,9 +93,12 @@ func (t *tray) loop(ctx context.Context) {
 	go t.makeChanges()
 	go t.readLogin(ctx)
 	t.attempt(func() error {
-		return t.Desktop.Listen(ctx, func(signal system.Signal, _ string) {
-			if signal == system.LoginChanged {
+		return t.Desktop.Listen(ctx, func(signal system.Signal, text string) {
+			switch {
+			case signal == system.LoginChanged:
 				t.readLogin(ctx)
+			case signal == system.Seat && text != system.ThisSeat():
+				t.quit()
 			}
 		})
 	})
@@ -102,13 +115,15 @@ func (t *tray) loop(ctx context.Context) {
 		select {
 		case <-t.done:
 			return
+		case <-t.Session.Ended():
+			return
 		case <-idle.C:
 			debug.FreeOSMemory()
 		case <-systray.TrayOpenedCh:
 			go t.readLogin(ctx) // the command line may have changed it
 		case job := <-t.jobs:
 			job()
-			t.view.show(menu.Build(t.state, t.words))
+			t.show()
 			idle.Reset(settle)
 		}
 	}

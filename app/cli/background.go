@@ -53,16 +53,23 @@ func (p *program) launch(ctx context.Context, login *installer.Login) error {
 	err := p.startAndAwait(ctx, login)
 	if err != nil {
 		_ = p.hold(ctx) // the first cause is the one to mend
+		return err
 	}
-	return err
+	if err := login.RenewDesktop(); err != nil {
+		p.notef("warning: %v\n", err)
+	}
+	return nil
 }
+
+// settled reports whether the service has made its first sync, well or not.
+func (l liveness) settled() bool { return l.Status == "ready" || l.Status == "failed" }
 
 func (p *program) startAndAwait(ctx context.Context, login *installer.Login) error {
 	launched := false
 	seen := false
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(pollEvery) {
 		switch l := p.probe(ctx, (*api.Client).Ready); {
-		case l.Status == "ready", l.Status == "failed":
+		case l.settled():
 			return nil
 		case l.silence != nil:
 			return l.silence
@@ -183,6 +190,13 @@ func (p *program) entryCommand(use, short string, run func(context.Context, *ins
 	return cmd
 }
 
+// shareSession lets a service that has outlived its login reach the keychain of this one.
+func (p *program) shareSession() {
+	if p.client.Running() || p.dir.Attended() {
+		config.Keychain{Dir: p.dir}.ShareSession()
+	}
+}
+
 func (p *program) supervise(ctx context.Context, login *installer.Login) error {
 	ctx, _ = interruptible(ctx)
 	service := []string{login.Program, "start", "--supervised"}
@@ -210,6 +224,11 @@ func (p *program) runSupervised(ctx context.Context, options daemon.Options) err
 	p.stdout = log
 	p.stderr = log // it stays open for the error that ends the process
 	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
+	login, err := installer.New(p.dir)
+	if err == nil && supervisor.Outdated(login.Program) {
+		return p.replaceSupervisor(context.WithoutCancel(ctx), link)
+	}
+	supervisor.OnHandOver(func() { stop(daemon.ErrUpgraded) })
 	slog.Info("starting", "version", p.version, "pid", os.Getpid())
 	options.YieldToUpgrade = true
 	options.OnWithdrawn = func(cause error) {

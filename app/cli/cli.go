@@ -96,6 +96,7 @@ func (p *program) connect() (err error) {
 	}
 	p.client = api.NewClient(p.dir)
 	p.client.Offline = daemon.Offline{Options: p.daemonOptions()}
+	p.shareSession()
 	if service, running := p.dir.Running(); running && service.CodexHome != string(p.codex) {
 		p.notef("note: the running service wires the Codex in %s, not this shell's in %s\n", service.CodexHome, p.codex)
 	}

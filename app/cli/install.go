@@ -27,8 +27,10 @@ func (p *program) installCommands() []*cobra.Command {
 		command("stop", "Stop the service and restore Codex, until the next login", 0, p.stop),
 		aliased(command("restart", restarts, 0, p.withLaunchLock(p.restart)), "repair"),
 		command("status", "Show whether the service starts at login, and whether it runs", 0, p.loginStatus),
+		p.serviceLogsCommand(),
 		aliased(p.removeLoginCommand(), "remove"),
 		p.entryCommand("run", "Run the service, and start it again if it crashes", p.supervise),
+		p.entryCommand("reload", "Have the supervisor start a new service; running streams finish", p.reload),
 		p.entryCommand("tray", "Run the tray with the recorded environment", p.runTray))
 	return []*cobra.Command{
 		exitOneOnError(aliased(command("init", "Set up a provider and the login service, by a few questions", 0, p.firstRun), "setup")),

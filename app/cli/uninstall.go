@@ -65,7 +65,7 @@ func (p *program) purge() (words string, err error) {
 	err = p.codex.Forget()
 	for _, pattern := range slices.Concat(state.Files(), supervisor.Files(), []string{
 		"config.json", "admin-api-token", "codex-secret", "runtime-port.json", "service.log", "service.log.old",
-		"service.lock", "state.lock", "launch.lock", "activity/activity.db*", "desktop.log",
+		"service.lock", "state.lock", "launch.lock", "activity/activity.db*", "desktop.log", config.SessionFile,
 	}) {
 		names, _ := fs.Glob(os.DirFS(string(p.dir)), pattern) // the patterns are well formed
 		for _, name := range names {

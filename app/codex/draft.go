@@ -21,6 +21,8 @@ const maxConfigSize = 4 << 20
 const (
 	noteAdded   = "# added by opencodex; `ocx restore` removes it"
 	noteChanged = "# changed by opencodex; `ocx restore` puts back "
+	// noteByHand stands beside our address, where someone looks whose Codex fails after ocx was deleted.
+	noteByHand = noteAdded + ". If ocx is gone, delete each line that says so"
 )
 
 // draft is config.toml and the journal, being changed in memory.
@@ -141,9 +143,12 @@ func (d *draft) set(key tomledit.Key, value tomledit.Value) {
 		d.doc.Annotate(table, noteAdded)
 		d.journal.Headers = append(slices.Clip(d.journal.Headers), table)
 	}
-	if prior == "" {
+	switch shown := string(prior.Canonical()); {
+	case prior == "" && slices.Equal(key, keyBaseURL):
+		d.doc.Annotate(key, noteByHand)
+	case prior == "":
 		d.doc.Annotate(key, noteAdded)
-	} else if shown := string(prior.Canonical()); !strings.Contains(shown, "\n") {
+	case !strings.Contains(shown, "\n"):
 		d.doc.Annotate(key, noteChanged+shown)
 	}
 	d.journal.Changes = append(d.journal.Changes, change{Key: key, Value: value, Prior: prior})
@@ -152,8 +157,10 @@ func (d *draft) set(key tomledit.Key, value tomledit.Value) {
 // note returns our comment beside a key, and the user's value if it names one.
 func (d *draft) note(key tomledit.Key) (note string, prior tomledit.Value) {
 	comment := d.doc.Comment(key)
-	if strings.HasPrefix(comment, noteAdded) {
-		return noteAdded, ""
+	for _, added := range []string{noteByHand, noteAdded} {
+		if strings.HasPrefix(comment, added) {
+			return added, ""
+		}
 	}
 	if rest, ok := strings.CutPrefix(comment, noteChanged); ok {
 		prior = tomledit.Leading(rest)

@@ -15,6 +15,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/app/codex/tomledit"
+
+	"opencodex/internal/console"
 )
 
 // runTimeout leaves room for a virus scanner to read a new Codex first.
@@ -131,7 +133,7 @@ func (i Install) run(ctx context.Context, h Home, args ...string) (stdout, stder
 	cmd.Stdout = &out
 	cmd.Stderr = &errs
 	cmd.WaitDelay = time.Second
-	hideConsole(cmd)
+	console.Hide(cmd)
 	err = cmd.Run()
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()

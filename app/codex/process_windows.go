@@ -1,19 +1,12 @@
 package codex
 
 import (
-	"os/exec"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/windows"
 )
 
 const executableSuffix = ".exe"
-
-// hideConsole keeps a window from flashing up when the service runs Codex.
-func hideConsole(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{HideWindow: true, CreationFlags: windows.CREATE_NO_WINDOW}
-}
 
 // processStart tells whether a process is running, and since when.
 func processStart(pid int) (time.Time, bool) {

@@ -33,7 +33,7 @@ func TestWiredFile(t *testing.T) {
 		strings.NewReplacer("ADDED", noteAdded, "CHANGED ", noteChanged, "CATALOG", strconv.Quote(h.CatalogPath())).Replace(`# mine
 model = "acme/large" CHANGED "gpt-5.5"  # the best
 model_catalog_json = CATALOG CHANGED "mine.json"
-openai_base_url = "`+testURL+`" ADDED
+openai_base_url = "`+testURL+`" ADDED. If ocx is gone, delete each line that says so
 model_provider = "opencodex" ADDED
 
 [features]

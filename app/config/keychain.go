@@ -18,6 +18,9 @@ import (
 // LedgerFile lists the keychain's entries that this state directory has made.
 const LedgerFile = "keychain-entries.json"
 
+// SessionFile holds the address of the latest desktop session's bus, on Linux.
+const SessionFile = "session-bus"
+
 // Keychain makes and deletes entries in the system's keychain. It lists each one before it
 // is made, so that none is forgotten: not one that a locked keychain would not delete, and
 // not one that it took late. Its callers take turns.
@@ -69,7 +72,8 @@ func (k Keychain) Keep(providerName, key string) (string, error) {
 	if err == nil {
 		return keychainPrefix + account + "}", nil
 	}
-	if keychainState() == absent {
+	// A keychain that has taken keys before is only out of reach, as between two logins.
+	if keychainState() == absent && len(before.Made) == 0 {
 		return key, k.write(before)
 	}
 	if errors.Is(err, errKeychainSilent) {

@@ -11,6 +11,7 @@ import (
 // keychainState asks the Secret Service about the collection that new keys go to.
 func keychainState() availability {
 	const service = "org.freedesktop.secrets"
+	followSession()
 	bus, err := dbus.SessionBus()
 	if err != nil {
 		return absent

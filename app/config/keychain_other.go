@@ -4,3 +4,8 @@ package config
 
 // keychainState has nothing to ask: macOS and Windows always have a keychain.
 func keychainState() availability { return present }
+
+// ShareSession has nothing to do: their keychains belong to the user, not to a session.
+func (k Keychain) ShareSession() {}
+
+func followSession() {}

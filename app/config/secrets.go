@@ -103,6 +103,7 @@ func askKeychain(ask func() (string, error)) (string, error) {
 	}
 	replies := make(chan reply, 1)
 	go func() {
+		followSession()
 		secret, err := ask()
 		replies <- reply{secret, err}
 	}()

@@ -46,7 +46,7 @@ func listen(ctx context.Context, port int) ([]net.Listener, int, error) {
 	for {
 		v4, err := config.Listen(ctx, "tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 		if err != nil {
-			return nil, 0, explainBind(port, err)
+			return nil, 0, explainBind(ctx, port, err)
 		}
 		bound := v4.Addr().(*net.TCPAddr).Port
 		v6, err := config.Listen(ctx, "tcp6", net.JoinHostPort("::1", strconv.Itoa(bound)))
@@ -58,7 +58,7 @@ func listen(ctx context.Context, port int) ([]net.Listener, int, error) {
 		}
 		_ = v4.Close()
 		if port != 0 {
-			return nil, 0, explainBind(port, err)
+			return nil, 0, explainBind(ctx, port, err)
 		}
 	}
 }
@@ -67,8 +67,19 @@ func inUse(err error) bool {
 	return errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsPortInUse)
 }
 
-func explainBind(port int, err error) error {
-	const remedy = `choose another with --port, or with "port" in config.json`
+// freePortAfter returns the first of the next ports that can be had, or else 0, which has one picked.
+func freePortAfter(ctx context.Context, port int) int {
+	for next := port + 1; next <= port+200; next++ {
+		if listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", fmt.Sprint("127.0.0.1:", next)); err == nil {
+			_ = listener.Close() // it was only tried
+			return next
+		}
+	}
+	return 0
+}
+
+func explainBind(ctx context.Context, port int, err error) error {
+	remedy := fmt.Sprintf("choose another with `ocx config set port %d`", freePortAfter(ctx, port))
 	switch {
 	case inUse(err):
 		return fmt.Errorf("port %d is in use by another program, perhaps another opencodex; stop that program, or %s", port, remedy)

@@ -89,7 +89,7 @@ func (p *program) launch(ctx context.Context, openWindow bool) error {
 	if !p.session.HasTray() {
 		return p.window(ctx, "", true)
 	}
-	release, err := p.desktop.Claim(system.Tray)
+	release, err := p.desktop.ClaimTray(false)
 	if err != nil {
 		return err
 	} else if release == nil {
@@ -107,7 +107,7 @@ func (p *program) atLogin(ctx context.Context) error {
 	if !p.session.CanHaveTray() {
 		return errors.New("this session has no D-Bus, so it can have no tray; run `ocx gui` to open the window")
 	}
-	release, err := p.desktop.Claim(system.Tray)
+	release, err := p.desktop.ClaimTray(true)
 	if release == nil {
 		return err
 	}
@@ -115,12 +115,12 @@ func (p *program) atLogin(ctx context.Context) error {
 	// A panel that starts at the same moment as the icon can miss it. One that
 	// comes later finds it, and until then notifications still work.
 	for range 100 {
-		if p.session.HasTray() || ctx.Err() != nil {
+		if p.session.HasTray() || ctx.Err() != nil || p.session.Gone() {
 			break
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !p.session.Gone() {
 		tray.Run(ctx, p.trayOptions())
 	}
 	return nil

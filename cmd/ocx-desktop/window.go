@@ -67,6 +67,7 @@ func (p *program) window(ctx context.Context, page string, startService bool) er
 			do(window.Close)
 		case system.LoginChanged:
 			do(window.ReadLogin)
+		case system.Seat:
 		}
 	})
 	if err != nil {

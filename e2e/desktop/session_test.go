@@ -25,6 +25,8 @@ type session struct {
 	t   *testing.T
 	w   *rig.World
 	bus *dbus.Conn
+	// daemon is the bus itself, whose end is the end of the session.
+	daemon *exec.Cmd
 
 	mu            sync.Mutex
 	icons         []dbus.BusObject
@@ -49,10 +51,11 @@ func newSession(t *testing.T, w *rig.World) *session {
 	config := filepath.Join(w.Home, "bus.conf")
 	w.Write(config, `<busconfig><listen>unix:tmpdir=/tmp</listen>
 		<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>`)
-	address := firstLine(t, exec.Command("dbus-daemon", "--config-file", config, "--print-address", "--nofork"))
+	daemon := exec.Command("dbus-daemon", "--config-file", config, "--print-address", "--nofork")
+	address := firstLine(t, daemon)
 	bus, err := dbus.Connect(address, dbus.WithContext(t.Context()))
 	must(t, err)
-	s := &session{t: t, w: w, bus: bus}
+	s := &session{t: t, w: w, bus: bus, daemon: daemon}
 	s.serve("org.freedesktop.Notifications", "/org/freedesktop/Notifications", map[string]any{
 		"GetCapabilities": func() ([]string, *dbus.Error) { return []string{"actions", "body"}, nil },
 		"Notify": func(_ string, _ uint32, _, title, body string, actions []string, _ map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {

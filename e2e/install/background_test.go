@@ -90,6 +90,9 @@ func TestUpgradeRunsTheNewProgramAndLetsAStreamFinish(t *testing.T) {
 	program, err := os.Readlink(procFile(w.successor(old), "exe"))
 	w.check(err)
 	want(t, "the running program", program, w.program) // the old one's name ends in "(deleted)"
+	program, err = os.Readlink(procFile(w.supervisor(), "exe"))
+	w.check(err)
+	want(t, "the supervisor's program", program, w.program)
 	finish()
 	rig.Eventually(t, "the old service exits", func() bool { return !alive(old) })
 	w.wantWired()

@@ -62,7 +62,7 @@ func NewLink(in io.Reader, out io.Writer, stop func(cause error)) *Link {
 // Stopped reports that the service is to stay stopped.
 func (l *Link) Stopped() { l.send(ending{Event: stopped}) }
 
-// Upgraded asks for the new program to be started.
+// Upgraded asks for the program, which may be a new one, to be started again at once.
 func (l *Link) Upgraded() { l.send(ending{Event: upgraded}) }
 
 // Refused reports why the service could not start.

@@ -49,12 +49,16 @@ type Options struct {
 	// Restore and Hold settle the wiring that a dead service left: the first if the
 	// user has asked for the end, and the second if not.
 	Restore, Hold func(context.Context) error
+
+	// program identifies the file that this supervisor runs.
+	program string
 }
 
 // Run keeps the service up until that is stopped or ctx ends, and does nothing if
 // the directory has a service or a supervisor. If the service cannot start or keeps
 // crashing, Run calls Hold and returns the cause, which Failure then gives too.
 func Run(ctx context.Context, o Options) error {
+	o.program = identify(o.Command[0])
 	log, err := OpenLog(o.Dir)
 	if err != nil {
 		return err
@@ -114,6 +118,7 @@ func (o Options) keepUp(ctx context.Context, log *Log) error {
 // runOnce returns when the service has given up the port, which may be long before it exits.
 func (o Options) runOnce(ctx context.Context, log *Log) ending {
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
+	cmd.Env = append(os.Environ(), programVariable+"="+o.program)
 	cmd.Stderr = log.file
 	lifeline, inErr := cmd.StdinPipe()
 	reports, outErr := cmd.StdoutPipe()

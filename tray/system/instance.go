@@ -26,9 +26,13 @@ const (
 
 // Claim makes this process the only one in the role until it calls release.
 // If another has the role, release is nil.
-func (d *Desktop) Claim(role Role) (release func(), err error) {
-	// Taken holds the lock for an instant, so it is worth a short wait.
-	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+func (d *Desktop) Claim(role Role) (release func(), err error) { return d.claim(role, briefly) }
+
+// briefly is worth waiting for a lock, because Taken holds it for an instant.
+const briefly = 50 * time.Millisecond
+
+func (d *Desktop) claim(role Role, patience time.Duration) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	lock := flock.New(d.file(string(role) + ".lock"))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
@@ -55,6 +59,8 @@ const (
 	Close Signal = "close"
 	// LoginChanged means that Start at login was switched.
 	LoginChanged Signal = "login"
+	// Seat names the session that is to have the tray.
+	Seat Signal = "seat"
 )
 
 func (d *Desktop) signal(signal Signal, text string) error {
@@ -74,7 +80,7 @@ func (d *Desktop) Listen(ctx context.Context, handle func(signal Signal, text st
 	}()
 	go func() {
 		for event := range watcher.Events {
-			for _, signal := range []Signal{Raise, Close, LoginChanged} {
+			for _, signal := range []Signal{Raise, Close, LoginChanged, Seat} {
 				if event.Name != d.file(string(signal)) {
 					continue
 				}

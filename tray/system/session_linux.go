@@ -54,6 +54,19 @@ func (d *Desktop) Session(ctx context.Context) *Session {
 	return s
 }
 
+// Ended returns a channel that is closed when the session's bus is, as at a logout.
+func (s *Session) Ended() <-chan struct{} {
+	if s.bus == nil {
+		return nil
+	}
+	return s.bus.Context().Done()
+}
+
+// Gone asks the bus, which may have closed a moment before Ended tells.
+func (s *Session) Gone() bool {
+	return s.bus != nil && s.bus.BusObject().Call("org.freedesktop.DBus.GetId", 0).Err != nil
+}
+
 // CanHaveTray reports whether a tray icon could ever be shown.
 func (s *Session) CanHaveTray() bool { return s.bus != nil }
 

@@ -22,6 +22,12 @@ func (d *Desktop) Session(context.Context) *Session {
 	return &Session{}
 }
 
+// Ended never tells: the system ends the programs of a session itself.
+func (s *Session) Ended() <-chan struct{} { return nil }
+
+// Gone is likewise false.
+func (s *Session) Gone() bool { return false }
+
 // CanHaveTray reports whether a tray icon could ever be shown.
 func (s *Session) CanHaveTray() bool { return true }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"opencodex/internal/console"
 	"opencodex/internal/home"
 )
 
@@ -63,7 +64,7 @@ func ocx(ctx context.Context, args ...string) ([]byte, error) {
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second
-	hideConsole(cmd)
+	console.Hide(cmd)
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), errors.New(cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprintf("ocx %s: %v", strings.Join(args, " "), err)))
 	}
