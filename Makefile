@@ -1,4 +1,4 @@
-VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null | sed 's/^v//' | grep . || echo 0.1.0-dev)
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null | sed 's/^v//' | grep . || echo 0.2.0-dev)
 LDFLAGS = -s -w -X main.version=$(VERSION)
 
 # The end-to-end tests run both; e2e/rig names the same two.
@@ -37,14 +37,14 @@ bin/ocx-desktop:
 
 # The unit tests. They need only Go: no Codex, display, apt or sudo.
 quick:
-	CGO_ENABLED=0 go test . $(SERVICE) ./installer/... ./settings/... ./tray/menu ./tray/system
+	CGO_ENABLED=0 go test . $(SERVICE) ./installer/... ./scripts/... ./settings/... ./tray/menu ./tray/system
 
 test: $(CODEX)
 	@scripts/deps test
 	@[ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null || sudo -v -p 'The test of the gate runs curl as the user nobody. Password: ' || true
 	go -C e2e test ./safety
 	go test -race -tags codex $(SERVICE)
-	go test . ./installer/... ./settings/... ./tray/...
+	go test . ./installer/... ./scripts/... ./settings/... ./tray/...
 	go -C e2e test -race ./soak
 	go -C e2e test -p 1 -timeout 40m $$(go -C e2e list ./... | grep -v -e /safety -e /soak)
 

@@ -51,7 +51,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{[]string{"app/api", "app/feed", "app/messages", "app/setting"}, service},
 		{[]string{"proxy/catalog"}, []string{"net/http", "os/exec"}},
 		{[]string{"tray", "settings", "cmd/ocx-desktop"}, service},
-		{[]string{"cmd/ocx", "app", "installer"}, []string{"fyne.io", "tray", "settings", "internal/fake"}},
+		{[]string{"cmd/ocx", "app", "installer"}, []string{"fyne.io", "tray", "settings", "internal/fake", "github.com/spf13/cobra/doc"}},
 		{[]string{"internal"}, []string{"proxy", "app", "installer"}},
 		{[]string{"installer"}, []string{"app", "proxy"}},
 	}

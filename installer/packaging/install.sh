@@ -18,11 +18,13 @@ root=${DESTDIR:-}$prefix
 if $remove; then
 	# Root removes it for all users, whose services notice that by themselves.
 	if [ "$(id -u)" != 0 ] && [ -z "${DESTDIR:-}" ] && [ -x "$root/bin/ocx" ]; then "$root/bin/ocx" uninstall; fi
-	for file in bin/ocx bin/opencodex bin/ocx-desktop share/applications/opencodex.desktop share/doc/opencodex \
-		share/icons/hicolor/512x512/apps/opencodex.png share/bash-completion/completions/ocx \
-		share/zsh/site-functions/_ocx share/fish/vendor_completions.d/ocx.fish; do
-		rm -rf "${root:?}/$file"
+	for name in ocx opencodex; do
+		rm -f "$root/bin/$name" "$root/share/man/man1/$name.1.gz" "$root/share/bash-completion/completions/$name" \
+			"$root/share/zsh/site-functions/_$name" "$root/share/fish/vendor_completions.d/$name.fish"
 	done
+	rm -rf "$root/bin/ocx-desktop" "$root/share/doc/opencodex" "$root"/share/man/man1/ocx-*.1.gz \
+		"$root/share/applications/opencodex.desktop" "$root/share/metainfo/dev.opencodex.desktop.metainfo.xml" \
+		"$root/share/icons/hicolor/512x512/apps/opencodex.png"
 	exit
 fi
 
@@ -36,7 +38,7 @@ done
 # A desktop's PATH may lack the prefix. One that would need escaping is left to PATH.
 case $prefix in
 *[\"\`\$\\%\&\|]*) ;;
-*) sed -i "s|^Exec=ocx-desktop|Exec=\"$prefix/bin/ocx-desktop\"|" "$root/share/applications/opencodex.desktop" ;;
+*) [ ! -e bin/ocx-desktop ] || sed -i "s|^Exec=ocx-desktop|Exec=\"$prefix/bin/ocx-desktop\"|" "$root/share/applications/opencodex.desktop" ;;
 esac
 
 echo "Installed opencodex in $root. Next, as yourself: ocx init"
