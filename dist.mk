@@ -92,14 +92,36 @@ $(NFPM):
 $(FYNE):
 	GOBIN='$(CURDIR)/$(@D)' go install fyne.io/tools/cmd/fyne@v1.7.4
 
-# Needs the Debian package lintian. The contact is not ours to mend while owner.mk has none.
+# The contact is not ours to mend while owner.mk has none.
 lint-packages: dist-linux
+	@scripts/deps login
 	lintian --fail-on error $(if $(MAINTAINER),,--suppress-tags bogus-mail-host,bogus-mail-host-in-debian-changelog) $(DEB) $(CLI_DEB)
 
 # As root, on a machine that can be thrown away: it installs and removes the .deb, and adds and removes a user.
 test-packages: dist-linux $(CODEX)
 	go -C e2e test -c -tags packages -o '$(CURDIR)/$(STAGE)/install.test' ./install
 	e2e/install/packages.sh $(DEB) $(STAGE)/install.test
+
+# The commit of the last release, whose package test-login upgrades from.
+RELEASED = 518704b
+RELEASED_DEB = .tools/released-$(RELEASED).deb
+MACHINE = .tools/login
+
+test-login: lint-packages $(RELEASED_DEB) $(MACHINE)/disk.img $(CODEX)
+	go -C e2e test -count 1 -timeout 30m -tags login -run TestMakeInstall ./login
+	e2e/login/run.sh $(MACHINE) $(DEB) $(CLI_DEB) $(RELEASED_DEB) .tools/codex-$(firstword $(CODEX_VERSIONS))
+
+$(RELEASED_DEB): | $(NFPM)
+	rm -rf $(STAGE)/_released && mkdir -p $(STAGE)/_released
+	git archive $(RELEASED) | tar -x -C $(STAGE)/_released
+	$(MAKE) -C $(STAGE)/_released dist-linux VERSION=0.1.0 NFPM='$(CURDIR)/$(NFPM)'
+	mv $(STAGE)/_released/dist/*.deb $@ && rm -rf $(STAGE)/_released
+
+# Delete it after a change of image.sh.
+$(MACHINE)/disk.img:
+	@scripts/deps login
+	mkdir -p $(@D)
+	$(if $(filter 0,$(shell id -u)),,sudo) e2e/login/image.sh $(@D)
 
 # Needs the Debian packages wine, wine64 and gcc-mingw-w64-x86-64-win32.
 test-wine: windows-ocx $(CODEX) .tools/codex-windows

@@ -31,7 +31,10 @@ import (
 )
 
 // patience bounds every wait. It is generous because it only matters when a test fails.
-const patience = 90 * time.Second
+var patience = 90 * time.Second
+
+// BePatient sets that bound, for a slow machine. Call it from TestMain.
+func BePatient(bound time.Duration) { patience = bound }
 
 // Login is the kind of account that Codex is signed in with.
 type Login string

@@ -63,11 +63,13 @@ func keepLiteral(cmd *cobra.Command) {
 // writeDesktopPage asks the program, which cannot be imported.
 func writeDesktopPage(share, program string) error {
 	help, err := exec.Command(program, "--help").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("%s --help: %w: %s", program, err, help)
+	// Fyne may complain of the builder's locale first.
+	_, text, found := strings.Cut(string(help), "Usage:")
+	if err != nil || !found {
+		return errors.Join(fmt.Errorf("%s --help gave no usage: %s", program, help), err)
 	}
 	return writePages(share, &cobra.Command{
-		Use: "ocx-desktop", Short: "The tray icon and settings window of opencodex", Long: "```\n" + string(help) + "```",
+		Use: "ocx-desktop", Short: "The tray icon and settings window of opencodex", Long: "```\nUsage:" + text + "```",
 	})
 }
 
