@@ -3,6 +3,7 @@ package installer
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 )
 
 // RenewDesktop starts the directory's tray and window again, each in its own session,
-// if their program has been replaced.
+// if their program has been replaced. If it has been removed, they only end.
 func (l *Login) RenewDesktop() error {
 	return errors.Join(l.renew("desktop/tray.lock", "--login"), l.renew("desktop/window.lock", "--window-only"))
 }
@@ -41,6 +42,9 @@ func (l *Login) renew(lockName, flag string) error {
 			return fmt.Errorf("the old ocx-desktop (pid %d) has not quit; quit it, and run `ocx gui`", old.pid)
 		}
 	}
+	if _, err := os.Stat(old.program); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	cmd := exec.Command(old.program, flag)
 	cmd.Env = strings.Split(strings.TrimSuffix(string(environment), "\x00"), "\x00")
 	return Detach(cmd)
@@ -54,7 +58,7 @@ type process struct {
 	program string
 }
 
-// outdatedHolder finds the ocx-desktop that has the lock open, if another file has taken its program's place.
+// outdatedHolder finds the ocx-desktop that has the lock open, if its program is no longer on disk.
 func outdatedHolder(lock string) (process, bool) {
 	dirs, _ := filepath.Glob("/proc/[0-9]*") // the pattern is well formed
 	for _, dir := range dirs {
@@ -64,8 +68,7 @@ func outdatedHolder(lock string) (process, bool) {
 			continue
 		}
 		pid, _ := strconv.Atoi(filepath.Base(dir)) // /proc has no other name that begins with a digit
-		_, err := exec.LookPath(program)
-		return process{pid, dir, program}, err == nil
+		return process{pid, dir, program}, true
 	}
 	return process{}, false
 }

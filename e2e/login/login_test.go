@@ -82,8 +82,6 @@ func TestAfterTheReset(t *testing.T) {
 	})
 	m.step("a change to the package with no window, in mid-stream", func() {
 		m.handOver("sudo dpkg --install /payload/cli.deb")
-		m.logOut()
-		m.logIn()
 		m.awaitProcesses(supervisor, service)
 	})
 
