@@ -7,6 +7,7 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/feed"
 	"opencodex/app/messages"
+	"opencodex/tray/system"
 )
 
 // raiseAlarms tells the user of work that has begun to fail.

@@ -30,7 +30,6 @@ func (p *program) serviceLogsCommand() *cobra.Command {
 	})
 	cmd.Flags().IntVarP(&count, "lines", "n", 50, "how many of the last lines to show")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing lines as they come")
-	cmd.Example = "  ocx service logs\n  ocx service logs --follow"
 	return cmd
 }
 
