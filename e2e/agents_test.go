@@ -459,14 +459,22 @@ func TestDelegationCheckAgreesWithCodex(t *testing.T) {
 	}
 }
 
+// worstObstacle passes over what a worker could borrow, which does not bear on whether it is spawned.
+func worstObstacle(verdict api.Verdict) api.Problem {
+	for _, problem := range verdict.Problems {
+		if id := messages.Of(problem); id != messages.LacksSearch && id != messages.LacksSight {
+			return problem
+		}
+	}
+	return api.Problem{}
+}
+
 // compare asks for a verdict, has Codex try, and returns the verdict's worst problem.
 func (c checkCase) compare(t *testing.T, w *rig.World, servers []*fake.Server) (worst api.Problem) {
 	t.Helper()
 	var verdict api.Verdict
 	w.API(http.MethodGet, "/api/delegation-check?"+url.Values{"parent": {c.parent}, "child": {c.child}}.Encode(), "", &verdict)
-	if len(verdict.Problems) > 0 {
-		worst = verdict.Problems[0]
-	}
+	worst = worstObstacle(verdict)
 	child := member{name: "child", model: c.child}
 	if c.unnamed {
 		child.model = ""

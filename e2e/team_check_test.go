@@ -118,7 +118,7 @@ func TestTeamVerdictsAgreeWithCodex(t *testing.T) {
 			if err := json.Unmarshal([]byte(checked.Stdout), &verdict); err != nil || verdict.OK != (checked.Code == 0) {
 				t.Fatal(err, checked)
 			}
-			if worst := append(verdict.Problems, api.Problem{})[0]; messages.Of(worst) != c.worst {
+			if worst := worstObstacle(verdict); messages.Of(worst) != c.worst {
 				t.Errorf("the worst problem is %+v, want %q", worst, c.worst)
 			}
 

@@ -91,6 +91,8 @@ func (s *screen) remedy(id string, problem api.Problem) ui.Node {
 		return ui.Column(6, button(s.Fix(*fix), func() { s.save(fix.Call) }), open)
 	case fix != nil && fix.Path != "":
 		return button(s.Fix(*fix), func() { s.save(fix.Call) })
+	case lendingKeys[problem.Code] != "":
+		return button(s.T("Choose…"), func() { s.kit.Pick("fix/"+id, s.lenderPicker(lendingKeys[problem.Code], "")) })
 	case provider >= 0:
 		subject := s.state.Providers[provider]
 		label := s.T("Edit…")

@@ -34,7 +34,7 @@ func (s *screen) settingControl(row setting.Row) ui.Node {
 			return ui.Width(numberWidth, s.effortSelect(id, s.T("No limit"), value, saveText))
 		case setting.Model:
 			if row.Section == setting.InLending {
-				return s.lenderSelect(id, row.Key, value, saveText)
+				return ui.Width(lenderWidth, s.kit.Select(id, s.T("Off"), s.lenderPicker(row.Key, value)))
 			}
 			picker := s.modelPicker(s.T("Automatic"), value, nil, saveText)
 			picker.ShowValue = true

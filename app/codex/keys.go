@@ -12,6 +12,7 @@ var (
 	keyBaseURL     = tomledit.Key{"openai_base_url"}
 	keyProvider    = tomledit.Key{"model_provider"}
 	keyCatalog     = tomledit.Key{"model_catalog_json"}
+	keyWebSearch   = tomledit.Key{"web_search"}
 	keyCredentials = tomledit.Key{"cli_auth_credentials_store"}
 
 	tableProvider         = tomledit.Key{"model_providers", providerID}

@@ -19,6 +19,7 @@ type Layer struct {
 	// Fault says why Codex cannot read it, if it cannot.
 	Fault                         string
 	Model, Effort                 string
+	WebSearch                     string
 	V2Flag, AgentsEnabled         *bool
 	SubagentModel, SubagentEffort string
 	// ToolsInCode has every model that runs code call the v2 agent tools from there.
@@ -63,6 +64,7 @@ func readLayer(path string) (*tomledit.Document, Layer) {
 		Path:           path,
 		Model:          doc.Get(keyModel).Text(),
 		Effort:         doc.Get(keyEffort).Text(),
+		WebSearch:      doc.Get(keyWebSearch).Text(),
 		V2Flag:         optionalBool(doc.Get(flagKey(doc))),
 		AgentsEnabled:  optionalBool(doc.Get(keyAgentsEnabled)),
 		SubagentModel:  doc.Get(keySubagentModel).Text(),

@@ -27,6 +27,8 @@ type Settings struct {
 	V2Flag bool
 	// ToolsInCode has every model that runs code call the v2 agent tools from there.
 	ToolsInCode bool
+	// WebSearch is "disabled", "cached" or "live", or "" for Codex's default.
+	WebSearch string
 	// AgentsDisabled is set by agents.enabled = false.
 	AgentsDisabled bool
 	// ThreadLimit is the number of children, the root not counted, or 0 if unset.
@@ -74,6 +76,7 @@ func (h Home) Read() (Settings, error) {
 	s.CatalogPath = h.resolve(d.text(keyCatalog))
 	s.V2Flag = d.doc.Get(flagKey(d.doc)) == tomledit.True
 	s.ToolsInCode = d.doc.Get(keyDirectToolsOnly) == tomledit.False
+	s.WebSearch = d.text(keyWebSearch)
 	s.AgentsDisabled = d.doc.Get(keyAgentsEnabled) == tomledit.False
 	s.ThreadLimit = cmp.Or(d.doc.Get(keyThreads), d.doc.Get(keyThreadsAlias)).Int()
 	if slots := d.doc.Get(keyV2Slots).Int(); slots > 0 {

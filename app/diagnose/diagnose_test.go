@@ -79,7 +79,7 @@ func TestCheck(t *testing.T) {
 		name, settings, auth, parent, child string
 		want                                messages.ID
 	}{
-		{"v1 to a routed child", local + `,"multiAgentMode":"v1"`, apiLogin, "gpt-two", "local/m", ""},
+		{"v1 to a routed child", local + `,"multiAgentMode":"v1"`, apiLogin, "gpt-two", "local/m", messages.LacksSearch},
 		{"an encrypted task", local, apiLogin, "gpt-two", "local/m", messages.UnreadableTask},
 		{"its native fallback", local + `,"subagentModelFallback":["gpt-5.5"]`, apiLogin, "gpt-two", "local/m", messages.NativeFallbackRuns},
 		{"an unknown child", local, apiLogin, "gpt-5.5", "nothing/like-it-at-all", messages.UnknownModel},

@@ -121,6 +121,7 @@ func (f *findings) checkFirstRequest(v *state.View, s spawn) api.Placement {
 		model = first.Slug
 	}
 	f.checkServed(v, model)
+	f.checkAbilities(v, model)
 	return api.Placement{RunsOn: model, Effort: string(sentEffort(v, &plan, s.effort)), Health: ConditionOf(v, model)}
 }
 

@@ -80,6 +80,7 @@ func Settings(v *state.View) []api.Problem {
 	if helper := v.Config.HelperModel; helper != "" && v.Catalog().Find(helper) == nil {
 		f.unknownModel(api.Warning, v, helper)
 	}
+	f.checkLenders(v)
 	return f
 }
 

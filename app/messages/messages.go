@@ -29,11 +29,13 @@ type Wording struct {
 
 // Wordings returns the words of every problem.
 var Wordings = sync.OnceValue(func() map[ID]Wording {
-	return joined(serviceWords, modelWords, delegationWords, teamWords, healthWords)
+	return joined(serviceWords, modelWords, delegationWords, teamWords, lendingWords, healthWords)
 })
 
 // Labels returns the label of every fix.
-var Labels = sync.OnceValue(func() map[FixID]string { return joined(serviceFixes, modelFixes, delegationFixes, healthFixes) })
+var Labels = sync.OnceValue(func() map[FixID]string {
+	return joined(serviceFixes, modelFixes, delegationFixes, lendingFixes, healthFixes)
+})
 
 func joined[K comparable, V any](tables ...map[K]V) map[K]V {
 	all := map[K]V{}

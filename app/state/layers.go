@@ -15,6 +15,7 @@ func (v *View) Under(layers []codex.Layer) *View {
 	for _, layer := range layers {
 		c.DefaultModel = cmp.Or(layer.Model, c.DefaultModel)
 		c.Settings.Effort = cmp.Or(layer.Effort, c.Settings.Effort)
+		c.Settings.WebSearch = cmp.Or(layer.WebSearch, c.Settings.WebSearch)
 		if layer.V2Flag != nil {
 			c.Settings.V2Flag = *layer.V2Flag
 			c.FlagLayer = layer.Path

@@ -93,6 +93,9 @@ func (l listedModel) model() Model {
 	for _, level := range l.Reasoning.Object().Get("supported_efforts").Elements() {
 		m.Efforts = append(m.Efforts, effort.Level(level.Text().String()))
 	}
+	// OpenRouter and Mistral say so of a model that calls no tools.
+	listsOthers := len(l.Parameters.Elements()) > 0 && !rawjson.Text(l.Parameters).Contains(`"tools"`)
+	m.NoTools = listsOthers || l.Capabilities.Object().Get("function_calling").Kind() == 'f'
 	if l.Pricing.Kind() == '{' {
 		m.Cost = listedCost(l.Pricing.Object())
 	}

@@ -30,6 +30,7 @@ type Model struct {
 	Efforts         []effort.Level `json:"efforts,omitzero"`
 	Thinking        *Thinking      `json:"thinking,omitzero"`
 	Images          *bool          `json:"images,omitzero"`
+	NoTools         bool           `json:"noTools,omitzero"`
 	Schemas         *bool          `json:"structuredOutput,omitzero"`
 	Cost            *ModelCost     `json:"cost,omitzero"`
 }
