@@ -6,6 +6,8 @@ CODEX_VERSIONS = 0.177.4 0.146.0
 CODEX = $(CODEX_VERSIONS:%=.tools/codex-%/node_modules/.bin/codex)
 LINT_VERSION = 2.12.2
 LINT = .tools/lint/bin/golangci-lint
+LLAMA_VERSION = 9222
+LLAMA = .tools/llama/bin/llama-server
 
 # A Go that scripts/deps had to fetch comes first.
 export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
@@ -35,11 +37,16 @@ bin/ocx-desktop:
 	@scripts/deps test
 	npm install --no-audit --no-fund --prefix .tools/codex-$* @openai/codex@$*
 
+# Without a conda client, e2e/llamacpp takes the system's llama-server, or fails with the remedy.
+CONDA = $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+$(LLAMA):
+	$(if $(CONDA),$(CONDA) create -y -q -p '$(CURDIR)/.tools/llama' --override-channels -c conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*')
+
 # The unit tests. They need only Go: no Codex, display, apt or sudo.
 quick:
 	CGO_ENABLED=0 go test . $(SERVICE) ./installer/... ./scripts/... ./settings/... ./tray/menu ./tray/system
 
-test: $(CODEX)
+test: $(CODEX) $(LLAMA)
 	@scripts/deps test
 	@[ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null || sudo -v -p 'The test of the gate runs curl as the user nobody. Password: ' || true
 	go -C e2e test ./safety
