@@ -29,7 +29,10 @@ func under(path string, roots ...string) bool {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
-	adapters := []string{"proxy/provider/anthropic", "proxy/provider/chat", "proxy/provider/google", "proxy/provider/openai"}
+	adapters := []string{
+		"proxy/provider/anthropic", "proxy/provider/bedrock", "proxy/provider/chat", "proxy/provider/google", "proxy/provider/openai",
+		"proxy/provider/vertex",
+	}
 	service := []string{
 		"app/activity",
 		"app/balance",

@@ -20,7 +20,7 @@ const recordVersion = 1
 // Environment is what a login service would lack of the user's shell.
 type Environment struct {
 	Version int `json:"version"`
-	// Path holds the directories of Codex and node, which go in front of PATH.
+	// Path holds the directories of Codex, node and the AWS CLI, which go in front of PATH.
 	Path      []string          `json:"path"`
 	Variables map[string]string `json:"variables"`
 }
@@ -32,12 +32,14 @@ func Capture(codexHome string, extra ...string) Environment {
 	env := Environment{Version: recordVersion, Variables: map[string]string{"CODEX_HOME": codexHome}}
 	for _, name := range append(extra,
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
-		"SSL_CERT_FILE", "SSL_CERT_DIR", "OPENCODEX_ADMIN_AUTH_TOKEN", "OPENCODEX_NATIVE_BASE_URL") {
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "OPENCODEX_ADMIN_AUTH_TOKEN", "OPENCODEX_NATIVE_BASE_URL",
+		"AWS_PROFILE", "AWS_REGION", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CA_BUNDLE",
+		"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG") {
 		if value := os.Getenv(name); value != "" {
 			env.Variables[name] = value
 		}
 	}
-	for _, program := range []string{"codex", "node"} {
+	for _, program := range []string{"codex", "node", "aws"} {
 		path, err := exec.LookPath(program)
 		if err != nil {
 			continue

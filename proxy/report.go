@@ -121,6 +121,8 @@ func explain(fault *llm.Error, from route.Destination) string {
 	switch {
 	case fault.Fault == llm.Auth && from.Native():
 		advice = "Sign in with `codex login`, or pick a routed model."
+	case fault.Fault == llm.Auth && from.Provider.UsesCloudLogin():
+		advice = "Sign in to the cloud again, and check that this account may use the model in this region."
 	case fault.Fault == llm.RateLimited && fault.RetryAfter > 0:
 		advice = fmt.Sprintf("Pick another model, or try again in %.0fs.", max(fault.RetryAfter, time.Second).Seconds())
 	}

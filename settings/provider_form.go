@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -44,13 +43,9 @@ func (s *screen) checkURL(url string) error {
 }
 
 func (s *screen) protocolField(f *providerForm) ui.Node {
-	names := map[provider.Protocol]string{
-		"openai-chat": "OpenAI Chat Completions", "openai-responses": "OpenAI Responses",
-		"anthropic": "Anthropic Messages", "google": "Google Gemini", "azure-openai": "Azure OpenAI",
-	}
 	picker := ui.Picker{Value: f.protocol, Set: func(protocol string) { f.protocol = protocol }}
 	for _, protocol := range provider.Protocols() {
-		picker.Options = append(picker.Options, ui.Option{Value: string(protocol), Label: cmp.Or(names[protocol], string(protocol))})
+		picker.Options = append(picker.Options, ui.Option{Value: string(protocol), Label: protocol.Title()})
 	}
 	return labelled(s.T("Protocol"), s.kit.Select("form/protocol", "", picker), "")
 }
@@ -113,6 +108,9 @@ func (s *screen) newProviderFields(f *providerForm) ui.Node {
 	placeholder := s.T("Paste your key")
 	if f.preset.KeyOptional {
 		placeholder = s.T("Optional")
+	}
+	if f.preset.CloudLogin {
+		placeholder = s.T("Leave empty to use your cloud login")
 	}
 	return ui.Column(12, service,
 		s.formField("key", s.T("API key"), placeholder, &f.key),

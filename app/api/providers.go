@@ -25,6 +25,10 @@ type Provider struct {
 	AuthMode  string `json:"authMode,omitzero"`
 	HasAPIKey bool   `json:"hasApiKey"`
 	NeedsKey  bool   `json:"needsKey"`
+	// CloudLogin means that it has no key, and runs on the user's login to its cloud.
+	CloudLogin      bool   `json:"cloudLogin,omitzero"`
+	AWSProfile      string `json:"awsProfile,omitzero"`
+	CredentialsFile string `json:"credentialsFile,omitzero"`
 	// KeySource is "keychain", "file", "environment" or empty.
 	KeySource string `json:"keySource,omitzero"`
 	// KeyVariable names the variable when the source is the environment.
@@ -69,6 +73,8 @@ type Preset struct {
 	BaseURL     string `json:"baseUrl"`
 	KeyVariable string `json:"keyVariable,omitzero"`
 	KeyOptional bool   `json:"keyOptional"`
+	// CloudLogin means that with no key the user's login to the cloud is used.
+	CloudLogin bool `json:"cloudLogin,omitzero"`
 }
 
 // Presets is the answer of GET /api/provider-presets.
@@ -81,6 +87,7 @@ func KnownPresets() (list Presets) {
 	for _, p := range provider.Presets() {
 		list.Presets = append(list.Presets, Preset{
 			ID: p.ID, Name: p.Name, Adapter: p.Adapter, BaseURL: p.BaseURL, KeyVariable: p.KeyVariable, KeyOptional: p.KeyOptional,
+			CloudLogin: p.CloudLogin,
 		})
 	}
 	return list
@@ -124,6 +131,8 @@ type ProviderUpdate struct {
 	APIKey              Field[string]      `json:"apiKey,omitzero"`
 	AuthMode            Field[string]      `json:"authMode,omitzero"`
 	APIKeyTransport     Field[string]      `json:"apiKeyTransport,omitzero"`
+	AWSProfile          Field[string]      `json:"awsProfile,omitzero"`
+	CredentialsFile     Field[string]      `json:"credentialsFile,omitzero"`
 	DefaultModel        Field[string]      `json:"defaultModel,omitzero"`
 	Models              Field[[]string]    `json:"models,omitzero"`
 	Note                Field[string]      `json:"note,omitzero"`

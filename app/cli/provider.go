@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"opencodex/app/api"
 	"opencodex/internal/suggest"
@@ -124,6 +125,8 @@ func describeKey(row api.Provider) string {
 		return "$" + row.KeyVariable
 	case row.HasAPIKey:
 		return "in " + row.KeySource
+	case row.CloudLogin:
+		return "cloud login"
 	case row.NeedsKey:
 		return "missing"
 	}
@@ -152,6 +155,7 @@ func (p *program) showProvider(ctx context.Context, name string) error {
 			{"name:", row.Name}, {"adapter:", string(row.Adapter)}, {"base URL:", row.BaseURL}, {"key:", describeKey(row)},
 			{"state:", describeState(row)}, {"because:", row.Unsupported}, {"models:", fmt.Sprint(row.ModelCount)},
 			{"health:", describeCondition(row.Health)}, {"cause:", row.Health.Cause},
+			{"AWS profile:", row.AWSProfile}, {"credentials:", row.CredentialsFile},
 			{"default model:", row.DefaultModel}, {"model list:", cmp.Or(row.Discovery.Error, row.Discovery.Status)}, {"note:", row.Note},
 		}, func(line []string) bool { return line[1] == "" }))
 	})
@@ -160,6 +164,7 @@ func (p *program) showProvider(ctx context.Context, name string) error {
 func (p *program) addProviderCommand() *cobra.Command {
 	var add api.NewProvider
 	var force, yes bool
+	var cloud cloudFlags
 	c := &add.Provider
 	cmd := command(
 		"add <name>",
@@ -168,6 +173,9 @@ func (p *program) addProviderCommand() *cobra.Command {
 		func(ctx context.Context, args []string) (err error) {
 			add.Name = args[0]
 			add.CreateOnly = !force
+			if err := cloud.apply(&add); err != nil {
+				return err
+			}
 			if old, err := p.findProvider(ctx, add.Name); err == nil && force && hasStoredKey(old) {
 				if err := p.agreeToDestroy(yes, "Replace "+add.Name+"? A new key or another host deletes its stored key."); err != nil {
 					return err
@@ -189,6 +197,7 @@ func (p *program) addProviderCommand() *cobra.Command {
 	flags.BoolVar(&yes, "yes", false, "do not ask before a stored key is replaced")
 	flags.BoolVar(&force, "force", false, "replace a provider of that name")
 	flags.Bool("sync", false, "accepted; Codex is always brought up to date")
+	cloud.register(cmd, c)
 	completeFlag(cmd, "adapter", adapters())
 	return completing(cmd, p.presetIDs())
 }
@@ -197,7 +206,10 @@ func (p *program) addProviderCommand() *cobra.Command {
 func (p *program) addProvider(ctx context.Context, add api.NewProvider) (err error) {
 	c := &add.Provider
 	planned := provider.New(add.Name, *c, nil, nil)
-	if c.APIKey == clearValue || c.APIKey == "" && planned.Unsupported == "" && planned.NeedsKey() {
+	if c.APIKey == clearValue || c.APIKey == "" && planned.Unsupported == "" && (planned.NeedsKey() || mayWantKey(planned)) {
+		if planned.TakesCloudLogin() && term.IsTerminal(int(p.stdin.Fd())) {
+			p.notef("With no key, your cloud login is used.\n")
+		}
 		if c.APIKey, err = p.askKey(add.Name, planned.Preset().KeyVariable); err != nil {
 			return err
 		}
@@ -207,7 +219,9 @@ func (p *program) addProvider(ctx context.Context, add api.NewProvider) (err err
 		return err
 	}
 	row, err := p.findProvider(ctx, add.Name)
-	if !row.HasAPIKey && !row.NeedsKey && !c.KeyOptional {
+	if row.CloudLogin {
+		reply.Warnings = append(reply.Warnings, fmt.Sprintf("Your login was not tried. Run `ocx provider test %s --live`.", add.Name))
+	} else if !row.HasAPIKey && !row.NeedsKey && !c.KeyOptional {
 		reply.Warnings = append(
 			reply.Warnings,
 			fmt.Sprintf("No key was read, as a local service seldom needs one. If it does, run `ocx provider key %s`.", add.Name),
@@ -249,6 +263,10 @@ func (p *program) editProviderCommand() *cobra.Command {
 			if headers != "" && json.Unmarshal([]byte(headers), &u.Headers) != nil {
 				return usagef(`--headers must be a JSON object of strings, such as {"X-Title":"desk"}`)
 			}
+			u.CredentialsFile.Value, err = fullPath(u.CredentialsFile.Value)
+			if err != nil {
+				return err
+			}
 			if key == clearValue {
 				key, err = p.askKey(args[0], "")
 			}
@@ -270,6 +288,8 @@ func (p *program) editProviderCommand() *cobra.Command {
 	textFlag(cmd, &u.DefaultModel, "default-model", "its first model", nil)
 	textFlag(cmd, &u.AuthMode, "auth-mode", "key or local", words("key", "local"))
 	textFlag(cmd, &u.APIKeyTransport, "api-key-transport", "for anthropic: x-api-key or bearer", words("x-api-key", "bearer"))
+	textFlag(cmd, &u.AWSProfile, "aws-profile", awsProfileUsage, nil)
+	textFlag(cmd, &u.CredentialsFile, "credentials-file", credentialsFileUsage, nil)
 	textFlag(cmd, &u.Note, "note", "a note for yourself", nil)
 	switchFlag(cmd, &enabled, "enabled", "whether it is used")
 	switchFlag(cmd, &u.LiveModels, "live-models", "whether its own model list is read")

@@ -58,6 +58,7 @@ func providersOf(v *state.View) []api.Provider {
 			HasHeaders: len(c.Headers) > 0, AllowPrivateNetwork: c.AllowPrivateNetwork, MaxConcurrency: c.MaxConcurrency,
 			LiveModels: p.Discovers(), Models: v.Config.Providers.Find(p.Name).Models, ModelCount: counts[p.Name], DefaultModel: c.DefaultModel,
 			ContextWindow: c.ContextWindow, ModelContextWindows: c.ModelContextWindows,
+			CloudLogin: p.UsesCloudLogin(), AWSProfile: c.AWSProfile, CredentialsFile: c.CredentialsFile,
 		}
 		row.Health = v.Health.Provider(p.Name).Condition
 		row.APIKeyTransport = c.APIKeyTransport
@@ -215,6 +216,8 @@ func editProvider(p *config.Provider, in api.ProviderUpdate) error {
 	in.APIKey.Apply(&p.APIKey)
 	in.AuthMode.Apply(&p.AuthMode)
 	in.APIKeyTransport.Apply(&p.APIKeyTransport)
+	in.AWSProfile.Apply(&p.AWSProfile)
+	in.CredentialsFile.Apply(&p.CredentialsFile)
 	in.DefaultModel.Apply(&p.DefaultModel)
 	in.Models.Apply(&p.Models)
 	in.Note.Apply(&p.Note)

@@ -87,6 +87,8 @@ func failing(v *state.View, name, slug string, c api.Condition) api.Problem {
 		return messages.New(api.Warning, messages.ModelMissing, tryIt, slug, cause)
 	case slug != "":
 		return messages.New(api.Warning, messages.ModelFailing, tryIt, slug, cause)
+	case c.Code == string(llm.NoLogin), c.Code == string(llm.Auth) && p != nil && p.UsesCloudLogin():
+		return messages.New(api.Failure, messages.CloudLoginFails, tryIt, name, cause)
 	case c.Code == string(llm.Auth):
 		return messages.New(api.Failure, messages.KeyRefused, messages.NewFix(messages.SetKey, "ocx provider key "+name), name, cause)
 	case c.Code == string(llm.Quota):

@@ -128,7 +128,9 @@ func digest(p *provider.Provider) string {
 		return ""
 	}
 	c := &p.Config
-	sum := sha256.Sum256(rawjson.Encode([]string{string(c.Adapter), c.BaseURL, c.APIKey, c.APIKeyTransport, string(rawjson.Encode(c.Headers))}))
+	sum := sha256.Sum256(rawjson.Encode([]string{
+		string(c.Adapter), c.BaseURL, c.APIKey, c.APIKeyTransport, c.AWSProfile, c.CredentialsFile, string(rawjson.Encode(c.Headers)),
+	}))
 	return hex.EncodeToString(sum[:4]) // too short to confirm a guess at the key
 }
 
@@ -184,7 +186,7 @@ func saysSomething(p *provider.Provider, failure *llm.Error) bool {
 
 func isProviders(failure *llm.Error) bool {
 	keyRefused := failure.Fault == llm.Auth && failure.Status != http.StatusForbidden
-	return keyRefused || failure.Unreachable || failure.Fault == llm.Quota
+	return keyRefused || failure.Unreachable || failure.Fault == llm.Quota || failure.Fault == llm.NoLogin
 }
 
 func factOf(failure *llm.Error, now time.Time) fact {
@@ -214,10 +216,10 @@ func (b *Board) NoteList(p *provider.Provider, failure *llm.Error) {
 		keyRefused := failure != nil && failure.Status == http.StatusUnauthorized && a.overall(now).State != api.Working
 		switch {
 		case failure != nil && failure.Fault == llm.Locked:
-		case failure != nil && failure.Unreachable, keyRefused && (before == "" || before == api.Unreachable):
+		case failure != nil && (failure.Unreachable || failure.Fault == llm.NoLogin), keyRefused && (before == "" || before == api.Unreachable):
 			a.Failure = factOf(failure, now)
 			a.Failure.OfList = true
-		case before == api.Unreachable, a.Failure.OfList && failure == nil:
+		case before == api.Unreachable, before == string(llm.NoLogin), a.Failure.OfList && failure == nil:
 			a.Failure = fact{}
 			clear(a.Models) // what worked before it went down says nothing now
 		}

@@ -3,6 +3,7 @@ package messages
 // The problems that real requests have shown, and slips of the pen.
 const (
 	KeyRefused          ID = "provider_failing/key"
+	CloudLoginFails     ID = "provider_failing/cloud_login"
 	CreditSpent         ID = "provider_failing/quota"
 	ProviderUnreachable ID = "provider_failing/unreachable"
 	ModelMissing        ID = "model_failing/missing"
@@ -16,6 +17,7 @@ const (
 
 var healthWords = map[ID]Wording{
 	KeyRefused:          {"%[1]s has refused its key", "Its models fail until it has a good one. The cause: %[2]s"},
+	CloudLoginFails:     {"%[1]s cannot use your cloud login", "Sign in to the cloud again, or give it a key. The cause: %[2]s"},
 	CreditSpent:         {"The plan or the credit of %[1]s is spent", "Wait for the reset, add credit, or use another model. The cause: %[2]s"},
 	ProviderUnreachable: {"%[1]s cannot be reached", "Nothing answers at %[3]s. Start it, or correct its URL. The cause: %[2]s"},
 	ModelMissing:        {"The provider of %[1]s does not have it", "Choose another model, or hide this one. The cause: %[2]s"},

@@ -91,11 +91,15 @@ func (s *Store) noteList(ctx context.Context, p *provider.Provider, err error) {
 // Reach finds out whether anything answers for a provider whose list is not used. It returns why not.
 func (s *Store) Reach(ctx context.Context, v *View, p *provider.Provider) error {
 	_, err := v.question(p).Try(ctx)
-	if err != nil && !llm.AsError(err).Unreachable && llm.AsError(err).Fault != llm.Locked {
+	if err != nil && !wasNeverAsked(llm.AsError(err)) {
 		err = nil // many of them have no list
 	}
 	s.noteList(ctx, p, err)
 	return err
+}
+
+func wasNeverAsked(failure *llm.Error) bool {
+	return failure.Unreachable || failure.Fault == llm.Locked || failure.Fault == llm.NoLogin
 }
 
 // ReachAll is Reach for every such provider, at once.

@@ -14,6 +14,7 @@ type Fault string
 const (
 	Rejected    Fault = "invalid_request"   // the provider will never take this request
 	Auth        Fault = "authentication"    // the key is missing, wrong or not allowed
+	NoLogin     Fault = "cloud_login"       // the login to a cloud gave no credentials, so nothing was sent
 	NotFound    Fault = "not_found"         // no such model or endpoint
 	Quota       Fault = "quota_exhausted"   // waiting minutes will not help
 	RateLimited Fault = "rate_limited"      // waiting will help

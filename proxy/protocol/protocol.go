@@ -4,9 +4,11 @@ package protocol
 import (
 	"opencodex/proxy/provider"
 	"opencodex/proxy/provider/anthropic"
+	"opencodex/proxy/provider/bedrock"
 	"opencodex/proxy/provider/chat"
 	"opencodex/proxy/provider/google"
 	"opencodex/proxy/provider/openai"
+	"opencodex/proxy/provider/vertex"
 )
 
 var adapters = map[provider.Protocol]provider.Adapter{
@@ -39,6 +41,30 @@ var adapters = map[provider.Protocol]provider.Adapter{
 		Endpoint: openai.Endpoint{DefaultPath: "/openai/v1"}, // the portal shows the address without it
 		Framing:  provider.ServerSentEvents,
 		Sign:     provider.KeyInHeader("Api-Key", ""),
+	},
+	provider.Bedrock: {
+		Codec:    anthropic.Codec{Host: anthropic.Bedrock},
+		Endpoint: bedrock.Endpoint{},
+		Framing:  bedrock.EventStream,
+		Sign:     bedrock.Sign,
+	},
+	provider.BedrockMessages: {
+		Codec:    anthropic.Codec{},
+		Endpoint: anthropic.Endpoint{},
+		Framing:  provider.ServerSentEvents,
+		Sign:     bedrock.SignMessages,
+	},
+	provider.VertexAnthropic: {
+		Codec:    anthropic.Codec{Host: anthropic.Vertex},
+		Endpoint: vertex.Endpoint{Publisher: "anthropic", Call: "streamRawPredict"},
+		Framing:  provider.ServerSentEvents,
+		Sign:     vertex.SignClaude,
+	},
+	provider.VertexGoogle: {
+		Codec:    google.Codec{},
+		Endpoint: vertex.Endpoint{Publisher: "google", Call: "streamGenerateContent?alt=sse"},
+		Framing:  provider.ServerSentEvents,
+		Sign:     vertex.SignGemini,
 	},
 }
 

@@ -68,7 +68,9 @@ var signs = []sign{
 		},
 	},
 	{fault: llm.RateLimited, stems: []string{"ratelimit"}, phrases: []string{"rate_limit_exceeded"}},
-	{fault: llm.NotFound, stems: []string{"modelnotfound"}, phrases: []string{"model not exist", "not a valid model id"}},
+	{fault: llm.NotFound, stems: []string{"modelnotfound"}, phrases: []string{
+		"model not exist", "not a valid model id", "model identifier is invalid", "on-demand throughput isn",
+	}},
 	// One bad generation, which the next may not repeat.
 	{fault: llm.Unavailable, stems: []string{"toolusefailed"}},
 	// A chat template's refusals, which local servers send as a 500.

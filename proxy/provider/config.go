@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,10 +29,17 @@ const (
 	Google    Protocol = "google"
 	Responses Protocol = "openai-responses"
 	Azure     Protocol = "azure-openai"
+
+	Bedrock         Protocol = "bedrock"
+	BedrockMessages Protocol = "bedrock-messages"
+	VertexAnthropic Protocol = "vertex-anthropic"
+	VertexGoogle    Protocol = "vertex-google"
 )
 
 // Protocols returns every protocol.
-func Protocols() []Protocol { return []Protocol{Chat, Anthropic, Google, Responses, Azure} }
+func Protocols() []Protocol {
+	return []Protocol{Chat, Anthropic, Google, Responses, Azure, Bedrock, BedrockMessages, VertexAnthropic, VertexGoogle}
+}
 
 // Title returns the protocol's name as people know it.
 func (p Protocol) Title() string {
@@ -41,6 +49,11 @@ func (p Protocol) Title() string {
 		Google:    "Google Gemini",
 		Responses: "OpenAI Responses",
 		Azure:     "Azure OpenAI",
+
+		Bedrock:         "Bedrock InvokeModel",
+		BedrockMessages: "Bedrock Messages",
+		VertexAnthropic: "Vertex AI Claude",
+		VertexGoogle:    "Vertex AI Gemini",
 	}
 	return cmp.Or(titles[p], string(p))
 }
@@ -69,6 +82,10 @@ type Config struct {
 	AllowPrivateNetwork bool              `json:"allowPrivateNetwork,omitzero"`
 	// MaxConcurrency is how many requests may run at once, or 0 for any number.
 	MaxConcurrency int `json:"maxConcurrency,omitzero"`
+
+	// AWSProfile and CredentialsFile choose among the user's logins to AWS and to Google.
+	AWSProfile      string `json:"awsProfile,omitzero"`
+	CredentialsFile string `json:"credentialsFile,omitzero"`
 
 	Models         []string `json:"models,omitzero"`
 	DefaultModel   string   `json:"defaultModel,omitzero"`
@@ -135,6 +152,9 @@ func (c Config) Validate() error {
 	}
 	if !httpguts.ValidHeaderFieldValue(c.APIKey) {
 		return errors.New("apiKey holds a line break or a control character; paste the key alone")
+	}
+	if c.CredentialsFile != "" && !filepath.IsAbs(c.CredentialsFile) {
+		return errors.New("credentialsFile must be a full path")
 	}
 	if c.ResponsesPath != "" && !strings.HasPrefix(c.ResponsesPath, "/") {
 		return errors.New("responsesPath must begin with a slash")

@@ -64,7 +64,7 @@ func (p *Provider) get(ctx context.Context, client *http.Client, adapter Adapter
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Sign(ctx, req, adapter, key); err != nil {
+	if err := p.Sign(WithClient(ctx, client), req, adapter, key); err != nil {
 		return nil, err
 	}
 	resp, err := client.Do(req)
@@ -115,6 +115,7 @@ func (p *Provider) Scrubbed(failure *llm.Error, key string) *llm.Error {
 		}
 	}
 	hide(key)
+	clean.Message, _, _ = strings.Cut(clean.Message, "x-amz-security-token:") // AWS quotes a request whose signature it refuses
 	for _, value := range p.Config.Headers {
 		hide(value)
 	}

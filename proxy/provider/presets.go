@@ -27,6 +27,8 @@ type Preset struct {
 	// KeyVariable is where people usually keep the key.
 	KeyVariable string `json:"keyVariable,omitzero"`
 	KeyOptional bool   `json:"keyOptional,omitzero"`
+	// CloudLogin means that with no key the user's login to the cloud is used.
+	CloudLogin bool `json:"cloudLogin,omitzero"`
 	// Models are offered until the service's own list has been read.
 	Models []string `json:"models,omitempty"`
 	// LoadedPath lists the windows that a local server has really loaded.

@@ -72,8 +72,11 @@ func (p *Provider) Preset() Preset { return p.preset }
 func (p *Provider) Usable() bool { return !p.Config.Disabled && p.Unsupported == "" }
 
 // Discovers reports whether models are read from the service. Azure's list is
-// not the list of deployments.
+// not the list of deployments, and the other clouds have none.
 func (p *Provider) Discovers() bool {
+	if p.Config.Adapter.isCloud() {
+		return false
+	}
 	if p.Config.LiveModels != nil {
 		return *p.Config.LiveModels
 	}
@@ -82,7 +85,7 @@ func (p *Provider) Discovers() bool {
 
 // NeedsKey reports whether the provider is useless without a key.
 func (p *Provider) NeedsKey() bool {
-	if p.Config.AuthMode == "local" || p.Config.KeyOptional || p.preset.KeyOptional {
+	if p.Config.AuthMode == "local" || p.Config.KeyOptional || p.preset.KeyOptional || p.TakesCloudLogin() {
 		return false
 	}
 	u, err := url.Parse(p.Config.BaseURL)
@@ -109,16 +112,25 @@ func (p *Provider) Key() (string, error) {
 	return key, nil
 }
 
-// Sign adds the key and the user's headers to a request.
+// Sign adds the key and the user's headers to a request. Its error is an *llm.Error.
 func (p *Provider) Sign(ctx context.Context, request *http.Request, adapter Adapter, key string) error {
 	request.Header.Set("User-Agent", "opencodex")
-	if err := adapter.Sign(ctx, request, &p.Config, key); err != nil {
-		return llm.Errorf(llm.Auth, "%v", err)
+	p.addHeaders(request) // so that a signature covers them
+	err := adapter.Sign(ctx, request, &p.Config, key)
+	if ours, classified := errors.AsType[*llm.Error](err); classified {
+		return ours
 	}
+	if err != nil {
+		return llm.Errorf(llm.NoLogin, "%v", err)
+	}
+	p.addHeaders(request) // they outrank the signer's
+	return nil
+}
+
+func (p *Provider) addHeaders(request *http.Request) {
 	for name, value := range p.Config.Headers {
 		request.Header.Set(name, value)
 	}
-	return nil
 }
 
 // Discovered returns how many models the service's own list gave.

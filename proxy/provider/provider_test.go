@@ -33,7 +33,7 @@ func TestEmbeddedDataIsValid(t *testing.T) {
 	}
 	for _, preset := range Presets() {
 		rules = append(rules, preset.Traits...)
-		p := New(preset.ID, Config{BaseURL: strings.ReplaceAll(preset.BaseURL, "{resource}", "mine")}, nil, nil)
+		p := New(preset.ID, Config{BaseURL: strings.NewReplacer("{", "", "}", "").Replace(preset.BaseURL)}, nil, nil)
 		if p.Unsupported != "" || p.Preset().ID != preset.ID {
 			t.Errorf("%s is taken for %q: %s", preset.ID, p.Preset().ID, p.Unsupported)
 		}

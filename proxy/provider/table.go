@@ -53,7 +53,7 @@ func (t *Target) assumeLimits(row modeltable.Model) {
 	t.Traits.ContextWindow = row.Window
 	t.Traits.Images = row.Images
 	t.Traits.outputCeiling = row.MaxOutput
-	if t.Protocol == Anthropic && row.MaxOutput > 0 {
+	if t.Protocol.Dialect() == Anthropic && row.MaxOutput > 0 {
 		// The limit is required there, and some hosts count it against the window.
 		t.Traits.MaxOutputTokens = min(row.MaxOutput, row.Window/3, mostOutputAsked)
 	}

@@ -171,7 +171,7 @@ func withoutSuffix(id string) string {
 // threads, so it must never change for the same service and model.
 func (t Target) Issuer() string {
 	model := t.Model
-	if t.Protocol == Anthropic {
+	if t.Protocol.Dialect() == Anthropic {
 		model = "" // Claude models read each other's thinking, or skip it
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", t.Protocol, t.Provider.Config.Origin(), model))

@@ -159,10 +159,22 @@ func oneOf[T ~string](field string, value T, valid ...T) error {
 }
 
 func (r Rule) covers(protocol Protocol, id string) bool {
-	if r.Adapter != "" && r.Adapter != protocol && (r.Adapter != Responses || protocol != Azure) {
+	if r.Adapter != "" && r.Adapter != protocol && r.Adapter != protocol.Dialect() {
 		return false
 	}
-	return len(r.Models) == 0 || matchesAny(r.Models, id)
+	if len(r.Models) == 0 || matchesAny(r.Models, id) {
+		return true
+	}
+	name := makersName(id)
+	return name != id && matchesAny(r.Models, name)
+}
+
+// makersName undoes the clouds' spellings of Claude: us.anthropic.claude-x and claude-x@20250101.
+func makersName(id string) string {
+	if _, name, onBedrock := strings.Cut(id, "anthropic."); onBedrock {
+		return name
+	}
+	return strings.ReplaceAll(id, "@", "-")
 }
 
 func matchesAny(patterns []string, id string) bool {

@@ -50,7 +50,8 @@ var rules = map[llm.Fault]Rule{
 		Hops: true, Status: http.StatusBadRequest,
 		Advice: "Load it with a window of 32768 or more; for Ollama, start the server with OLLAMA_CONTEXT_LENGTH=32768.",
 	},
-	llm.Locked: {Hops: true, Status: http.StatusLocked, Advice: "Unlock the keychain, and try again."},
+	llm.NoLogin: {Hops: true, Status: http.StatusUnauthorized, Advice: "Or give it a key with `ocx provider key {provider}`."},
+	llm.Locked:  {Hops: true, Status: http.StatusLocked, Advice: "Unlock the keychain, and try again."},
 	llm.NotFound: {
 		Adapts: true, Hops: true, Cools: true, Status: http.StatusNotFound,
 		Advice: "Check the model's name and the provider's URL with `ocx provider test {provider}`.",

@@ -75,6 +75,9 @@ func (s *Sender) Send(ctx context.Context) (record.Spent, error) {
 		return spent, nil
 	}
 	failure := llm.AsError(err)
+	if failure.Fault == llm.Auth && s.Destination.Provider.TakesCloudLogin() {
+		provider.RenewLogins()
+	}
 	if s.tooLarge && failure.Fault == llm.Rejected {
 		failure = s.overflow()
 	}
@@ -138,7 +141,7 @@ func (s *Sender) post(ctx context.Context, request provider.Request, key string)
 		Size:     request.Body.Len(),
 		OpenBody: s.Call.Body.Upload(request.Body),
 		Sign: func(ctx context.Context, post *http.Request) error {
-			return s.Destination.Provider.Sign(ctx, post, s.adapter, key)
+			return s.Destination.Provider.Sign(provider.WithClient(ctx, s.Client.HTTP), post, s.adapter, key)
 		},
 		Framing:    s.adapter.Framing,
 		BeforeWait: s.Call.BeforeWait,

@@ -149,6 +149,9 @@ func (r *Response) Next() (sse.Event, error) {
 		r.events = r.framing(r, r.Header)
 	}
 	event, err := r.events.Next()
+	if framed, ok := errors.AsType[*llm.Error](err); ok {
+		return event, framed // the service's own report
+	}
 	if err != nil && err != io.EOF { //nolint:errorlint // a reader's EOF is never wrapped
 		return event, r.OrStalled(llm.Errorf(llm.Broken, "its stream broke: %v", err))
 	}

@@ -3,7 +3,6 @@ package anthropic
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 
 	"opencodex/proxy/llm"
@@ -23,16 +22,16 @@ const (
 )
 
 // Codec writes and reads the Messages API.
-type Codec struct{}
+type Codec struct{ Host Host }
 
 // Encode writes the prompt. It sends no sampling fields, which thinking forbids.
-func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
+func (c Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	traits := &t.Traits
 	limit := cmp.Or(traits.OutputLimit(prompt), fallbackOutputLimit)
-	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"max_tokens":`).Int(limit)
+	b := c.Host.open(t).Key("max_tokens").Int(limit)
 	thinks, beta := writeThinking(b, prompt.Effort, limit, traits)
 	writeOutputConfig(b, prompt, traits)
-	writeTools(b, prompt, traits, thinks)
+	c.writeTools(b, prompt, traits, thinks)
 	if len(prompt.System) > 0 {
 		provider.Paragraphs(b.Raw(`,"system":[{"type":"text","text":`), prompt.System)
 		if traits.Caching {
@@ -41,11 +40,8 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 		b.Raw("}]")
 	}
 	writeMessages(b, prompt.Turns, traits.Caching)
-	request := provider.Request{Body: traits.Close(b)}
-	if beta != "" {
-		request.Header = http.Header{"Anthropic-Beta": {beta}}
-	}
-	return request
+	header := c.Host.askFor(b, beta)
+	return provider.Request{Header: header, Body: traits.Close(b)}
 }
 
 func writeThinking(b *rawjson.Builder, effort string, limit int, traits *provider.Traits) (thinks bool, beta string) {
@@ -85,7 +81,7 @@ func writeOutputConfig(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.
 	}
 }
 
-func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits, thinks bool) {
+func (c Codec) writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits, thinks bool) {
 	if !traits.HasTools(prompt) {
 		return
 	}
@@ -110,6 +106,7 @@ func writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits,
 		b.Raw(`,"tool_choice":{"type":"none"}`)
 	case prompt.Choice == llm.AnyTool && !thinks:
 		b.Raw(`,"tool_choice":{"type":"any"}`)
+	case c.Host == Bedrock: // it refuses the field below
 	case traits.SingleCalls || !prompt.ParallelCalls:
 		b.Raw(`,"tool_choice":{"type":"auto","disable_parallel_tool_use":true}`)
 	}
