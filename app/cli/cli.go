@@ -34,6 +34,12 @@ type program struct {
 // Main runs ocx with the arguments, and returns its exit code.
 func Main(version string, args []string, stdin *os.File, stdout, stderr io.Writer) int {
 	p := &program{version: version, stdin: stdin, stdout: stdout, stderr: stderr}
+	// Cobra words this flag's answer by a template, and with text/template in it the linker
+	// must keep every method of every type: a tenth more program, which the service holds in memory.
+	if len(args) > 0 && (args[0] == "--version" || args[0] == "-v") {
+		p.printf("opencodex %s\n", version)
+		return 0
+	}
 	root := p.root()
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -60,7 +66,6 @@ func (p *program) root() *cobra.Command {
 			return p.connect()
 		},
 	}
-	root.SetVersionTemplate("opencodex {{.Version}}\n")
 	root.PersistentFlags().BoolVar(&p.json, "json", false, "print JSON")
 	add := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

@@ -11,7 +11,7 @@ import (
 const (
 	// heapSlack is the garbage that may pile up between collections, or else
 	// minGCPercent of what is live if that is more.
-	heapSlack    = 7 << 20
+	heapSlack    = 4 << 20
 	minGCPercent = 30
 	// The runtime never aims below this, times the percentage.
 	runtimeHeapFloor = 4 << 20

@@ -1,9 +1,11 @@
 package front
 
 import (
+	"bytes"
 	"maps"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"opencodex/proxy/rawjson"
@@ -53,14 +55,26 @@ type httpWriter struct {
 	timeout  time.Duration
 	deadline time.Time
 	begun    bool
-	pending  []byte
+	// pending is nil between writes, so that a stream that waits holds no buffer.
+	pending *bytes.Buffer
+}
+
+// outputBuffers are shared by all streams.
+var outputBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (f *httpWriter) buffer() *bytes.Buffer {
+	if f.pending == nil {
+		f.pending = outputBuffers.Get().(*bytes.Buffer)
+	}
+	return f.pending
 }
 
 func (f *httpWriter) Send(eventType string, data []byte) {
-	f.pending = append(f.pending, "event: "...)
-	f.pending = append(f.pending, eventType...)
-	f.pending = append(f.pending, "\ndata: "...)
-	f.pending = append(f.pending, data...)
+	buffer := f.buffer()
+	buffer.WriteString("event: ")
+	buffer.WriteString(eventType)
+	buffer.WriteString("\ndata: ")
+	buffer.Write(data)
 	f.relay(Event{Frame: []byte("\n\n")})
 }
 
@@ -70,8 +84,8 @@ func (f *httpWriter) relay(event Event) {
 		f.w.Header().Set("Content-Type", "text/event-stream")
 		f.w.Header().Set("Cache-Control", "no-cache")
 	}
-	f.pending = append(f.pending, event.Frame...)
-	if len(f.pending) >= flushBytes {
+	f.buffer().Write(event.Frame)
+	if f.pending.Len() >= flushBytes {
 		f.write()
 	}
 }
@@ -88,11 +102,11 @@ func (f *httpWriter) reply(status int, body []byte) {
 	}
 	f.w.WriteHeader(status)
 	f.begun = true
-	f.pending = body
+	f.buffer().Write(body)
 }
 
 func (f *httpWriter) write() {
-	if len(f.pending) == 0 {
+	if f.pending == nil {
 		return
 	}
 	// Moving the deadline costs more than a delta does, so it moves once a second.
@@ -100,8 +114,12 @@ func (f *httpWriter) write() {
 		f.deadline = deadline
 		_ = f.control.SetWriteDeadline(deadline)
 	}
-	_, _ = f.w.Write(f.pending) // the server cancels the request if this fails
-	f.pending = f.pending[:0]
+	_, _ = f.w.Write(f.pending.Bytes()) // the server cancels the request if this fails
+	if f.pending.Cap() <= 4*flushBytes {
+		f.pending.Reset()
+		outputBuffers.Put(f.pending)
+	}
+	f.pending = nil
 }
 
 func (f *httpWriter) flush() {

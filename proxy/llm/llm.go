@@ -39,6 +39,8 @@ type Block struct {
 	Role Role
 	// Freeform marks a Call whose Text is raw input and not JSON arguments.
 	Freeform bool
+	// verbatim marks a Call whose Text holds just its Arguments.
+	verbatim bool
 	// Failed marks a Result that stands in for one that never came.
 	Failed bool
 	// Phase labels an assistant's Text.
@@ -57,6 +59,14 @@ type Block struct {
 	Content []Block
 	// State is what the provider asked to get back with its Reasoning.
 	State *State
+}
+
+// ArgumentsText returns a prepared Call's Arguments as the inside of a string.
+func (b *Block) ArgumentsText() rawjson.Text {
+	if b.verbatim {
+		return b.Text
+	}
+	return rawjson.Escape(b.Arguments)
 }
 
 // State is data that only its issuer can read, such as a signature.

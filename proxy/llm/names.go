@@ -29,17 +29,17 @@ type callIDs struct {
 }
 
 func (c *callIDs) next(id, tool string) string {
-	position := strconv.Itoa(len(c.used))
+	position := func() string { return strconv.Itoa(len(c.used)) }
 	switch c.style {
 	case IndexedIDs:
-		id = "functions." + tool + ":" + position
+		id = "functions." + tool + ":" + position()
 	case NineCharacterIDs:
 		for len(id) != 9 || !onlyWordBytes(id, "") || c.used[id] {
-			id = digest(id+position, 9)
+			id = digest(id+position(), 9)
 		}
 	default:
 		for !validID(id) || c.used[id] {
-			id = "call_" + digest(id+position, 24)
+			id = "call_" + digest(id+position(), 24)
 		}
 	}
 	c.used[id] = true

@@ -27,7 +27,7 @@ type Rules struct {
 // Preparer repairs requests. It caches lowered schemas and shrunken images, and
 // is safe for concurrent use. The zero value is ready.
 type Preparer struct {
-	schemas memo[loweredSchema]
+	schemas memo[*loweredSchema]
 	images  memo[rawjson.Text]
 }
 
@@ -75,17 +75,18 @@ type repair struct {
 }
 
 func (r *repair) run(history []Block) {
-	resultOf, answers := pair(history)
+	pairs := pair(history)
+	r.prompt.Toolbox.usedIDs = pairs.latest
 	for i := range history {
 		b := history[i]
 		switch {
 		case b.Kind == Call:
 			var result *Block
-			if j := resultOf[i]; j > 0 {
+			if j := pairs.links[i].result; j > 0 {
 				result = &history[j]
 			}
 			r.call(b, result)
-		case b.Kind == Result && answers[i]:
+		case b.Kind == Result && pairs.links[i].answers:
 			r.endStep()
 		case b.Kind == Result:
 			r.orphan(b)
@@ -109,49 +110,8 @@ func (r *repair) run(history []Block) {
 	}
 }
 
-// pair matches each result with the earliest unanswered call of its id in the
-// latest step that used that id. resultOf maps a call's index to its result's.
-// answers marks the results that need no place of their own: matched ones and
-// their duplicates.
-func pair(history []Block) (resultOf []int, answers []bool) {
-	resultOf = make([]int, len(history))
-	answers = make([]bool, len(history))
-	type calls struct {
-		waiting []int
-		step    int
-		last    *Block
-	}
-	byID := make(map[string]calls, len(history)/2)
-	step := 0
-	for i := range history {
-		b := &history[i]
-		if b.Role != Assistant {
-			step++
-		}
-		c := byID[b.CallID]
-		switch {
-		case b.Kind == Call && c.step == step:
-			c.waiting = append(c.waiting, i)
-		case b.Kind == Call:
-			c = calls{waiting: []int{i}, step: step}
-		case b.Kind == Result && len(c.waiting) > 0:
-			resultOf[c.waiting[0]] = i
-			answers[i] = true
-			c.waiting = c.waiting[1:]
-			c.last = b
-		case b.Kind == Result && c.last != nil:
-			answers[i] = slices.EqualFunc(c.last.Content, b.Content, func(a, b Block) bool { return string(a.Text) == string(b.Text) })
-		default:
-			continue
-		}
-		byID[b.CallID] = c
-	}
-	return resultOf, answers
-}
-
 func (r *repair) call(b Block, result *Block) {
-	r.prompt.Toolbox.usedIDs[b.CallID] = true
-	b.Tool, b.Arguments = r.prompt.Toolbox.lowerCall(b)
+	r.prompt.Toolbox.lowerCall(&b)
 	b.CallID = r.ids.next(b.CallID, b.Tool.Name)
 	r.step = append(r.step, b)
 

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ type lowering struct {
 func lowerSchema(schema rawjson.Value, dialect Dialect) loweredSchema {
 	l := lowering{dialect: dialect, root: schema}
 	root := l.lower(l.objectRoot(schema.Object()).Value(), 0).Object()
-	s := loweredSchema{original: schema, toWire: map[string]string{}, fromWire: map[string]string{}}
+	s := loweredSchema{original: schema}
 
 	extra := "_.-"
 	if dialect != "" && dialect != TypedDialect {
@@ -55,6 +56,10 @@ func lowerSchema(schema rawjson.Value, dialect Dialect) loweredSchema {
 	properties := root.Get("properties").Object()
 	for i, p := range properties {
 		if name := safeName(p.Name, extra); name != p.Name {
+			if s.toWire == nil {
+				s.toWire = map[string]string{}
+				s.fromWire = map[string]string{}
+			}
 			properties[i].Name = name
 			s.toWire[p.Name] = name
 			s.fromWire[name] = p.Name
@@ -70,6 +75,9 @@ func lowerSchema(schema rawjson.Value, dialect Dialect) loweredSchema {
 		root = root.With("required", rawjson.Array(required))
 	}
 	s.wire = root.With("properties", properties.Value()).Value()
+	if bytes.Equal(s.wire, schema) {
+		s.wire = schema // most need no change, and are then kept once
+	}
 	s.hasParameters = len(properties) > 0
 	return s
 }

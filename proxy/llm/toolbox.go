@@ -21,15 +21,16 @@ const (
 type Toolbox struct {
 	byWireName map[string]*boxedTool
 	byName     map[ToolName]*boxedTool
-	usedIDs    map[string]bool
-	forbidden  bool // the request lets no tool be called
+	// usedIDs has the thread's call ids as its keys.
+	usedIDs   map[string]int32
+	forbidden bool // the request lets no tool be called
 }
 
 type boxedTool struct {
 	ToolName
 	kind     ToolKind
 	wireName string
-	schema   loweredSchema
+	schema   *loweredSchema
 }
 
 // ToolCall is a call as Codex must receive it.
@@ -46,11 +47,12 @@ func (p *Preparer) newToolbox(req *Request, dialect Dialect) (*Toolbox, []Declar
 	box := &Toolbox{
 		byWireName: make(map[string]*boxedTool, len(req.Tools)),
 		byName:     make(map[ToolName]*boxedTool, len(req.Tools)),
-		usedIDs:    make(map[string]bool, len(req.History)/2),
+		usedIDs:    map[string]int32{},
 		forbidden:  req.Choice == NoTool,
 	}
+	boxed := make([]boxedTool, len(req.Tools))
 	var key []byte
-	for _, t := range req.Tools {
+	for i, t := range req.Tools {
 		if box.byName[t.ToolName] != nil || req.ForcedTool.Name != "" && t.ToolName != req.ForcedTool {
 			continue
 		}
@@ -58,10 +60,11 @@ func (p *Preparer) newToolbox(req *Request, dialect Dialect) (*Toolbox, []Declar
 			t.Schema, t.Description = rawjson.Value(freeformSchema), describeFreeform(t)
 		}
 		key = append(append(key[:0], dialect...), t.Schema...)
-		tool := &boxedTool{ToolName: t.ToolName, kind: t.Kind, wireName: box.freeName(t.ToolName)}
-		tool.schema = p.schemas.get(key, func() (loweredSchema, int) {
+		tool := &boxed[i]
+		*tool = boxedTool{ToolName: t.ToolName, kind: t.Kind, wireName: box.freeName(t.ToolName)}
+		tool.schema = p.schemas.get(key, func() (*loweredSchema, int) {
 			s := lowerSchema(bytes.Clone(t.Schema), dialect)
-			return s, len(s.original) + len(s.wire)
+			return &s, len(s.original) + len(s.wire)
 		})
 		box.byWireName[tool.wireName] = tool
 		box.byName[t.ToolName] = tool
@@ -92,22 +95,28 @@ func describeFreeform(t Tool) rawjson.Text {
 	return slices.Concat(text, rawjson.Text(` That text must follow this grammar:\n`), t.Grammar)
 }
 
-// lowerCall returns the name and arguments under which a past call is replayed.
-func (box *Toolbox) lowerCall(b Block) (ToolName, rawjson.Value) {
-	tool := box.byName[b.Tool]
-	if tool == nil {
-		tool = &boxedTool{wireName: safeName(flatName(b.Tool), "_-")}
+// lowerCall gives a past call the name and arguments under which it is replayed.
+func (box *Toolbox) lowerCall(b *Block) {
+	var renames map[string]string
+	if tool := box.byName[b.Tool]; tool != nil {
+		b.Tool = ToolName{Name: tool.wireName}
+		renames = tool.schema.toWire
+	} else {
+		b.Tool = ToolName{Name: SafeName(flatName(b.Tool))}
 	}
-	name := ToolName{Name: tool.wireName}
 	if b.Freeform {
-		return name, rawjson.Value(`{"` + freeformArgument + `":"` + string(b.Text) + `"}`)
+		b.Arguments = rawjson.Value(`{"` + freeformArgument + `":"` + string(b.Text) + `"}`)
+		return
 	}
-	arguments := rawjson.Value(bytes.TrimSpace(b.Text.Bytes()))
+	written := b.Text.Bytes()
+	arguments := rawjson.Value(bytes.TrimSpace(written))
 	// A repeated name counts as broken too: some providers' parsers refuse it, on every later turn.
 	if arguments.Kind() != '{' || !jsontext.Value(arguments).IsValid() {
-		return name, rawjson.Value("{}")
+		b.Arguments = rawjson.Value("{}")
+		return
 	}
-	return name, renameMembers(arguments, tool.schema.toWire)
+	b.Arguments = renameMembers(arguments, renames)
+	b.verbatim = len(renames) == 0 && len(arguments) == len(written)
 }
 
 // Resolve turns a Called event into the call that Codex expects. A call to an
@@ -116,10 +125,10 @@ func (box *Toolbox) lowerCall(b Block) (ToolName, rawjson.Value) {
 func (box *Toolbox) Resolve(ev Event) ToolCall {
 	tool := box.find(ev.Name)
 	call := ToolCall{ToolName: tool.ToolName, Kind: tool.kind, ID: ev.CallID, Input: cleanArguments(ev.Data)}
-	if !validID(call.ID) || box.usedIDs[call.ID] {
+	if _, used := box.usedIDs[call.ID]; used || !validID(call.ID) {
 		call.ID = NewID("call")
 	}
-	box.usedIDs[call.ID] = true
+	box.usedIDs[call.ID] = none
 	arguments := rawjson.Value(call.Input)
 	switch {
 	case tool.kind == Freeform && tool.Name == patchTool:
@@ -160,7 +169,7 @@ func (box *Toolbox) find(name string) *boxedTool {
 		return matches[0]
 	}
 	// The name enters the history, which any provider may get later.
-	return &boxedTool{ToolName: ToolName{Name: SafeName(name)}}
+	return &boxedTool{ToolName: ToolName{Name: SafeName(name)}, schema: new(loweredSchema)}
 }
 
 func renameMembers(object rawjson.Value, names map[string]string) rawjson.Value {

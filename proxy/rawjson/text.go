@@ -28,8 +28,9 @@ func (t Text) Bytes() []byte {
 	if bytes.IndexByte(t, '\\') < 0 {
 		return t
 	}
-	quoted := append(append(append(make([]byte, 0, len(t)+2), '"'), t...), '"')
-	decoded, _ := jsontext.AppendUnquote(nil, quoted) // the error only reports a replacement
+	var short [256]byte // most texts that are decoded fit, and their quoted copy stays off the heap
+	quoted := append(append(append(short[:0], '"'), t...), '"')
+	decoded, _ := jsontext.AppendUnquote(make([]byte, 0, len(t)), quoted) // the error only reports a replacement
 	return decoded
 }
 

@@ -1,7 +1,6 @@
 package rawjson
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -91,13 +90,17 @@ func (v Value) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 // Capture decodes the next value into v and also returns its bytes, in the same
 // pass. The decoder must be one that Decode or DecodeLenient made.
-func Capture(dec *jsontext.Decoder, v any) (Value, error) {
+func Capture(dec *jsontext.Decoder, v json.UnmarshalerFrom) (Value, error) {
 	rest := dec.UnreadBuffer()
 	start := dec.InputOffset()
-	if err := json.UnmarshalDecode(dec, v); err != nil {
+	if err := v.UnmarshalJSONFrom(dec); err != nil {
 		return nil, err
 	}
-	return slices.Clip(bytes.TrimLeft(rest[:dec.InputOffset()-start], ",: \t\r\n")), nil
+	value := rest[:dec.InputOffset()-start]
+	for value[0] <= ' ' || value[0] == ',' || value[0] == ':' {
+		value = value[1:]
+	}
+	return slices.Clip(value), nil
 }
 
 // EachElement calls read for each element of the next value, which read must
@@ -125,6 +128,11 @@ func EachElement(dec *jsontext.Decoder, limit int, what string, read func() erro
 // EachMember calls read with the name of each member of the next value, which
 // must be an object. Read must consume the member's value.
 func EachMember(dec *jsontext.Decoder, read func(name string) error) error {
+	return eachMember(dec, func(name []byte) error { return read(string(name)) })
+}
+
+// eachMember does not copy the name, which is valid only until the value is read.
+func eachMember(dec *jsontext.Decoder, read func(name []byte) error) error {
 	open, err := dec.ReadToken()
 	if err != nil {
 		return err
@@ -133,14 +141,30 @@ func EachMember(dec *jsontext.Decoder, read func(name string) error) error {
 		return fmt.Errorf("expected an object, found %v", open.Kind())
 	}
 	for dec.PeekKind() != '}' {
-		name, err := dec.ReadToken()
+		name, err := dec.ReadValue()
 		if err != nil {
 			return err
 		}
-		if err := read(name.String()); err != nil {
+		if err := read(Value(name).Text().Bytes()); err != nil {
 			return err
 		}
 	}
 	_, err = dec.ReadToken()
 	return err
+}
+
+// DecodeFields reads an object into the fields that field returns for its members' names,
+// and skips those for which it returns nil. For small objects that come in thousands, it
+// takes half the time of reflection.
+func DecodeFields(dec *jsontext.Decoder, field func(name []byte) json.UnmarshalerFrom) error {
+	if dec.PeekKind() == 'n' {
+		return dec.SkipValue()
+	}
+	return eachMember(dec, func(name []byte) error {
+		if target := field(name); target != nil {
+			return target.UnmarshalJSONFrom(dec)
+		}
+		_, err := dec.ReadValue() // faster than SkipValue, which goes token by token
+		return err
+	})
 }

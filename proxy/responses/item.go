@@ -17,23 +17,23 @@ import (
 // that an item lacks, or has with an unexpected type, are empty.
 type Item struct {
 	// Raw is the whole item as it was written.
-	Raw rawjson.Value `json:"-"`
+	Raw rawjson.Value
 
-	Type      rawjson.Text  `json:"type"`
-	ID        rawjson.Text  `json:"id"`
-	Role      rawjson.Text  `json:"role"`
-	Phase     rawjson.Text  `json:"phase"`
-	Content   Parts         `json:"content"`
-	CallID    rawjson.Text  `json:"call_id"`
-	Name      rawjson.Text  `json:"name"`
-	Namespace rawjson.Text  `json:"namespace"`
-	Arguments rawjson.Value `json:"arguments"`
-	Input     rawjson.Text  `json:"input"`
-	Output    Parts         `json:"output"`
-	Summary   Parts         `json:"summary"`
-	Encrypted rawjson.Text  `json:"encrypted_content"`
-	Tools     Tools         `json:"tools"`
-	Reasoning rawjson.Value `json:"reasoning"`
+	Type      rawjson.Text
+	ID        rawjson.Text
+	Role      rawjson.Text
+	Phase     rawjson.Text
+	Content   Parts
+	CallID    rawjson.Text
+	Name      rawjson.Text
+	Namespace rawjson.Text
+	Arguments rawjson.Value
+	Input     rawjson.Text
+	Output    Parts
+	Summary   Parts
+	Encrypted rawjson.Text
+	Tools     Tools
+	Reasoning rawjson.Value
 }
 
 // Items is a request's input. A bare string is one user message.
@@ -53,6 +53,9 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	parts := 0
 	return rawjson.EachElement(dec, MaxItems, "input items", func() (err error) {
+		if kind := dec.PeekKind(); kind == '"' || kind == '[' || kind == '0' || kind == 't' || kind == 'f' {
+			return fmt.Errorf("/input/%d has the wrong type", len(*items))
+		}
 		item := new(Item)
 		*items = append(*items, item)
 		item.Raw, err = rawjson.Capture(dec, item)
@@ -127,10 +130,10 @@ func (items Items) Edit(edit func(*Item) *Item) Items {
 
 // Part is one part of a message or of a tool's output.
 type Part struct {
-	Type      rawjson.Text `json:"type"`
-	Text      rawjson.Text `json:"text"`
-	ImageURL  rawjson.Text `json:"image_url"`
-	Encrypted rawjson.Text `json:"encrypted_content"`
+	Type      rawjson.Text
+	Text      rawjson.Text
+	ImageURL  rawjson.Text
+	Encrypted rawjson.Text
 }
 
 // Parts is a list of parts. A bare string is one text part with no Type.
@@ -153,14 +156,14 @@ func (parts *Parts) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 // Tool is a tool's declaration, or a namespace of them.
 type Tool struct {
-	Type        rawjson.Text  `json:"type"`
-	Name        rawjson.Text  `json:"name"`
-	Description rawjson.Text  `json:"description"`
-	Parameters  rawjson.Value `json:"parameters"`
-	Format      rawjson.Value `json:"format"`
-	Tools       Tools         `json:"tools"`
-	LiveWeb     rawjson.Value `json:"external_web_access"`
-	Filters     rawjson.Value `json:"filters"`
+	Type        rawjson.Text
+	Name        rawjson.Text
+	Description rawjson.Text
+	Parameters  rawjson.Value
+	Format      rawjson.Value
+	Tools       Tools
+	LiveWeb     rawjson.Value
+	Filters     rawjson.Value
 }
 
 // Tools is a list of declarations.
@@ -213,8 +216,15 @@ func namespaceName(name rawjson.Text) string {
 	return name.String()
 }
 
+type decodable[T any] interface {
+	*T
+	json.UnmarshalerFrom
+}
+
 // decodeObjects reads the objects of a list, whose weights may add up to limit.
-func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, what string, judge func(*T) (keep bool, weight int)) error {
+func decodeObjects[S ~[]T, T any, P decodable[T]](
+	dec *jsontext.Decoder, list *S, limit int, what string, judge func(P) (keep bool, weight int),
+) error {
 	*list = nil
 	total := 0
 	return rawjson.EachElement(dec, limit, what, func() error {
@@ -222,8 +232,11 @@ func decodeObjects[S ~[]T, T any](dec *jsontext.Decoder, list *S, limit int, wha
 			return dec.SkipValue()
 		}
 		n := len(*list)
+		if n == cap(*list) {
+			*list = slices.Grow(*list, n) // append grows a long list in small steps, and copies it at each
+		}
 		*list = append(*list, *new(T))
-		err := json.UnmarshalDecode(dec, &(*list)[n])
+		err := P(&(*list)[n]).UnmarshalJSONFrom(dec)
 		keep, weight := judge(&(*list)[n])
 		if !keep {
 			*list = (*list)[:n]

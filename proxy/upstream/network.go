@@ -51,9 +51,10 @@ func NewNetwork(proxyURL, caFile string) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
+	dialer := &net.Dialer{Timeout: dialTimeout, Control: refuseMetadata}
 	transport := &http.Transport{
 		Proxy:               func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
-		DialContext:         (&net.Dialer{Timeout: dialTimeout, Control: refuseMetadata}).DialContext,
+		DialContext:         dialForUploads(dialer),
 		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: dialTimeout,
 		ForceAttemptHTTP2:   true,
@@ -66,7 +67,7 @@ func NewNetwork(proxyURL, caFile string) (*Network, error) {
 	return &Network{
 		HTTP: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		WebSockets: &websocket.Dialer{
-			Proxy: transport.Proxy, NetDialContext: transport.DialContext, TLSClientConfig: transport.TLSClientConfig.Clone(),
+			Proxy: transport.Proxy, NetDialContext: dialer.DialContext, TLSClientConfig: transport.TLSClientConfig.Clone(),
 			HandshakeTimeout: dialTimeout, ReadBufferSize: socketBufferBytes, WriteBufferSize: socketBufferBytes,
 		},
 	}, nil

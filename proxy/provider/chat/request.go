@@ -130,7 +130,7 @@ func writeCalls(b *rawjson.Builder, turn []llm.Block, extras []rawjson.Value, tr
 			continue
 		}
 		b.Next().Raw(`{"type":"function","id":`).String(call.CallID).Raw(`,"function":{"name":`).String(call.Tool.Name)
-		b.Raw(`,"arguments":`).Text(rawjson.Escape(call.Arguments)).Raw("}")
+		b.Raw(`,"arguments":`).Text(call.ArgumentsText()).Raw("}")
 		if n < len(extras) && extras[n].Present() {
 			b.Key("extra_content").Value(extras[n])
 		}

@@ -66,7 +66,7 @@ func writeAssistant(b *rawjson.Builder, turn []llm.Block, phases bool) {
 			b.Raw("}")
 		case block.Kind == llm.Call:
 			b.Next().Raw(`{"type":"function_call","call_id":`).String(block.CallID).Raw(`,"name":`).String(block.Tool.Name)
-			b.Raw(`,"arguments":`).Text(rawjson.Escape(block.Arguments)).Raw("}")
+			b.Raw(`,"arguments":`).Text(block.ArgumentsText()).Raw("}")
 		// The service refuses reasoning that nothing follows.
 		case block.State.Data.Kind() == '{' && (provider.Has(turn[i:], llm.Text) || provider.Has(turn[i:], llm.Call)):
 			b.Next().Value(block.State.Data)
