@@ -20,7 +20,7 @@ func TestWhatWasLearnedAppearsAndCanBeForgotten(t *testing.T) {
 	})
 	w.Start()
 	tr := startTour(t, w, "en", settings.Options{Page: "providers"})
-	tr.await("provider/anthropic/test")
+	tr.await("provider/anthropic/try")
 	want(t, "the answer", w.Ask(sonnet, "go").Text(), "ok")
 	tr.see("After a refusal, claude-sonnet-5 is sent: fewer optional fields")
 	tr.scene("providers-learned")
