@@ -18,7 +18,7 @@ export RAPID_SEED ?= 1
 # What runs inside the service, and so under the race detector.
 SERVICE = ./app/... ./internal/... ./proxy/...
 
-.PHONY: run build quick test lint cross bench soak fuzz clean bin/ocx bin/ocx-desktop
+.PHONY: run build quick test reference lint cross bench soak fuzz clean bin/ocx bin/ocx-desktop
 
 run:
 	@scripts/run
@@ -54,6 +54,10 @@ test: $(CODEX) $(LLAMA)
 	go test . ./installer/... ./scripts/... ./settings/... ./tray/...
 	go -C e2e test -race ./soak
 	go -C e2e test -p 1 -timeout 40m $$(go -C e2e list ./... | grep -v -e /safety -e /soak)
+
+# Writes the generated parts of the manual.
+reference:
+	go test ./app/setting ./app/cli -run TheManualHas -update
 
 $(LINT):
 	if command -v micromamba >/dev/null; \

@@ -136,3 +136,13 @@ func (p *activityPage) requestLine(row api.LogRow) ui.Node {
 	}
 	return p.logLine("request/"+strconv.FormatInt(row.Sequence, 10), cells, func() { p.showRequest(row) })
 }
+
+// failedRequests leads from the usage to the failures, or is nil if there are none.
+func (p *activityPage) failedRequests(count int) ui.Node {
+	if count == 0 {
+		return nil
+	}
+	show := func() { p.openRequests(api.LogQuery{Status: api.AnyFailure}) }
+	label := p.N(count, "%s request failed", "%s requests failed")
+	return ui.Left(p.kit.Button("usage/failed", ui.Quiet, ui.Failed, label, show))
+}

@@ -38,7 +38,7 @@ func (p *activityPage) requestFacts(row api.LogRow) ui.Node {
 		ui.If(row.FirstOutputMs > 0, fact(p.T("First output after"), p.duration(row.FirstOutputMs))),
 		fact(p.T("Took"), p.duration(row.DurationMs)),
 		ui.If(counted, p.tokenFacts(row.Usage)),
-		ui.If(counted, fact(p.T("Estimated cost"), p.priceOf(row.Cost))),
+		ui.If(counted, p.costFact(row.Cost)),
 		ui.If(row.UsageStatus == "estimated", ui.Note(p.T("The provider gave no counts, so these are estimates."))),
 		p.threadFact(row.ThreadID),
 	)

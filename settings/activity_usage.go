@@ -49,7 +49,7 @@ func (p *activityPage) measure() measure {
 
 func (p *activityPage) usageView(usage api.Usage) ui.Node {
 	return ui.Column(14,
-		p.usageControls(), p.usageTotals(usage.Summary), p.cacheMisses(usage.MissingCache),
+		p.usageControls(), p.usageTotals(usage.Summary), p.failedRequests(usage.Failed), p.cacheMisses(usage.MissingCache),
 		p.usageByDay(usage), p.usageByGroup(usage))
 }
 

@@ -63,7 +63,7 @@ func (p *agentsPage) agentFacts(row agentRow) ui.Node {
 		fact(p.T("Effort"), became(row.RequestedEffort, row.SentEffort)),
 		fact(p.T("Requests"), joined(p.Number(row.Requests), p.errandsDone(row.Agent))),
 		p.tokenFacts(row.Usage),
-		fact(p.T("Estimated cost"), p.priceOf(row.Cost)),
+		p.costFact(row.Cost),
 		whole,
 		saving,
 		p.threadFact(row.ThreadID),

@@ -144,7 +144,7 @@ func (p *dashboardPage) fallbackSection() ui.Node {
 			p.number(
 				"fallback/seconds",
 				"",
-				p.state.Settings.FallbackPollMs/1000,
+				p.state.Settings.FallbackCooldownMs/1000,
 				func(n int) { p.saveSetting("subagentModelFallbackPollMs", orCleared(n*1000)) },
 			),
 		))

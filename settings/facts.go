@@ -58,6 +58,14 @@ func (s *screen) priceOf(c api.Cost) string {
 	return s.Paid(c)
 }
 
+// costFact is priceOf with what a plan covered.
+func (s *screen) costFact(c api.Cost) ui.Node {
+	if !c.OnPlan() {
+		return fact(s.T("Estimated cost"), s.Paid(c))
+	}
+	return fact(s.T("Estimated cost"), joined(s.Paid(c), s.T("On a plan: %s", s.PlanValue(c))))
+}
+
 func (s *screen) tokenFacts(tokens llm.Usage) ui.Node {
 	return ui.Column(7,
 		fact(s.T("Input tokens"), s.T("%[1]s, of which %[2]s cached", s.Number(tokens.Input), s.Number(tokens.CachedInput))),

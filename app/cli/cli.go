@@ -78,10 +78,8 @@ func (p *program) root() *cobra.Command {
 	add("Models", p.providerCommand(), p.modelsCommand(), p.comboCommand(), p.lendCommand())
 	add("Service", append(p.serviceCommands(), p.installCommands()...)...)
 	add("History", p.threadsCommand())
-	add("Reports", append(p.statusCommands(), p.activityCommands()...)...)
-	root.AddCommand(p.configCommand(), exitOneOnError(command("version", "Print the version", 0, func(context.Context, []string) error {
-		return p.report(map[string]string{"version": p.version}, func() { p.printf("opencodex %s\n", p.version) })
-	})))
+	add("Reports", slices.Concat(p.statusCommands(), p.activityCommands())...)
+	add("Settings", p.configCommand())
 	root.SetFlagErrorFunc(withNearestFlag)
 	addExamples(root)
 	p.addManual(root)

@@ -20,7 +20,12 @@ func (p *program) statusCommands() []*cobra.Command {
 		exitOneOnError(p.doctorCommand()),
 		exitOneOnError(command("health", "Exit 0 if the service answers", 0, p.health)),
 		p.readyCommand(),
+		exitOneOnError(command("version", "Print the version", 0, p.printVersion)),
 	}
+}
+
+func (p *program) printVersion(context.Context, []string) error {
+	return p.report(map[string]string{"version": p.version}, func() { p.printf("opencodex %s\n", p.version) })
 }
 
 // statusReport is the JSON of `ocx status`.

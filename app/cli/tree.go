@@ -98,6 +98,7 @@ func (p *program) printTrees(trees []api.Agent, all bool) {
 		}
 		p.printf("Tree %s, started %s\n", treeHeading(root), time.UnixMilli(root.StartedAt).Format(time.DateTime))
 		p.table(agentRows([][]string{{"AGENT", "ID", "STATE", "MODEL", "EFFORT", "REQUESTS", "TOKENS", "TOTAL", "COST"}}, root, "", ""))
+		p.printFailures(root)
 		p.printCost("The tree", api.Cost(root.Whole), root.Saving)
 		if root.Stopped {
 			p.printf("Its sub-agents are stopped. To undo that: ocx agent continue %s\n", cell(api.ShortID(root.ThreadID)))
@@ -106,6 +107,19 @@ func (p *program) printTrees(trees []api.Agent, all bool) {
 			p.printf("Its limits are lifted.\n")
 		} else if root.LimitReached != "" {
 			p.printf("It reached its limit %s. To lift its limits: ocx agent continue %s\n", cell(root.LimitReached), cell(root.ThreadID))
+		}
+	}
+}
+
+// printFailures says once what each kind of failure in a tree was, in the provider's words and with the remedy.
+func (p *program) printFailures(root api.Agent) {
+	var said []string
+	for agents := []api.Agent{root}; len(agents) > 0; agents = agents[1:] {
+		a := agents[0]
+		agents = append(agents, a.Children...)
+		if a.State == api.Failed && a.Message != "" && !slices.Contains(said, a.Message) {
+			said = append(said, a.Message)
+			p.printf("%s failed: %s\n", cell(api.ShortID(a.ThreadID)), a.Message)
 		}
 	}
 }

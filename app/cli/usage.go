@@ -83,6 +83,9 @@ func (p *program) printUsage(usage api.Usage, by string) {
 	p.table(append(usageRows(by, usageLines(usage, by)), total))
 	p.printf("\n")
 	p.printCost("This work", usage.Summary.Cost, &usage.Summary.Saving)
+	if usage.Failed > 0 {
+		p.printf("Failed requests: %s. See `ocx logs --status failed`.\n", commas(usage.Failed))
+	}
 	for _, thread := range usage.MissingCache {
 		p.printf("Thread %s has missed the cache of %s for %d turns in a row.\n",
 			cell(api.ShortID(thread.ThreadID)), cell(thread.Model), thread.Misses)

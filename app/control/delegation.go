@@ -163,7 +163,7 @@ func rosterOf(v *state.View) api.Roster {
 func rosterResult(v *state.View) api.RosterResult { return api.RosterResult{Applied: v.Config.Roster} }
 
 func fallbackOf(v *state.View) api.Fallback {
-	return api.Fallback{Models: v.Config.Fallback, PollMs: v.Config.FallbackPollMs}
+	return api.Fallback{Models: v.Config.Fallback, PollMs: v.Config.FallbackCooldownMs}
 }
 
 func fallbackChoices(v *state.View) api.Fallback {

@@ -129,9 +129,12 @@ func patchOf(fields rawjson.Object, keys map[string]string, shown any) (*config.
 	return patch, nil
 }
 
-// applyPatch is how every plain setting changes. More, unless it is nil, adds to the same change.
-func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.Change) error) (*state.View, api.Outcome, error) {
-	surface := more != nil || patch.Has("multiAgentMode", "keepNativeChatGptOnV1", "plainV2Tasks")
+type stateEdit = func(*state.Change) error
+
+// applyPatch is how every plain setting changes. EditCodex, unless it is nil, changes
+// Codex's own settings of the surface with them.
+func (a *API) applyPatch(r *http.Request, patch *config.Patch, editCodex stateEdit) (*state.View, api.Outcome, error) {
+	surface := editCodex != nil || patch.Has("multiAgentMode", "keepNativeChatGptOnV1", "plainV2Tasks")
 	var related func(*state.View) []api.Problem
 	if surface || patch.Has("injectionModel", "injectionEffort", "injectionPrompt", "multiAgentGuidanceEnabled",
 		"syncCodexSubagentDefaults", "subagentModels", "subagentRoles", "subagentPolicy") {
@@ -147,10 +150,10 @@ func (a *API) applyPatch(r *http.Request, patch *config.Patch, more func(*state.
 		if err := checkLenders(&old, change, patch); err != nil {
 			return err
 		}
-		if err := checkStructures(&old, change, patch); err != nil || more == nil {
+		if err := checkStructures(&old, change, patch); err != nil || editCodex == nil {
 			return err
 		}
-		return more(change)
+		return editCodex(change)
 	})
 	if err != nil {
 		return nil, outcome, err

@@ -14,18 +14,18 @@ const MaxRoster = 5
 
 // Delegation says how Codex hands work to sub-agents.
 type Delegation struct {
-	Mode             catalog.Mode        `json:"multiAgentMode"`
-	KeepNativeOnV1   bool                `json:"keepNativeChatGptOnV1"`
-	DelegationModel  string              `json:"injectionModel"`
-	DelegationEffort effort.Level        `json:"injectionEffort"`
-	Prompt           string              `json:"injectionPrompt"`
-	Guidance         bool                `json:"multiAgentGuidanceEnabled"`
-	SyncDefaults     bool                `json:"syncCodexSubagentDefaults"`
-	Roster           []string            `json:"subagentModels"`
-	Fallback         []string            `json:"subagentModelFallback"`
-	FallbackByModel  map[string][]string `json:"subagentModelFallbackByModel"`
-	FallbackPollMs   int                 `json:"subagentModelFallbackPollMs"`
-	HelperModel      string              `json:"helperModel"`
+	Mode               catalog.Mode        `json:"multiAgentMode"`
+	KeepNativeOnV1     bool                `json:"keepNativeChatGptOnV1"`
+	DelegationModel    string              `json:"injectionModel"`
+	DelegationEffort   effort.Level        `json:"injectionEffort"`
+	Prompt             string              `json:"injectionPrompt"`
+	Guidance           bool                `json:"multiAgentGuidanceEnabled"`
+	SyncDefaults       bool                `json:"syncCodexSubagentDefaults"`
+	Roster             []string            `json:"subagentModels"`
+	Fallback           []string            `json:"subagentModelFallback"`
+	FallbackByModel    map[string][]string `json:"subagentModelFallbackByModel"`
+	FallbackCooldownMs int                 `json:"subagentModelFallbackPollMs"`
+	HelperModel        string              `json:"helperModel"`
 }
 
 var delegationRows = []Row{

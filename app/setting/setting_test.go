@@ -1,14 +1,11 @@
 package setting
 
 import (
-	"flag"
-	"os"
 	"reflect"
-	"strings"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "write the reference into docs/configuration.md")
+	"opencodex/internal/manualtest"
+)
 
 func TestEveryFieldHasOneRow(t *testing.T) {
 	rows := map[string]int{}
@@ -38,20 +35,5 @@ func TestNearest(t *testing.T) {
 }
 
 func TestTheManualHasTheReference(t *testing.T) {
-	const path, begin, end = "../../docs/configuration.md", "<!-- From the table in app/setting. -->\n\n", "<!-- End of the table. -->"
-	page, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, rest, _ := strings.Cut(string(page), begin)
-	reference, after, _ := strings.Cut(rest, end)
-	if reference == Reference() {
-		return
-	}
-	if !*update {
-		t.Fatal("docs/configuration.md is out of date; run: go test ./app/setting -update")
-	}
-	if err := os.WriteFile(path, []byte(before+begin+Reference()+end+after), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	manualtest.Check(t, "../../docs/configuration.md", Reference())
 }

@@ -159,7 +159,7 @@ func routeSettings(c *config.Config) route.Settings {
 		ChildEffortCap:   c.ChildEffortCap,
 		Fallback:         c.Fallback,
 		FallbackByModel:  c.FallbackByModel,
-		FallbackCooldown: setting.Milliseconds(c.FallbackPollMs),
+		FallbackCooldown: setting.Milliseconds(c.FallbackCooldownMs),
 		QuotaThreshold:   c.QuotaThreshold,
 		NativeCosts:      c.NativeCosts(),
 	}

@@ -448,7 +448,7 @@ func TestAgentsAndActivityFollowTheRealCodex(t *testing.T) {
 	want(t, "that a folded child shows", d.shows("helper"), false)
 
 	d.click("page/activity")
-	d.see("By sub-agents 25%", haiku)
+	d.see("By sub-agents: 25%", haiku)
 	d.click("chart")
 	d.see("No tokens were spent in this time.")
 	d.click("period/all", "period/30d", "activity/log")

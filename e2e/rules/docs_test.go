@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -83,26 +82,6 @@ func TestReferencesAreComplete(t *testing.T) {
 				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
 					has(t, string(docs.Page(page)), "`"+key+"`")
 				}
-			}
-		}
-	}
-	w := newWorld(t)
-	reference := string(docs.Page("cli.md"))
-	commands := func(parent ...string) (names []string) {
-		offered := w.Ocx(slices.Concat([]string{"__complete"}, parent, []string{""})...)
-		for _, match := range regexp.MustCompile(`(?m)^([a-z0-9-]+)\t`).FindAllStringSubmatch(offered, -1) {
-			names = append(names, match[1])
-		}
-		return names
-	}
-	for _, command := range commands() {
-		if command == "help" || command == "completion" {
-			continue
-		}
-		has(t, reference, "`ocx "+command)
-		for _, sub := range commands(command) {
-			if !regexp.MustCompile("`ocx " + command + ` (\S+\|)?` + sub).MatchString(reference) {
-				t.Errorf("cli.md lacks ocx %s %s", command, sub)
 			}
 		}
 	}

@@ -3,7 +3,7 @@
 // delegation check ask the same function.
 //
 // settings.go and names.go say what a model name leads to. plan.go lists the
-// policies, each of which is one function.
+// policies in their order. Each is one function, in policies.go or in a file of its subject.
 package route
 
 import (
