@@ -147,14 +147,23 @@ const xmlCall = "<tool_call>\n<function=exec_command>\n<parameter=cmd>\ntouch ma
 
 func TestTextOnEveryAdapter(t *testing.T) {
 	example := "Write it so:\n\n```xml\n" + xmlCall + "\n```\n"
+	const tags = "Qwen writes\n<think>\nHm.\n</think>\nand answers."
 	for protocol, ending := range endings {
 		for name, c := range map[string]struct{ text, want, streamed string }{
-			"an answer":    {"Seven files.", "final_answer: Seven files.", "Seven files."},
-			"a call":       {"\n\n" + xmlCall, `exec_command {"cmd":"touch marker"}`, ""},
-			"a note first": {"I will.\n" + xmlCall, "commentary: I will.\n" + ` | exec_command {"cmd":"touch marker"}`, "I will.\n"},
-			"an example":   {example, "final_answer: " + example, example},
-			"half a call":  {"I will.\n" + xmlCall[:55], "failed server_error", "I will.\n"},
-			"like markup":  {"Done.\n<tool", "final_answer: Done.\n<tool", "Done.\n<tool"},
+			"an answer":               {"Seven files.", "final_answer: Seven files.", "Seven files."},
+			"a call":                  {"\n\n" + xmlCall, `exec_command {"cmd":"touch marker"}`, ""},
+			"a note first":            {"I will.\n" + xmlCall, "commentary: I will.\n" + ` | exec_command {"cmd":"touch marker"}`, "I will.\n"},
+			"an example":              {example, "final_answer: " + example, example},
+			"half a call":             {"I will.\n" + xmlCall[:55], "failed server_error", "I will.\n"},
+			"a bare example":          {"For example:\n\n" + xmlCall, "final_answer: For example:\n\n" + xmlCall, "For example:\n\n" + xmlCall},
+			"reasoning with no start": {"Hm.\n</think>\n\nSeven.", "commentary: Hm.\n | final_answer: Seven.", "Hm.\nSeven."},
+			"that, and a call":        {"So ls</think>" + xmlCall, `commentary: So ls | exec_command {"cmd":"touch marker"}`, "So ls"},
+			"tags, and a call": {
+				tags + "\n" + xmlCall, "commentary: " + tags + "\n" + ` | exec_command {"cmd":"touch marker"}`, tags + "\n",
+			},
+			"a tag mentioned":   {"Close it with </think> there.", "final_answer: Close it with </think> there.", "Close it with </think> there."},
+			"tags in an answer": {tags, "final_answer: " + tags, tags},
+			"like markup":       {"Done.\n<tool", "final_answer: Done.\n<tool", "Done.\n<tool"},
 		} {
 			t.Run(string(protocol)+"/"+name, func(t *testing.T) {
 				got := ask(t, protocol, nil, body(saying(protocol, c.text)+ending))

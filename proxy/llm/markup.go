@@ -18,6 +18,8 @@ type markup struct {
 	// them, or where a brace follows the head, the arguments are one JSON object.
 	argument, valueEnd *regexp.Regexp
 	tail               *regexp.Regexp
+	// bareKeys means that the object is in Gemma's notation.
+	bareKeys bool
 }
 
 type callSyntax struct {
@@ -26,6 +28,8 @@ type callSyntax struct {
 	markups  []markup
 	// objectHead captures the name in a call that is one JSON object, or a list of them.
 	objectHead *regexp.Regexp
+	// gemmaToken captures one of: a string in Gemma's quotes, a bare key, or a token of JSON.
+	gemmaToken *regexp.Regexp
 }
 
 var syntax = sync.OnceValue(func() callSyntax {
@@ -36,8 +40,10 @@ var syntax = sync.OnceValue(func() callSyntax {
 	start := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`^\s*(?:` + pattern + `)`) }
 	return callSyntax{
 		wrappers: start(`(?:\s|</?` + dsml + `(?:\w+:)?(?:tool_calls?|function_calls)>|\[TOOL_CALLS\]|</s>|<\|start\|>assistant|` +
+			`<\|tool_(?:call|response)>|<tool_call\|>|` +
 			`<[｜|](?:tool.calls?.(?:section.)?(?:begin|end)|python_tag|call|im_end|eo[mt]_id|end.of.sentence)[｜|]>)*`),
 		objectHead: start(`\[?\s*\{\s*"name"\s*:\s*"` + name + `"`),
+		gemmaToken: start(`(?s)<\|"\|>(.*?)<\|"\|>|` + name + `\s*:|("(?:[^"\\]|\\.)*"|[\w.+-]+|[{}\[\],:])`),
 		markups: []markup{
 			{ // DeepSeek 3.2 and later, MiniMax, Claude
 				head:     start(`<` + dsml + `invoke name="` + name + `"\s*>`),
@@ -51,11 +57,17 @@ var syntax = sync.OnceValue(func() callSyntax {
 				valueEnd: regexp.MustCompile(`(?:\r?\n)?</parameter>`),
 				tail:     start(`</function>`),
 			},
-			{head: start(name + `(?::\d+)?\s*<\|tool_call_argument_begin\|>`), tail: start(``)},                              // Kimi
-			{head: start(`function<｜tool▁sep｜>` + name + "\\s*```json"), tail: start("```")},                                 // DeepSeek 3
-			{head: start(name + `<｜tool▁sep｜>`), tail: start(``)},                                                            // DeepSeek 3.1
-			{head: start(name + `(?:\[CALL_ID\]\w+)?\[ARGS\]`), tail: start(``)},                                             // Mistral
-			{head: start(`<\|channel\|>commentary to=` + name + `\s*(?:<\|constrain\|>)?\w*<\|message\|>`), tail: start(``)}, // gpt-oss
+			// Kimi
+			{head: start(name + `(?::\d+)?\s*<\|tool_call_argument_begin\|>`), tail: start(``)},
+			// DeepSeek 3, and 3.1
+			{head: start(`function<｜tool▁sep｜>` + name + "\\s*```json"), tail: start("```")},
+			{head: start(name + `<｜tool▁sep｜>`), tail: start(``)},
+			// Mistral
+			{head: start(name + `(?:\[CALL_ID\]\w+)?\[ARGS\]`), tail: start(``)},
+			// gpt-oss
+			{head: start(`<\|channel\|>commentary to=` + name + `\s*(?:<\|constrain\|>)?\w*<\|message\|>`), tail: start(``)},
+			// Gemma
+			{head: start(`call:` + name), bareKeys: true, tail: start(``)},
 			{ // GLM. It comes last, because a bare name is its head.
 				head:     start(name),
 				argument: start(`<arg_key>([^<]+)</arg_key>\s*<arg_value>`),
@@ -160,7 +172,41 @@ func (r *markupReader) json() rawjson.Value {
 	return rawjson.Value(bytes.Clone(value))
 }
 
+// gemmaObject reads an object such as {cmd:<|"|>ls<|"|>,lines:[1,2]}.
+func (r *markupReader) gemmaObject() rawjson.Value {
+	var object rawjson.Value
+	for depth := 0; depth > 0 || object == nil; {
+		token := r.take(syntax().gemmaToken)
+		if token == nil {
+			r.cut = !bytes.Contains(r.rest, []byte("<tool_call|>"))
+			return nil
+		}
+		text, key, plain := token[1], token[2], token[3]
+		switch {
+		case text != nil:
+			object = append(object, rawjson.String(string(text))...)
+		case key != nil:
+			object = append(append(object, rawjson.String(string(key))...), ':')
+		default:
+			object = append(object, plain...)
+		}
+		switch string(plain) {
+		case "{":
+			depth++
+		case "}":
+			depth--
+		}
+	}
+	if !object.IsObject() {
+		return nil
+	}
+	return object
+}
+
 func (r *markupReader) arguments(m markup) rawjson.Value {
+	if m.bareKeys {
+		return r.gemmaObject()
+	}
 	if m.argument == nil || rawjson.Value(r.rest).Kind() == '{' {
 		return r.json()
 	}

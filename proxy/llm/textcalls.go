@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -15,6 +17,29 @@ var callOpeners = []string{
 	"<|start|>assistant", "<|channel|>commentary", "[TOOL_CALLS]",
 }
 
+// endOfThought stands alone when the server's template has opened the reasoning, and the server does not parse it.
+const endOfThought = "</think>"
+
+var thoughtEnders = []string{endOfThought}
+
+// exampleLeads end the words that introduce an example.
+var exampleLeads = []string{
+	"\nexample", "for example", "an example", "for instance", "e.g.", "like this", "like so", "looks like", "look like", "syntax is",
+	"format is", "例如", "例えば", "например",
+}
+
+// IntroducesExample reports whether text ends by announcing an example. Markup that ends an
+// answer, in no fence, has nothing else to tell it from a call.
+func IntroducesExample(text rawjson.Text) bool {
+	words := strings.TrimRight(text.String(), "* \t\r\n")
+	lead := strings.TrimRight(words, ":：")
+	if lead == words {
+		return false
+	}
+	lead = "\n" + strings.ToLower(strings.ReplaceAll(lead, "*", ""))
+	return slices.ContainsFunc(exampleLeads, func(ending string) bool { return strings.HasSuffix(lead, ending) })
+}
+
 // CallScanner watches an answer's text for a tool call that the server failed to
 // parse. It holds back everything from the first markup that is not quoted, and
 // Toolbox.CallsIn judges that once the answer is whole. The zero value is ready.
@@ -26,6 +51,8 @@ type CallScanner struct {
 	joined    rawjson.Text
 	// quoting means that markup was quoted outside code, where nothing marks the quotation's end.
 	quoting bool
+	// pastThought means that endOfThought is text like any other from here on.
+	pastThought bool
 }
 
 // Pass returns the text that can be shown now. It is valid until the next call.
@@ -42,17 +69,20 @@ func (s *CallScanner) Pass(delta rawjson.Text) rawjson.Text {
 	}
 	for i := 0; i < len(text); {
 		char, size := firstChar(text[i:])
-		var whole, partial bool
+		var call, thought match
 		if (char == '<' || char == '[') && !s.quoting {
-			whole, partial = matchOpener(text[i:])
+			call = matchAny(text[i:], callOpeners)
 		}
-		if partial || whole && s.prose.allowsCall() {
-			s.capturing = whole
+		if char == '<' && !s.pastThought && s.prose.allowsEndOfThought() {
+			thought = matchAny(text[i:], thoughtEnders)
+		}
+		s.capturing = call == whole && s.prose.allowsCall() || thought == whole
+		if s.capturing || call == partial || thought == partial {
 			s.held = append(s.held, text[i:]...)
 			return text[:i]
 		}
 		s.prose.add(char)
-		s.quoting = s.quoting || whole && s.prose.code.length == 0
+		s.quoting = s.quoting || call == whole && s.prose.code.length == 0
 		i += size
 	}
 	return text
@@ -66,8 +96,33 @@ func (s *CallScanner) Rest() rawjson.Text {
 	return rest
 }
 
-// matchOpener reports whether text starts with an opener, or ends inside one.
-func matchOpener(text rawjson.Text) (whole, partial bool) {
+// AfterThought is for when the answer is whole. If what was held back begins with the end of
+// reasoning, it returns the text to pass again. Ended means that the text shown so far was that
+// reasoning; otherwise the tag is the answer's own, and stays.
+func (s *CallScanner) AfterThought(shown rawjson.Text) (again rawjson.Text, ended bool) {
+	rest, found := bytes.CutPrefix(s.held.Bytes(), []byte(endOfThought))
+	if !found {
+		return nil, false
+	}
+	answer := rawjson.Escape(bytes.TrimLeft(rest, "\r\n"))
+	if answer.Blank() || bytes.Contains(shown.Bytes(), []byte("<think>")) {
+		s.pastThought = true
+		return s.Rest(), false
+	}
+	*s = CallScanner{pastThought: true}
+	return answer, true
+}
+
+type match uint8
+
+const (
+	noMatch match = iota
+	partial       // the text ends inside a tag
+	whole
+)
+
+// matchAny compares the start of text with the tags.
+func matchAny(text rawjson.Text, tags []string) match {
 	const longest = 24
 	var buffer [longest + utf8.UTFMax]byte
 	head := buffer[:0]
@@ -80,14 +135,18 @@ func matchOpener(text rawjson.Text) (whole, partial bool) {
 		}
 		text = text[size:]
 	}
-	for _, opener := range callOpeners {
-		n := min(len(head), len(opener))
-		if string(head[:n]) == opener[:n] {
-			whole = whole || n == len(opener)
-			partial = true
+	best := noMatch
+	for _, tag := range tags {
+		n := min(len(head), len(tag))
+		switch {
+		case string(head[:n]) != tag[:n]:
+		case n == len(tag):
+			return whole
+		default:
+			best = partial
 		}
 	}
-	return whole, partial && !whole
+	return best
 }
 
 // firstChar decodes one character of escaped text, without allocating.
@@ -107,95 +166,4 @@ func firstChar(text rawjson.Text) (char rune, size int) {
 		return '\t', 2
 	}
 	return rune(text[1]), 2
-}
-
-// prose follows as much of Markdown as tells whether the next character is quoted.
-type prose struct {
-	// run is the backticks or tildes just read, and code the run that opened a span or a fence.
-	run, code marks
-	// first and last are the line's outer characters that are not spaces, or 0.
-	first, last rune
-	indent      int
-	afterSpace  bool
-}
-
-type marks struct {
-	char   rune
-	length int
-	// delimits means that the run starts its line or, for code, that it opened on this line.
-	delimits bool
-}
-
-const (
-	fenceLength = 3
-	codeIndent  = 4
-)
-
-func (p *prose) add(char rune) {
-	if char != p.run.char && p.run.length > 0 {
-		p.endRun()
-	}
-	if char == '`' || char == '~' {
-		p.run = marks{char: char, length: p.run.length + 1, delimits: p.run.delimits || p.first == 0}
-	}
-	switch char {
-	case '\n':
-		p.endLine()
-	case ' ', '\r':
-		p.space(1)
-	case '\t':
-		p.space(codeIndent)
-	default:
-		if p.first == 0 {
-			p.first = char
-		}
-		p.last = char
-		p.afterSpace = false
-	}
-}
-
-func (p *prose) space(width int) {
-	p.afterSpace = true
-	if p.first == 0 {
-		p.indent += width
-	}
-}
-
-func (p *prose) endLine() {
-	code := p.code
-	code.delimits = false
-	if p.first == 0 && code.length < fenceLength {
-		code = marks{} // a span ends with its paragraph
-	}
-	*p = prose{code: code}
-}
-
-func (p *prose) endRun() {
-	run := p.run
-	p.run = marks{}
-	switch {
-	case p.code.length == 0:
-		if run.char == '`' || run.length >= fenceLength && run.delimits {
-			p.code = marks{char: run.char, length: run.length, delimits: true}
-		}
-	case run.char != p.code.char:
-	case p.code.length < fenceLength:
-		if run.length == p.code.length {
-			p.code = marks{}
-		}
-	case run.length >= p.code.length && (run.delimits || p.code.delimits):
-		p.code = marks{}
-	}
-}
-
-// allowsCall reports whether markup here would stand on its own: at the start of a
-// line or the end of a sentence, and in no code or quotation.
-func (p *prose) allowsCall() bool {
-	switch {
-	case p.code.length > 0, p.run.length > 0, p.first == '>', p.indent >= codeIndent:
-		return false
-	case p.last == 0, strings.ContainsRune(".!…。！", p.last):
-		return true
-	}
-	return !p.afterSpace && (p.last == ':' || p.last == '：')
 }

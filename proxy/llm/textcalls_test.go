@@ -51,6 +51,7 @@ var markups = map[string]string{
 		`<|tool_calls_section_end|>`,
 	"DeepSeek 3":   "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>run\n```json\n{\"cmd\":\"ls\"}\n```<｜tool▁call▁end｜>",
 	"DeepSeek 3.1": `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>run<｜tool▁sep｜>{"cmd":"ls"}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+	"Gemma":        `<|tool_call>call:run{cmd:<|"|>ls<|"|>}<tool_call|>`,
 	"gpt-oss":      `<|channel|>commentary to=functions.run <|constrain|>json<|message|>{"cmd":"ls"}<|call|>`,
 }
 
@@ -111,6 +112,8 @@ func TestOddMarkup(t *testing.T) {
 		"cut in a value":    {"<function=run><parameter=cmd>rm -r /tm", "cut"},
 		"cut after a value": {"<function=run><parameter=cmd>ls</parameter>", "cut"},
 		"a tag in a value":  {"<function=run><parameter=cmd>\n echo </parameter>.\n\n</parameter></function>", `{"cmd":" echo </parameter>.\n"}`},
+		"Gemma's values":    {`<|tool_call>call:run{a:[1,{b:true}],c:<|"|>}, d:"\<|"|>,e:<|"|><|"|>}`, `{"a":[1,{"b":true}],"c":"}, d:\"\\","e":""}`},
+		"cut in Gemma's":    {`<|tool_call>call:run{cmd:<|"|>rm -r /tm`, "cut"},
 		"a typed value":     {`<invoke name="run"><parameter name="n" string="false">[1]</parameter></invoke>`, `{"n":[1]}`},
 	} {
 		if _, called := readText(rawjson.Escape(c.text)); called != c.called {
@@ -149,5 +152,16 @@ func BenchmarkScanOfText(b *testing.B) {
 	delta := rawjson.Text(` ordinary words,\n`)
 	for b.Loop() {
 		scanner.Pass(delta)
+	}
+}
+
+func TestWhatIntroducesAnExample(t *testing.T) {
+	for text, want := range map[string]bool{
+		"**Example:**\n": true, "A call looks like this:\n\n": true, "例如：": true,
+		"Let me run the example:\n": false, "I did it like this.\n": false, "": false,
+	} {
+		if got := IntroducesExample(rawjson.Escape(text)); got != want {
+			t.Errorf("%q: %v", text, got)
+		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 var thinkTags = []struct{ open, close string }{
 	{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"<reasoning>", "</reasoning>"},
 	{"<seed:think>", "</seed:think>"}, {"<mm:think>", "</mm:think>"}, {"[THINK]", "[/THINK]"}, {"◁think▷", "◁/think▷"},
-	{"<|begin_of_thought|>", "<|end_of_thought|>"},
-	{"</think>", ""}, // the template opened it, and the model had nothing to think
+	{"<|begin_of_thought|>", "<|end_of_thought|>"}, {"<|channel>thought", "<channel|>"},
+	{endOfThought, ""}, // the template opened it, and the model had nothing to think
 }
 
 // ThinkSplitter separates a leading block of reasoning in tags from the answer,

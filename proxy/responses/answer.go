@@ -13,12 +13,6 @@ import (
 // Codex takes the last message as the answer, so the text stays one message for as
 // long as it can. Reasoning that comes between its pieces follows it.
 
-// The phases of a message. Codex folds away the first, and shows the second as the answer.
-const (
-	commentary  = "commentary"
-	finalAnswer = "final_answer"
-)
-
 // draft is what one attempt has written and the encoder has not yet sent.
 type draft struct {
 	origin  string
@@ -64,10 +58,10 @@ func (e *Encoder) Write(ev llm.Event) error {
 		e.calls = append(e.calls, e.toolbox.Resolve(ev))
 	case ev.Kind == llm.Commented:
 		e.say(e.scanner.Rest())
-		e.closeAll(commentary)
+		e.closeAll(llm.Commentary)
 	case ev.Kind == llm.Searched:
 		e.say(e.scanner.Rest())
-		e.closeAll(commentary)
+		e.closeAll(llm.Commentary)
 		e.wholeItem(searchItem(ev.Text))
 	}
 	return nil
@@ -84,7 +78,7 @@ func (e *Encoder) say(text rawjson.Text) {
 	case text.Blank():
 		e.blank = append(e.blank, text...)
 	default:
-		e.closeAll(commentary)
+		e.closeAll(llm.Commentary)
 		e.openItem(message)
 		e.delta(append(e.blank, text...))
 		e.blank = nil
@@ -115,7 +109,7 @@ func (e *Encoder) think(ev llm.Event) {
 }
 
 // closeAll finishes the open item, and sends the reasoning that waited for it.
-func (e *Encoder) closeAll(phase string) {
+func (e *Encoder) closeAll(phase llm.Phase) {
 	e.closeMessage(phase)
 	e.closeReasoning()
 	for _, aside := range e.asides {
@@ -143,9 +137,9 @@ func (e *Encoder) finish(ev llm.Event) error {
 		e.wholeItem(compactionItem(e.text))
 	}
 	if len(e.calls) > 0 || ev.Paused {
-		e.closeAll(commentary)
+		e.closeAll(llm.Commentary)
 	} else {
-		e.closeAll(finalAnswer)
+		e.closeAll(llm.FinalAnswer)
 	}
 	if callsLentTool(e.calls) {
 		e.hold(ev.Usage)
@@ -160,7 +154,21 @@ func (e *Encoder) finish(ev llm.Event) error {
 
 // takeWrittenCalls makes calls of the markup that ends the text, or else shows it.
 func (e *Encoder) takeWrittenCalls() error {
+	again, wasThought := e.scanner.AfterThought(e.shown())
+	if wasThought {
+		e.closeAll(llm.Commentary)
+	}
+	if again != nil {
+		e.say(e.scanner.Pass(again))
+	}
 	markup := e.scanner.Rest()
+	if len(markup) == 0 {
+		return nil
+	}
+	if llm.IntroducesExample(e.shown()) {
+		e.say(markup)
+		return nil
+	}
 	written, err := e.toolbox.CallsIn(markup)
 	if err != nil && len(e.calls) == 0 {
 		return err
@@ -179,6 +187,14 @@ func (e *Encoder) takeWrittenCalls() error {
 		e.say(markup)
 	}
 	return nil
+}
+
+// shown returns the text of the open message.
+func (e *Encoder) shown() rawjson.Text {
+	if e.open != message {
+		return nil
+	}
+	return e.text
 }
 
 // withdraw lets another attempt follow one that only reasoned. What the user has seen

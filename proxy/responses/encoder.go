@@ -148,7 +148,7 @@ func (e *Encoder) openItem(kind itemKind) {
 	e.sendPart("response.reasoning_summary_part.added", `"part":{"type":"summary_text","text":"`, nil, `"}`)
 }
 
-func (e *Encoder) closeMessage(phase string) {
+func (e *Encoder) closeMessage(phase llm.Phase) {
 	if e.open != message {
 		return
 	}

@@ -9,9 +9,9 @@ import (
 
 // Ids have OpenAI's own prefixes, because a thread may move to the native route.
 
-func messageItem(id, phase string, text rawjson.Text) rawjson.Value {
+func messageItem(id string, phase llm.Phase, text rawjson.Text) rawjson.Value {
 	var b rawjson.Builder
-	b.Raw(`{"type":"message","id":`).String(id).Raw(`,"role":"assistant","status":"completed","phase":`).String(phase)
+	b.Raw(`{"type":"message","id":`).String(id).Raw(`,"role":"assistant","status":"completed","phase":`).String(phase.String())
 	return b.Raw(`,"content":[{"type":"output_text","annotations":[],"text":`).Text(text).Raw(`}]}`).Bytes()
 }
 
