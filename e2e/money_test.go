@@ -334,3 +334,17 @@ func TestApprovalReviewsGoOnWhenThePlanIsSpent(t *testing.T) {
 		t.Errorf("the review got %s\nand the state has %+v", review, state.Money)
 	}
 }
+
+func TestALiveTestSaysWhatItCost(t *testing.T) {
+	t.Parallel()
+	w, p := dollarWorld(t, "dailyBudgetUsd", 1)
+	p.SetScript(func(r *fake.Request) fake.Reply {
+		if results := r.Of(fake.ToolResult); len(results) > 0 {
+			return fake.Reply{Text: results[0].Text}
+		}
+		return calls(fake.Call{Tool: "get_word"})
+	})
+	if shown := w.Ocx("provider", "test", p.Name, "--live"); !strings.Contains(shown, "$2.00") {
+		t.Errorf("two requests of a dollar each are shown as\n%s", shown)
+	}
+}

@@ -162,11 +162,11 @@ func (p *activityPage) groupLines(groups []api.UsageShare) (lines []ui.Node) {
 	}
 	groups = slices.Clone(groups)
 	slices.SortStableFunc(groups, func(a, b api.UsageShare) int { return cmp.Compare(size(b), size(a)) })
-	nameless := "—"
-	if p.grouping == "role" {
-		nameless = p.T("Parents")
-	}
 	for _, group := range groups[:min(len(groups), maxGroups)] {
+		nameless := "—"
+		if p.grouping == "role" && group.ChildTokens == 0 { // sub-agents from before roles were kept have none either
+			nameless = p.T("Parents")
+		}
 		onPlan := "—"
 		if group.OnPlan() {
 			onPlan = p.PlanValue(group.Cost)

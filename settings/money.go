@@ -69,7 +69,7 @@ func (m *moneyCells) costCell(s *screen) ui.Node {
 	return cell(title, details,
 		m.todayLine(s),
 		amountLine(s.T("Last 7 days"), s.Paid(week.Cost), ui.Ink),
-		ui.If(week.OnPlan(), ui.Row(0, ui.Box{W: 12}, ui.Grow(amountLine(s.T("Covered by a plan"), s.PlanValue(week.Cost), ui.Ink)))),
+		ui.If(week.OnPlan(), ui.Row(0, ui.Box{W: 12}, ui.Grow(amountLine(s.T("Also, on a plan"), s.PlanValue(week.Cost), ui.Ink)))),
 		ui.If(week.ChildTokens > 0, ui.Row(0, ui.Box{W: 12}, ui.Grow(amountLine(saving, saved, ink)))),
 		ui.Note(s.Unpriced(week.Cost)))
 }
@@ -99,7 +99,8 @@ func (m *moneyCells) quotaCell(s *screen) ui.Node {
 		lines = append(lines, ui.Note(failure.Provider+": "+failure.Error))
 	}
 	if len(lines) == 0 {
-		lines = append(lines, ui.Note(s.T("A ChatGPT plan appears here once Codex has used it. So do the balances of providers that report one.")))
+		none := s.T("A ChatGPT plan appears here once Codex has used it. So do the balances of providers that report one.")
+		lines = append(lines, ui.Note(none))
 	}
 	return cell(s.T("Quota"), nil, append(lines, s.failure(m.quota.err))...)
 }

@@ -243,7 +243,8 @@ func (s *Store) readUsage(from, to time.Time) (days daily, whole breakdown, err 
 			return err
 		}
 		var named namedRow
-		return named.columns().read(tx, func() { collect(named.day, named.source(), named.tally) }, `named_usage`+inRange, dateOf(from), dateOf(to))
+		collectNamed := func() { collect(named.day, named.source(), named.tally) }
+		return named.columns().read(tx, collectNamed, `named_usage`+inRange, dateOf(from), dateOf(to))
 	})
 	return days, whole, err
 }

@@ -72,7 +72,8 @@ func TestEachVendorsAnswer(t *testing.T) {
 		{"https://api.minimax.io/v1", "https://api.minimax.io/v1/api/openplatform/coding_plan/remains",
 			`{"model_remains":[{"model_name":"general","current_interval_remaining_percent":70,"start_time":1,"end_time":18000001}]}`,
 			"30% of 300m until 18000001"},
-		{"https://opencode.ai/zen/go/v1", "https://opencode.ai/zen/go/v1/usage", `{"usage":{"weekly":{"percent":120}}}`, "100% of 10080m until 0"},
+		{"https://opencode.ai/zen/go/v1", "https://opencode.ai/zen/go/v1/usage",
+			`{"usage":{"weekly":{"percent":120}}}`, "100% of 10080m until 0"},
 		{"https://api.deepseek.com", "https://api.deepseek.com/user/balance", `<html>`, "failed: its answer could not be read"},
 	} {
 		if got := look(t, new(Book), c.base, &vendorStub{address: c.address, body: c.body}); got != c.want {

@@ -122,8 +122,10 @@ func TestTrayShowsCostAndQuotaAndWarns(t *testing.T) {
 	w.Ask(sonnet, "hello")
 	s.notified("The daily budget is spent")
 
-	usePlan(t, w, 84, 3*time.Second)
+	usePlan(t, w, 84, time.Hour)
 	s.notified("ChatGPT · 5 hours: 84% used")
+	s.see("ChatGPT · 5 hours: 84% used")
+	usePlan(t, w, 84, 2*time.Second)
 	// No event comes with the reset.
 	s.see("ChatGPT · 7 days: 31% used")
 }

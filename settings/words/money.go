@@ -84,10 +84,10 @@ func (w Words) Reset(window quota.Window) string {
 
 // Alert says that a budget or a window is used up, or nearly.
 func (w Words) Alert(a api.Alert) (headline, detail string) {
-	switch {
-	case a.Limit == api.PlanThreshold:
+	switch a.Limit {
+	case api.PlanThreshold:
 		return w.T("Sub-agents have left the ChatGPT plan"), w.Sentences(w.T("They run on the fallback for now."), w.Reset(a.Window))
-	case a.Limit == api.PlanWindow:
+	case api.PlanWindow:
 		return w.T("%[1]s: %[2]d%% used", w.Window(a.Window), a.Window.Percent()), w.Reset(a.Window)
 	}
 	detail = w.T("About %[1]s of %[2]s is spent.", a.SpentUSD, a.BudgetUSD)
