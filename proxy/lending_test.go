@@ -218,7 +218,8 @@ func TestCodexsOwnSearchKeepsTheConversationHere(t *testing.T) {
 		}
 	}
 	leaks := func(r *fake.Request) bool { return r.Has("secret") }
-	if answer := ask(`{"search_query":[{"q":"x"}]}`); !strings.Contains(answer, "Go on with") || slices.ContainsFunc(b.lender.Requests(), leaks) {
+	answer := ask(`{"search_query":[{"q":"x"}]}`)
+	if !strings.Contains(answer, "Go on with") || slices.ContainsFunc(b.lender.Requests(), leaks) {
 		t.Error(answer)
 	}
 }

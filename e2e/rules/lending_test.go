@@ -16,7 +16,8 @@ func TestOnlyAnAbleModelLends(t *testing.T) {
 	w.refused(http.StatusBadRequest, "PUT", "/api/lending", `{"searchModel":"a/big"}`, "no web search of its own")
 	w.refused(http.StatusBadRequest, "PUT", "/api/settings", `{"searchModel":"gpt-5.5","visionModel":"b/other"}`, "reads only text")
 
-	has(t, w.TryOcx("agent", "check", "--parent", "a/big", "--child", "b/other").Stdout, "cannot search", "cannot see", "ocx lend set --vision")
+	check := w.TryOcx("agent", "check", "--parent", "a/big", "--child", "b/other")
+	has(t, check.Stdout, "cannot search", "cannot see", "ocx lend set --vision")
 	textOnly := w.catalogText()
 	has(t, textOnly, `"input_modalities":["text"]`)
 	has(t, w.Ocx("lend", "set", "--vision", "a/big"), "a/big, which is sent each image")

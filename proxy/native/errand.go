@@ -13,7 +13,8 @@ func ErrandHeader(caller http.Header) http.Header {
 
 func identity(caller http.Header) http.Header {
 	header := http.Header{}
-	for _, name := range []string{"Authorization", "Chatgpt-Account-Id", "Openai-Organization", "Openai-Project", "Originator", "User-Agent", "Version"} {
+	names := []string{"Authorization", "Chatgpt-Account-Id", "Openai-Organization", "Openai-Project", "Originator", "User-Agent", "Version"}
+	for _, name := range names {
 		if value := caller.Get(name); value != "" {
 			header.Set(name, value)
 		}
