@@ -462,7 +462,7 @@ func TestDelegationCheckAgreesWithCodex(t *testing.T) {
 // worstObstacle passes over what a worker could borrow, which does not bear on whether it is spawned.
 func worstObstacle(verdict api.Verdict) api.Problem {
 	for _, problem := range verdict.Problems {
-		if id := messages.Of(problem); id != messages.LacksSearch && id != messages.LacksSight {
+		if problem.Code != messages.LacksSearch.Code() && problem.Code != messages.LacksSight.Code() {
 			return problem
 		}
 	}

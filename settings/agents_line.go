@@ -104,7 +104,7 @@ func (p *agentsPage) modelAndCounts(row agentRow) ui.Node {
 	count := func(n int, text string, ink ui.Color) ui.Node { return ui.If(n > 0, ui.Label(text).Small().Color(ink)) }
 	return ui.Row(8,
 		ui.Shrink(ui.Label(became(row.Model, row.ServedModel)).Small().Color(ui.Muted).KeepEnd()),
-		count(row.Searches+row.Descriptions, p.errandsDone(row.Agent), ui.Muted),
+		ui.If(row.Searches+row.Descriptions > 0, ui.Shrink(ui.Label(p.errandsDone(row.Agent)).Small().Color(ui.Muted))),
 		count(below.all, p.N(below.all, "%s sub-agent", "%s sub-agents"), ui.Muted),
 		count(below.running, p.T("%d running", below.running), ui.Link),
 		count(below.failed, p.T("%d failed", below.failed), ui.Bad),

@@ -49,7 +49,7 @@ func (s *screen) errandsDone(agent *api.Agent) string {
 		searches = s.N(agent.Searches, "%s search", "%s searches")
 	}
 	if agent.Descriptions > 0 {
-		images = s.N(agent.Descriptions, "%s image described", "%s images described")
+		images = s.N(agent.Descriptions, "%s image", "%s images")
 	}
 	return joined(searches, images)
 }

@@ -18,20 +18,20 @@ const usefulWindow = 32_000
 
 // loan is one thing that a worker can borrow, with its setting and its words.
 type loan struct {
-	purpose       responses.Purpose
-	key, flag     string
-	lacks, unable messages.ID
-	fix           messages.FixID
+	purpose   responses.Purpose
+	key, flag string
+	unable    messages.ID
+	fix       messages.FixID
 }
 
 var (
 	searchLoan = loan{
 		purpose: responses.Search, key: setting.SearchModelKey, flag: "--search",
-		lacks: messages.LacksSearch, unable: messages.SearchModelUnable, fix: messages.SearchWith,
+		unable: messages.SearchModelUnable, fix: messages.SearchWith,
 	}
 	sightLoan = loan{
 		purpose: responses.Vision, key: setting.VisionModelKey, flag: "--vision",
-		lacks: messages.LacksSight, unable: messages.VisionModelUnable, fix: messages.SeeWith,
+		unable: messages.VisionModelUnable, fix: messages.SeeWith,
 	}
 )
 
@@ -80,13 +80,15 @@ func (f *findings) checkAbilities(v *state.View, worker string) {
 	anyLacks := func(purpose responses.Purpose) bool {
 		return slices.ContainsFunc(routed, func(c route.Candidate) bool { return !v.Snapshot.Can(c.Destination, purpose) })
 	}
-	// A provider's own search is live, so it is used only if Codex's is.
-	mode := v.Codex.Settings.WebSearch
-	if mode != "disabled" && (mode != "live" || anyLacks(responses.Search)) {
-		f.checkLoan(v, searchLoan, worker)
+	switch mode := v.Codex.Settings.WebSearch; {
+	case mode == "disabled":
+	case anyLacks(responses.Search):
+		f.checkLoan(v, searchLoan, messages.LacksSearch, worker)
+	case mode != "live":
+		f.checkLoan(v, searchLoan, messages.SearchNotLive, worker)
 	}
 	if anyLacks(responses.Vision) {
-		f.checkLoan(v, sightLoan, worker)
+		f.checkLoan(v, sightLoan, messages.LacksSight, worker)
 	}
 	for _, c := range routed {
 		isToolless := func(m provider.Model) bool { return m.ID == c.ID && m.NoTools }
@@ -101,7 +103,7 @@ func (f *findings) checkAbilities(v *state.View, worker string) {
 }
 
 // checkLoan reports that nobody lends the worker what it lacks, or why the lender cannot.
-func (f *findings) checkLoan(v *state.View, l loan, worker string) {
+func (f *findings) checkLoan(v *state.View, l loan, lack messages.ID, worker string) {
 	if v.Snapshot.Lender(l.purpose) != "" {
 		f.checkLender(v, l)
 		return
@@ -112,7 +114,7 @@ func (f *findings) checkLoan(v *state.View, l loan, worker string) {
 		fix = messages.NewFix(l.fix, "ocx lend set "+l.flag+" "+model, model)
 		fix = messages.WithCall(fix, api.SetSetting(l.key, model))
 	}
-	f.add(api.Notice, l.lacks, fix, worker)
+	f.add(api.Notice, lack, fix, worker)
 }
 
 func listLenders() *api.Fix { return messages.NewFix(messages.ListLenders, "ocx lend status") }

@@ -31,7 +31,7 @@ func TestWhatAWorkerLacks(t *testing.T) {
 		{"a text-only model", "local/blind", "", "", ids{messages.LacksSearch, messages.LacksSight}},
 		{"with lenders", "local/blind", lent, "", nil},
 		{"search is not wanted", "local/m", "", disabled, nil},
-		{"its own search is live", "anthropic/claude-sonnet-5", "", "", ids{messages.LacksSearch}},
+		{"its own search is live", "anthropic/claude-sonnet-5", "", "", ids{messages.SearchNotLive}},
 		{"and so is Codex's", "anthropic/claude-sonnet-5", "", live, nil},
 		{"one target of a combo", "combo/c", "", live, ids{messages.LacksSearch, messages.LacksSight}},
 		{"a small window", "local/tiny", lent, "", ids{messages.LacksRoom}},

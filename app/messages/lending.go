@@ -3,6 +3,7 @@ package messages
 // What a worker lacks, and the problems of the models that lend it.
 const (
 	LacksSearch       ID = "lacks_search"
+	SearchNotLive     ID = "lacks_search/not_live"
 	LacksSight        ID = "lacks_sight"
 	LacksTools        ID = "lacks_tools"
 	LacksRoom         ID = "lacks_room"
@@ -12,7 +13,11 @@ const (
 
 var lendingWords = map[ID]Wording{
 	LacksSearch: {"%[1]s cannot search the web", "A search model can do that for it, and is sent only the queries."},
-	LacksSight:  {"%[1]s cannot see images", "A vision model can describe them for it, and is sent only the images."},
+	SearchNotLive: {
+		"%[1]s cannot search the web",
+		"Its own search needs `web_search = \"live\"` in Codex. Or a search model can do that for it, and is sent only the queries.",
+	},
+	LacksSight: {"%[1]s cannot see images", "A vision model can describe them for it, and is sent only the images."},
 	LacksTools: {
 		"%[1]s cannot call tools",
 		"Its provider lists it without them, so it could not read files or run commands. Choose another model.",

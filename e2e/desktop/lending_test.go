@@ -33,7 +33,7 @@ func TestLendersAreChosenAndSeenInTheWindow(t *testing.T) {
 		`"input":[{"role":"user","content":[{"type":"input_image","image_url":"https://images.example/a.png"}]}],` +
 		`"client_metadata":{"thread_id":"curious"}}`)
 	tr.click("page/agents")
-	tr.see("1 search · 1 image described")
+	tr.see("1 search · 1 image")
 	tr.scene("lending-agents")
 	tr.click("page/activity", "activity/log")
 	tr.see("Web search", "Image description")
