@@ -145,7 +145,7 @@ func TestAFailedAWSLoginNamesItsRemedy(t *testing.T) {
 		`echo "Token has expired and refresh failed" >&2; exit 255`:     "aws sso login` or `aws configure` (Token has expired",
 		`echo "argument subcommand: Invalid choice, valid" >&2; exit 2`: "version 2.9",
 		`echo '{"SecretAccessKey":"made-up-aws-secret"'`:                "printed no credentials",
-		exported("revoked", time.Hour):                                "Sign in to the cloud again",
+		exported("revoked", time.Hour):                                  "Sign in to the cloud again",
 	} {
 		installAWS(t, home, script)
 		answer := ask(onBedrock)

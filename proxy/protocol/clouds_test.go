@@ -21,8 +21,8 @@ func TestWhereTheCloudsAreAsked(t *testing.T) {
 		{"vertex", global + in + "us-east5", "claude-sonnet-5", "https://us-east5-aiplatform.googleapis.com" + in + "us-east5" + claude},
 		{"vertex", global + in + "eu", "gemini-3.8-flash", "https://aiplatform.eu.rep.googleapis.com" + in + "eu" + gemini},
 		{"vertex-express", "", "gemini-3.8-flash", global + "/v1" + gemini},
-		{"bedrock", "https://host.example", "arn:aws:bedrock:r:1:profile/x", "https://host.example/model/arn%3Aaws%3Abedrock%3Ar%3A1%3Aprofile%2Fx" +
-			"/invoke-with-response-stream"},
+		{"bedrock", "https://host.example", "arn:aws:bedrock:r:1:profile/x", "https://host.example/model/" +
+			"arn%3Aaws%3Abedrock%3Ar%3A1%3Aprofile%2Fx/invoke-with-response-stream"},
 	} {
 		target := configured(t, c.name, `{"baseUrl":"`+c.base+`"}`).Target(c.model)
 		if got := Adapter(target.Protocol).Endpoint.AnswerURL(target); got != c.want {

@@ -128,7 +128,8 @@ func TestWhatEachPresetIsSent(t *testing.T) {
 		{"alibaba-token-plan", "qwen4-max", effort.None, `"enable_thinking":false !effort`},
 		{"alibaba-coding-plan", "qwen3.6-flash", effort.Low, `"enable_thinking":true "thinking_budget":4096 !preserve`},
 		{"zai", "glm-5.3", effort.High, `{"type":"enabled","clear_thinking":false} "tool_stream":true !image_url`},
-		{"zhipu-bigmodel", "glm-4.7", effort.Low, `"thinking":{"type":"disabled"}`},
+		{"zhipu-bigmodel", "glm-4.7", effort.Low, `"thinking":{"type":"disabled"} !image_url`},
+		{"zhipu-bigmodel", "glm-4.6v", effort.High, `image_url`},
 		{"xai", "grok-4.7", effort.XHigh, `"effort":"xhigh" reasoning.encrypted_content prompt_cache_key`},
 		{"google", "gemini-helium", effort.XHigh, `"XHIGH" googleSearch`},
 		{"google", "gemini-flash-latest", effort.XHigh, `"HIGH" googleSearch`},
@@ -143,6 +144,14 @@ func TestWhatEachPresetIsSent(t *testing.T) {
 			if strings.Contains(string(body), text) == banned {
 				t.Errorf("%s/%s at %s: want %s in %s", c.name, c.model, c.level, part, body)
 			}
+		}
+	}
+}
+
+func TestAGeminiWithNoVersionInItsNameIsANewOne(t *testing.T) {
+	for model, isNew := range map[string]bool{"gemini-helium": true, "gemini-pro-latest": true, "gemini-2.5-pro": false} {
+		if got := configured(t, "google", `{}`).Target(model).Traits.ImagesInResults; got != isNew {
+			t.Errorf("%s: images in results is %t", model, got)
 		}
 	}
 }

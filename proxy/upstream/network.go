@@ -67,10 +67,23 @@ func NewNetwork(proxyURL, caFile string) (*Network, error) {
 	return &Network{
 		HTTP: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		WebSockets: &websocket.Dialer{
-			Proxy: transport.Proxy, NetDialContext: dialer.DialContext, TLSClientConfig: transport.TLSClientConfig.Clone(),
+			Proxy: forWebSockets(transport.Proxy), NetDialContext: dialer.DialContext, TLSClientConfig: transport.TLSClientConfig.Clone(),
 			HandshakeTimeout: dialTimeout, ReadBufferSize: socketBufferBytes, WriteBufferSize: socketBufferBytes,
 		},
 	}, nil
+}
+
+// forWebSockets renames socks5h, which the WebSocket library does not know. Its socks5 leaves names to the proxy too.
+func forWebSockets(proxyFor func(*http.Request) (*url.URL, error)) func(*http.Request) (*url.URL, error) {
+	return func(r *http.Request) (*url.URL, error) {
+		proxy, err := proxyFor(r)
+		if proxy == nil || proxy.Scheme != "socks5h" {
+			return proxy, err
+		}
+		renamed := *proxy
+		renamed.Scheme = "socks5"
+		return &renamed, nil
+	}
 }
 
 // trustedRoots returns nil for the system's alone, which are then read on first use.
