@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"opencodex/internal/atomicfile"
 )
 
@@ -94,6 +96,9 @@ func (d *draft) steps() ([]step, error) {
 		}
 	}
 	if d.catalog != nil && !holds(d.home.CatalogPath(), d.catalog) {
+		if err := json.Unmarshal(d.catalog, new(struct{})); err != nil {
+			return nil, fmt.Errorf("the catalog would stop Codex from starting: %w", err)
+		}
 		steps = append(steps, replaceFile(d.home.CatalogPath(), d.catalog))
 	}
 	roleWrites, roleRemovals := d.roleSteps()

@@ -135,7 +135,7 @@ func expectValue(t failer, h Home, name string, want any) {
 func isRouted(slug string) bool { return hasSlash(slug) || slug == "fast" }
 
 func plainWiring() Wiring {
-	return Wiring{BaseURL: testURL, Catalog: []byte(testCatalog), Routed: isRouted}
+	return Wiring{BaseURL: testURL, Catalog: []byte(testCatalog), Slugs: []string{"acme/large", "fast", "gpt-5.5"}, Routed: isRouted}
 }
 
 // fullWiring sets every key that we can, for a user without an account.

@@ -78,6 +78,7 @@ func drawWiring(t *rapid.T) Wiring {
 	w.SuppressV2Flag = rapid.Bool().Draw(t, "suppress")
 	if rapid.Bool().Draw(t, "no catalog") {
 		w.Catalog = nil
+		w.Slugs = nil
 	}
 	if rapid.Bool().Draw(t, "default model") {
 		w.DefaultModel = "stand/" + drawText(t, "model")

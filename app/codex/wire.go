@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
-
 	"opencodex/app/codex/tomledit"
 )
 
@@ -28,6 +26,8 @@ type Wiring struct {
 	BaseURL string
 	// Catalog is the catalog document. With nil, Codex keeps its own list.
 	Catalog []byte
+	// Slugs are the models in it.
+	Slugs []string
 	// Provider says whether Codex also gets a provider of our own.
 	Provider ProviderUse
 	// WebSockets lets that provider use them.
@@ -123,7 +123,8 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 		}
 	}
 	d.wireRoles(w.Roles)
-	return "", d.rememberAliases(w)
+	d.rememberAliases(w)
+	return "", nil
 }
 
 func (d *draft) wireProvider(w Wiring) {
@@ -166,25 +167,11 @@ func (d *draft) suppressFlag() {
 }
 
 // rememberAliases notes each one that the user has picked or could pick.
-func (d *draft) rememberAliases(w Wiring) error {
-	var catalog struct {
-		Models []struct {
-			Slug string `json:"slug"`
-		} `json:"models"`
-	}
-	if w.Catalog != nil {
-		if err := json.Unmarshal(w.Catalog, &catalog); err != nil {
-			return fmt.Errorf("the catalog would stop Codex from starting: %w", err)
-		}
-	}
-	slugs := append(d.sideModelNames(), d.text(keyModel))
-	for _, model := range catalog.Models {
-		slugs = append(slugs, model.Slug)
-	}
+func (d *draft) rememberAliases(w Wiring) {
+	slugs := slices.Concat(d.sideModelNames(), []string{d.text(keyModel)}, w.Slugs)
 	slugs = slices.DeleteFunc(slugs, func(slug string) bool { return slug == "" || hasSlash(slug) || !w.Routed(slug) })
 	slices.Sort(slugs)
 	d.journal.Aliases = slices.Compact(slugs)
-	return nil
 }
 
 func hasSlash(slug string) bool { return strings.Contains(slug, "/") }

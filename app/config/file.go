@@ -154,6 +154,12 @@ func (c *Config) Equal(other *Config) (bool, error) {
 	return bytes.Equal(own.Value(), others.Value()), cmp.Or(err, otherErr)
 }
 
+// IsStoredAt reports whether the file is as it was when c was loaded or saved.
+func (c *Config) IsStoredAt(path string) bool {
+	data, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(data, c.stored)
+}
+
 // Replace saves c in place of old, and changes in the file only what differs. It
 // fails with atomicfile.ErrChanged if the file has been edited since old was loaded or saved.
 func (c *Config) Replace(path string, old *Config) error {

@@ -35,6 +35,9 @@ func (d *daemon) watch(ctx context.Context) {
 	defer watcher.Close()
 	// These cover what changed before the watch began.
 	edited := time.NewTimer(editSettles)
+	// Our own changes to config.json and the catalog come back as events.
+	echoed := time.NewTimer(0)
+	echoed.Stop()
 	installed := time.NewTimer(0)
 	if removed, replaced := d.program.changed(); removed || replaced {
 		installed.Reset(installSettles)
@@ -46,7 +49,9 @@ func (d *daemon) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case event := <-watcher.Events:
-			if w.files[event.Name] || d.Codex.IsProfile(event.Name) || d.Codex.IsRoleFile(event.Name) {
+			if event.Name == d.Dir.Config() || event.Name == d.Codex.CatalogPath() {
+				echoed.Reset(editSettles)
+			} else if w.files[event.Name] || d.Codex.IsProfile(event.Name) || d.Codex.IsRoleFile(event.Name) {
 				edited.Reset(editSettles)
 			} else if w.programDirs[filepath.Dir(event.Name)] || w.programDirs[event.Name] {
 				installed.Reset(installSettles)
@@ -58,6 +63,12 @@ func (d *daemon) watch(ctx context.Context) {
 				installed.Reset(retryEvery)
 			}
 			edited.Reset(0)
+		case <-echoed.C:
+			if d.store.IsCurrent() {
+				w = d.follow(watcher, d.store.View()) // the change may have named other files
+			} else {
+				edited.Reset(0)
+			}
 		case <-edited.C:
 			v := d.store.Reload()
 			w = d.follow(watcher, v)

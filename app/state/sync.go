@@ -8,6 +8,7 @@ import (
 
 	"opencodex/app/codex"
 	"opencodex/app/wiring"
+	"opencodex/internal/filestamp"
 	"opencodex/proxy/catalog"
 )
 
@@ -76,6 +77,7 @@ func (s *Store) wire(v *View) {
 		_ = os.Chmod(c.Home.ConfigPath(), 0o600) // a file that we create is private anyway
 	}
 	v.Changed, c.WireErr = c.Home.Wire(v.wiring(s.options.BaseURL))
+	v.catalogFile = filestamp.Of(c.Home.CatalogPath())
 	stillWired := c.Settings.Wired && c.Settings.BaseURL == s.options.BaseURL && !errors.Is(c.WireErr, codex.ErrForeign)
 	c.Wired = c.WireErr == nil || stillWired
 	c.Settings.Held = c.Settings.Held && !c.Wired
@@ -107,6 +109,7 @@ func (v *View) wiring(baseURL string) codex.Wiring {
 	}
 	if v.writesCatalog() {
 		w.Catalog = v.Catalog().Document().Bytes()
+		w.Slugs = v.Catalog().WrittenSlugs()
 	}
 	return w
 }

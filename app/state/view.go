@@ -11,6 +11,7 @@ import (
 	"opencodex/app/health"
 	"opencodex/app/setting"
 	"opencodex/app/wiring"
+	"opencodex/internal/filestamp"
 	"opencodex/proxy"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/combo"
@@ -50,6 +51,8 @@ type View struct {
 
 	// memory is the store's, as it will be once this view is wired.
 	memory wiring.Memory
+	// catalogFile is Codex's catalog as this sync left it.
+	catalogFile filestamp.Stamp
 }
 
 // Codex is the user's Codex, and what we have made of its settings.

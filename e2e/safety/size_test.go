@@ -1,4 +1,6 @@
-package safety_test
+//go:build linux
+
+package safety
 
 import (
 	"bytes"

@@ -34,6 +34,17 @@ func (c *Catalog) Document() *rawjson.Builder {
 	return b.Raw("\n]}\n")
 }
 
+// WrittenSlugs returns the slugs of the Document.
+func (c *Catalog) WrittenSlugs() []string {
+	slugs := make([]string, 0, len(c.Rows))
+	for _, row := range slices.Concat(c.Rows, c.unlisted) {
+		if c.Written(row) {
+			slugs = append(slugs, row.Slug)
+		}
+	}
+	return slugs
+}
+
 func (r *Row) nativeFields() rawjson.Object {
 	fields := r.native.With("priority", rawjson.Value(strconv.Itoa(r.Priority)))
 	if !r.Visible && fields.Get("visibility").Text().Is("list") {
