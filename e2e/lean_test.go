@@ -12,12 +12,17 @@ import (
 
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
+	"opencodex/proxy/rawjson"
 )
 
 const (
 	ourPrompt = "You are a coding agent running inside Codex"
 	gptPrompt = "You are Codex, "
 )
+
+func cacheKeyOf(r *fake.Request) string {
+	return rawjson.Value(r.Body).Object().Get("prompt_cache_key").Text().String()
+}
 
 func wantOurPromptAlone(t *testing.T, when string, r *fake.Request) {
 	t.Helper()
@@ -36,10 +41,11 @@ func TestChildOfGPTGetsOurPromptAndAllThatTheUserWrote(t *testing.T) {
 	for _, version := range versions() {
 		parallel(t, func(t *testing.T) {
 			w := rig.New(t, rig.Options{Codex: version})
-			d := delegation{surface: "v1", model: "chat/coder", file: "child.txt"}
-			child := w.AddProvider("chat", fake.Config{Protocol: fake.Chat, Script: d.script})
+			d := delegation{surface: "v1", model: "own/coder", file: "child.txt"}
+			child := w.AddProvider("own", fake.Config{Protocol: fake.Responses, Models: []fake.Model{{ID: "coder"}}, Script: d.script})
 			w.Native.SetScript(d.script)
 			w.Set("multiAgentMode", "v1")
+			w.Set("providers/own/traits", jsontext.Value(`[{"caching":true}]`))
 			w.Write("AGENTS.md", rules)
 			w.Write(w.ConfigTOML(), "developer_instructions = "+quoted(developer)+"\n")
 			if err := os.Mkdir(filepath.Join(w.CodexHome, "agents"), 0o700); err != nil {
@@ -59,6 +65,9 @@ func TestChildOfGPTGetsOurPromptAndAllThatTheUserWrote(t *testing.T) {
 				r := delegate(args...)
 				wantOurPromptAlone(t, fmt.Sprint("with ", args), r)
 				wantTexts(t, r, rules, developer, childTask)
+				if parent := cacheKeyOf(lastRequest(t, w.Native)); parent == "" || cacheKeyOf(r) != parent {
+					t.Errorf("the child's cache key is %q, and not its tree's %q", cacheKeyOf(r), parent)
+				}
 			}
 
 			// A file that began as a copy of GPT's prompt is the user's all the same.

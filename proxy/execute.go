@@ -135,6 +135,7 @@ func (x *exchange) senderFor(c route.Candidate, othersWait bool) sender {
 			Destination: c.Destination,
 			Catalog:     x.snapshot.Catalog,
 			Purpose:     x.facts.Purpose,
+			ExtendsTurn: route.SummaryExtendsTurn(&x.snapshot.Settings, x.facts),
 			Efforts:     x.plan.Efforts(c),
 			Client:      x.snapshot.Upstream,
 			Loans:       &x.loans,

@@ -176,5 +176,14 @@ type Prompt struct {
 	Toolbox *Toolbox
 }
 
+// SharedBlocks returns how many blocks of the first turn precede the task, and so are the same for
+// a child's siblings. It is 0 after a thread's first request, when they are in the cache already.
+func (p *Prompt) SharedBlocks() int {
+	if len(p.Turns) != 1 {
+		return 0
+	}
+	return len(p.Turns[0].Blocks) - 1
+}
+
 // Say returns a text block.
 func Say(role Role, text string) Block { return Block{Role: role, Text: rawjson.Escape(text)} }

@@ -9,6 +9,9 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
+// CacheMark is the member by which Anthropic's models are told to cache a prompt up to a block.
+const CacheMark = `,"cache_control":{"type":"ephemeral"}`
+
 // Paragraphs writes the texts as one string.
 func Paragraphs(b *rawjson.Builder, texts []rawjson.Text) {
 	b.Raw(`"`)

@@ -57,7 +57,9 @@ type Traits struct {
 	WebSearch jsontext.Value `json:"webSearch"`
 
 	// Caching sends cache marks, or a cache key.
-	Caching     bool `json:"caching"`
+	Caching bool `json:"caching"`
+	// CacheMarks sends Anthropic's marks over Chat Completions, on what siblings share.
+	CacheMarks  bool `json:"cacheMarks"`
 	StreamUsage bool `json:"streamUsage"`
 	Summaries   bool `json:"summaries"`
 	// SessionHeader names a header that has one value for all requests of a conversation.

@@ -22,16 +22,21 @@ func (r *Request) ToNeutral(input Items) *llm.Request {
 		req.History = append(req.History, llm.Say(llm.User, summaryRequest))
 		return req
 	}
-	req.ParallelCalls = r.Fields.Get("parallel_tool_calls").Kind() != 'f'
 	req.MaxOutputTokens, _ = strconv.Atoi(string(r.Fields.Get("max_output_tokens"))) // absent is 0
 	req.Format = r.Fields.Get("text").Object().Get("format").Object().Get("schema")
-	addTools(req, r.toolsInView(), false)
-	addTools(req, r.foundTools(), true)
-	r.addToolChoice(req)
+	r.AddTools(req)
 	return req
 }
 
-func addTools(req *llm.Request, tools Tools, found bool) {
+// AddTools gives req the request's tools, which ToNeutral leaves out of a compaction.
+func (r *Request) AddTools(req *llm.Request) {
+	req.ParallelCalls = r.Fields.Get("parallel_tool_calls").Kind() != 'f'
+	appendTools(req, r.toolsInView(), false)
+	appendTools(req, r.foundTools(), true)
+	r.addToolChoice(req)
+}
+
+func appendTools(req *llm.Request, tools Tools, found bool) {
 	req.Tools = slices.Grow(req.Tools, tools.count())
 	for namespace, t := range tools.All() {
 		tool := llm.Tool{ToolName: llm.ToolName{Namespace: namespace, Name: t.Name.String()}, Description: t.Description, Schema: t.Parameters}

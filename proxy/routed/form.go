@@ -18,6 +18,8 @@ type form struct {
 	shrinks int
 	// excerpt leaves out the history, to find out whether its size is the trouble.
 	excerpt bool
+	// asTurn asks for a summary with the thread's tools and reasoning, so that it reads the thread's cache.
+	asTurn bool
 }
 
 func (f form) with(remedies ...*provider.Remedy) form {
@@ -38,6 +40,9 @@ func (s *Sender) neutral() *llm.Request {
 // write returns the provider's request in a form.
 func (s *Sender) write(f form) (*llm.Prompt, provider.Request, error) {
 	neutral := s.neutral()
+	if f.asTurn {
+		s.Call.Body.Request.AddTools(neutral)
+	}
 	s.Loans.Apply(neutral, &f.target.Traits)
 	for range f.shrinks {
 		neutral = neutral.Shrunk()
@@ -49,8 +54,11 @@ func (s *Sender) write(f form) (*llm.Prompt, provider.Request, error) {
 		neutral = neutral.Excerpt()
 	}
 	rules := f.target.Rules()
-	if s.Purpose == responses.Compaction {
+	if s.Purpose == responses.Compaction && !f.asTurn {
 		rules.Origin = "" // signatures are bound to the tools, which a summary lacks
+		// Nothing will read this prompt again, and writing it to a cache costs extra.
+		f.target.Traits.Caching = false
+		f.target.Traits.CacheMarks = false
 	}
 	for _, remedy := range f.remedies {
 		remedy.Simplify.Apply(neutral, &rules)

@@ -53,6 +53,8 @@ type lessonsFile struct {
 type answered struct {
 	// tokens estimates the largest request.
 	tokens int
+	// cachedTokens is the most that it has read from its cache at once.
+	cachedTokens int
 	// effort is that of the latest, and atOnce means that it was never refused.
 	effort string
 	atOnce bool
@@ -207,6 +209,7 @@ func (l *Lessons) noteAnswer(t provider.Target, latest answered) {
 		l.answered = map[modelKey]answered{}
 	}
 	latest.tokens = max(1, latest.tokens, l.answered[keyOf(t)].tokens)
+	latest.cachedTokens = max(latest.cachedTokens, l.answered[keyOf(t)].cachedTokens)
 	l.answered[keyOf(t)] = latest
 }
 

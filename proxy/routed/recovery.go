@@ -92,6 +92,10 @@ func (s *Sender) Adapt(err error) bool {
 	if refusal.Fault == llm.Unavailable && refusal.Status != http.StatusInternalServerError {
 		return false // only a 500 is ever a refusal in disguise
 	}
+	if s.form.asTurn {
+		s.form.asTurn = false
+		return true
+	}
 	sent := s.digestOf(s.form)
 	if sent == (digest{}) {
 		return false // the refusal was our own

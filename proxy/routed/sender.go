@@ -40,6 +40,8 @@ type Job struct {
 	Destination route.Destination
 	Catalog     *catalog.Catalog
 	Purpose     responses.Purpose
+	// ExtendsTurn marks a summary that may begin just as its thread's turns do.
+	ExtendsTurn bool
 	Efforts     route.Efforts
 	Client      upstream.Client
 	Loans       *lend.Loans
@@ -59,6 +61,7 @@ type Sender struct {
 func (s *Shared) NewSender(job Job) *Sender {
 	target := job.Destination.Provider.Target(job.Destination.ID)
 	sender := &Sender{Job: job, shared: s, adapter: protocol.Adapter(target.Protocol), form: form{target: target}}
+	sender.form.asTurn = sender.summaryCanReadCache()
 	sender.recall()
 	return sender
 }
@@ -121,13 +124,18 @@ func (s *Sender) send(ctx context.Context, key string) (record.Spent, error) {
 		to:            s.Call.Answer,
 		inputEstimate: inputEstimate,
 	}
+	if s.form.asTurn {
+		stream.summary = &summaryCheck{toolbox: toolbox}
+	}
 	err = stream.run()
 	spent.Usage, spent.Estimated = stream.usage(err)
 	if biller, states := stream.decoder.(provider.Biller); states {
 		spent.Bill = biller.Bill()
 	}
 	if err == nil {
-		s.shared.Lessons.noteAnswer(s.form.target, answered{tokens: inputEstimate, effort: wireEffort, atOnce: s.changes == 0})
+		s.shared.Lessons.noteAnswer(s.form.target, answered{
+			tokens: inputEstimate, cachedTokens: spent.Usage.CachedInput, effort: wireEffort, atOnce: s.changes == 0,
+		})
 	}
 	return spent, err
 }

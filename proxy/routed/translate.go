@@ -23,6 +23,8 @@ type translation struct {
 	to      *front.Answer
 	// inputEstimate stands in for a count that the provider does not give.
 	inputEstimate int
+	// summary is set if the answer must be one.
+	summary *summaryCheck
 
 	// finished means that the provider ended its answer, with the counts in reported.
 	finished bool
@@ -53,6 +55,9 @@ func (t *translation) run() error {
 			t.from.Whole = true
 			t.reported = events[last].Usage.Consistent()
 			events[last].Usage, _ = t.usage(nil) // Codex compacts on it, so it must not be zero
+		}
+		if err := t.summary.see(events); err != nil {
+			return err
 		}
 		if err := t.to.Write(events); err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	cacheMark = `,"cache_control":{"type":"ephemeral"}`
 	// The service adds to its hidden prompt once any tool is deferred. With this one, which the
 	// model never sees, that is in the cached prefix before a search finds the first real one.
 	spareTool = `{"name":"_opencodex_spare","description":"Unused.","input_schema":{"type":"object"},"defer_loading":true}`
@@ -35,11 +34,11 @@ func (c Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	if len(prompt.System) > 0 {
 		provider.Paragraphs(b.Raw(`,"system":[{"type":"text","text":`), prompt.System)
 		if traits.Caching {
-			b.Raw(cacheMark)
+			b.Raw(provider.CacheMark)
 		}
 		b.Raw("}]")
 	}
-	writeMessages(b, prompt.Turns, traits.Caching)
+	writeMessages(b, prompt, traits.Caching)
 	header := c.Host.askFor(b, beta)
 	return provider.Request{Header: header, Body: traits.Close(b)}
 }
@@ -115,15 +114,14 @@ func (c Codec) writeTools(b *rawjson.Builder, prompt *llm.Prompt, traits *provid
 // isMarked reports whether the cache is to end at block j of turn i. The last two user turns
 // are marked: the earlier is the previous request's tail, which a wide turn would otherwise
 // put out of reach. A first request also marks what precedes its task, which siblings share.
-func isMarked(turns []llm.Turn, i, j int) bool {
-	following := len(turns[i].Blocks) - 1 - j
-	if len(turns) == 1 {
-		return following <= 1
-	}
-	return turns[i].Role == llm.User && i >= len(turns)-3 && following == 0
+func isMarked(prompt *llm.Prompt, i, j int) bool {
+	turn := &prompt.Turns[i]
+	isRecent := turn.Role == llm.User && i >= len(prompt.Turns)-3
+	return isRecent && (j+1 == len(turn.Blocks) || j+1 == prompt.SharedBlocks())
 }
 
-func writeMessages(b *rawjson.Builder, turns []llm.Turn, caching bool) {
+func writeMessages(b *rawjson.Builder, prompt *llm.Prompt, caching bool) {
+	turns := prompt.Turns
 	b.Raw(`,"messages":[`)
 	for i, turn := range turns {
 		if turn.Filler && i > 0 && isPaused(turns[i-1]) {
@@ -135,7 +133,7 @@ func writeMessages(b *rawjson.Builder, turns []llm.Turn, caching bool) {
 			b.Next().Raw(`{"role":"user","content":[`)
 		}
 		for j := range turn.Blocks {
-			writeBlock(b, &turn.Blocks[j], caching && isMarked(turns, i, j))
+			writeBlock(b, &turn.Blocks[j], caching && isMarked(prompt, i, j))
 		}
 		b.Raw("]}")
 	}
@@ -184,7 +182,7 @@ func writeBlock(b *rawjson.Builder, block *llm.Block, marked bool) {
 		}
 	}
 	if marked {
-		b.Raw(cacheMark)
+		b.Raw(provider.CacheMark)
 	}
 	b.Raw("}")
 }

@@ -16,13 +16,16 @@ func (Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	traits := &t.Traits
 	b := new(rawjson.Builder).Raw(`{"model":`).String(t.WireModel()).Raw(`,"stream":true,"messages":[`)
 	if len(prompt.System) > 0 {
-		provider.Paragraphs(b.Raw(`{"role":"system","content":`), prompt.System)
-		b.Raw("}")
+		writeSystem(b, prompt.System, traits.CacheMarks)
 	}
-	for _, turn := range prompt.Turns {
-		if turn.Role == llm.Assistant {
+	for i, turn := range prompt.Turns {
+		switch {
+		case turn.Role == llm.Assistant:
 			writeAssistant(b, turn.Blocks, traits)
-		} else {
+		case i == 0 && traits.CacheMarks:
+			writeParts(b.Next().Raw(`{"role":"user","content":`), turn.Blocks, prompt.SharedBlocks())
+			b.Raw("}")
+		default:
 			writeUser(b, turn.Blocks)
 		}
 	}
@@ -77,20 +80,40 @@ func writeUser(b *rawjson.Builder, turn []llm.Block) {
 		return
 	}
 	b.Next().Raw(`{"role":"user","content":`)
-	if !provider.Has(rest, llm.Image) {
+	if provider.Has(rest, llm.Image) {
+		writeParts(b, rest, 0)
+	} else {
 		provider.JoinedText(b, rest, "")
-		b.Raw("}")
-		return
 	}
+	b.Raw("}")
+}
+
+// writeParts marks the end of the first so many for the cache.
+func writeParts(b *rawjson.Builder, parts []llm.Block, cached int) {
 	b.Raw("[")
-	for _, part := range rest {
-		if part.Kind == llm.Image {
-			b.Next().Raw(`{"type":"image_url","image_url":{"url":`).Text(part.Text).Raw("}}")
+	for i := range parts {
+		if parts[i].Kind == llm.Image {
+			b.Next().Raw(`{"type":"image_url","image_url":{"url":`).Text(parts[i].Text).Raw("}")
 		} else {
-			b.Next().Raw(`{"type":"text","text":`).Text(part.Text).Raw("}")
+			b.Next().Raw(`{"type":"text","text":`).Text(parts[i].Text)
 		}
+		if i+1 == cached && parts[i].Kind == llm.Text {
+			b.Raw(provider.CacheMark)
+		}
+		b.Raw("}")
 	}
-	b.Raw("]}")
+	b.Raw("]")
+}
+
+func writeSystem(b *rawjson.Builder, texts []rawjson.Text, marked bool) {
+	b.Raw(`{"role":"system","content":`)
+	if marked {
+		provider.Paragraphs(b.Raw(`[{"type":"text","text":`), texts)
+		b.Raw(provider.CacheMark + "}]")
+	} else {
+		provider.Paragraphs(b, texts)
+	}
+	b.Raw("}")
 }
 
 func writeAssistant(b *rawjson.Builder, turn []llm.Block, traits *provider.Traits) {
