@@ -42,7 +42,8 @@ func ask(t *testing.T, protocol provider.Protocol, adjust func(*Snapshot), handl
 	}))
 	t.Cleanup(server.Close)
 	b := newBench(t, fake.Config{Protocol: fake.Chat}, func(s *Snapshot) {
-		s.Providers[0] = provider.New("p", provider.Config{Adapter: protocol, BaseURL: server.URL}, nil, func() (string, error) { return "", nil })
+		noKey := func() (string, error) { return "", nil }
+		s.Providers[0] = provider.New("p", provider.Config{Adapter: protocol, BaseURL: server.URL}, nil, noKey)
 		if adjust != nil {
 			adjust(s)
 		}
@@ -208,9 +209,12 @@ func TestMessagesAndReasoningInAnyOrder(t *testing.T) {
 			provider.Chat, frames(chatDelta("content", " "), chatDelta("reasoning", "Hm."), chatDelta("content", "Yes.")),
 			"thought: Hm. | final_answer:  Yes.",
 		},
-		"a gateway's thinking between pieces": {provider.Anthropic, text("One ") + thinking("") + text("two."), "final_answer: One two. | thought: Hm."},
+		"a gateway's thinking between pieces": {
+			provider.Anthropic, text("One ") + thinking("") + text("two."), "final_answer: One two. | thought: Hm.",
+		},
 		"signed thinking keeps its place": {
-			provider.Anthropic, text("One.") + thinking(strings.Repeat("s", 300)) + text("Two."), "commentary: One. | thought: Hm. | final_answer: Two.",
+			provider.Anthropic, text("One.") + thinking(strings.Repeat("s", 300)) + text("Two."),
+			"commentary: One. | thought: Hm. | final_answer: Two.",
 		},
 		"a thought between parts": {
 			provider.Google, frames(`{"candidates":[{"content":{"parts":[{"text":"One "},{"text":"Hm.","thought":true},{"text":"two."}]}}]}`),
@@ -268,7 +272,9 @@ func TestCallsAreMended(t *testing.T) {
 		"a brace too few":     {"exec_command", `{"cmd":{"a":1}`, `{"cmd":{"a":1}`},
 		"an empty command":    {"exec_command", `{"cmd":"","timeout":null}`, `{"cmd":"","timeout":null}`},
 		"empty items":         {"spawn_agent", `{"message":"Count.","items":[],"model":"w"}`, `{"message":"Count.","model":"w"}`},
-		"other empty options": {"send_input", `{"target":"","message":" ","items":[1],"x":null,"y":false}`, `{"target":"","items":[1],"y":false}`},
+		"other empty options": {
+			"send_input", `{"target":"","message":" ","items":[1],"x":null,"y":false}`, `{"target":"","items":[1],"y":false}`,
+		},
 
 		"a good patch":       {"apply_patch", input(patch + "\n"), patch + "\n"},
 		"trailing stars":     {"apply_patch", input("*** Begin Patch ***" + content + "*** End Patch ***"), patch},

@@ -131,11 +131,14 @@ func TestAWholeAnswerIsPaidForOnce(t *testing.T) {
 		protocol provider.Protocol
 		handler  http.HandlerFunc
 	}{
-		"a stream in gzip":   {provider.Chat, gzipped(frames(yes, "[DONE]"))},
-		"an object in gzip":  {provider.Responses, gzipped(wholeResponse)},
-		"one message":        {provider.Anthropic, body("{\n  \"type\": \"message\",\n  \"content\": [{\"type\":\"text\",\"text\":\"Yes.\"}]\n}\n")},
-		"one completion":     {provider.Chat, body("\n\n" + `{"object":"chat.completion","choices":[{"message":{"content":"Yes."}}]}`)},
-		"one list of chunks": {provider.Google, body(`[{"candidates":[{"content":{"parts":[{"text":"Yes."}]}}]},` + "\n" + `{"candidates":[{"finishReason":"STOP"}]}]`)},
+		"a stream in gzip":  {provider.Chat, gzipped(frames(yes, "[DONE]"))},
+		"an object in gzip": {provider.Responses, gzipped(wholeResponse)},
+		"one message": {
+			provider.Anthropic, body("{\n  \"type\": \"message\",\n  \"content\": [{\"type\":\"text\",\"text\":\"Yes.\"}]\n}\n"),
+		},
+		"one completion": {provider.Chat, body("\n\n" + `{"object":"chat.completion","choices":[{"message":{"content":"Yes."}}]}`)},
+		"one list of chunks": {provider.Google, body(`[{"candidates":[{"content":{"parts":[{"text":"Yes."}]}}]},` + "\n" +
+			`{"candidates":[{"finishReason":"STOP"}]}]`)},
 		"unknown fields":     {provider.Chat, body("x-trace: 7\ndata: " + yes + "\nstatus:200\n\nping\n\n" + frames("[DONE]"))},
 		"no blank lines":     {provider.Chat, body("data: " + yes + "\ndata: " + chatStop + "\ndata: [DONE]\n")},
 		"pings in words":     {provider.Chat, body(frames(yes, "keep-alive") + "event: ping\n" + frames("Mon 10:00", "[DONE]"))},

@@ -73,7 +73,9 @@ var (
 				"<|channel|>analysis<|message|>I need a shell.", "<|end|><|start|>assistant<|channel|>commentary",
 				" to=functions.exec_command <|constrain|>json<|message|>", arguments,
 			},
-			answer: []string{"<|channel|>analysis<|message|>It has run.", "<|end|><|start|>assistant<|channel|>final<|message|>", "The work", " is over."},
+			answer: []string{
+				"<|channel|>analysis<|message|>It has run.", "<|end|><|start|>assistant<|channel|>final<|message|>", "The work", " is over.",
+			},
 		},
 		{ // The server leaves the tags and the call in the text, for ocx to find.
 			name: "unparsed", template: "xml", flags: []string{"--skip-chat-parsing"},

@@ -112,9 +112,11 @@ func TestOddMarkup(t *testing.T) {
 		"cut in a value":    {"<function=run><parameter=cmd>rm -r /tm", "cut"},
 		"cut after a value": {"<function=run><parameter=cmd>ls</parameter>", "cut"},
 		"a tag in a value":  {"<function=run><parameter=cmd>\n echo </parameter>.\n\n</parameter></function>", `{"cmd":" echo </parameter>.\n"}`},
-		"Gemma's values":    {`<|tool_call>call:run{a:[1,{b:true}],c:<|"|>}, d:"\<|"|>,e:<|"|><|"|>}`, `{"a":[1,{"b":true}],"c":"}, d:\"\\","e":""}`},
-		"cut in Gemma's":    {`<|tool_call>call:run{cmd:<|"|>rm -r /tm`, "cut"},
-		"a typed value":     {`<invoke name="run"><parameter name="n" string="false">[1]</parameter></invoke>`, `{"n":[1]}`},
+		"Gemma's values": {
+			`<|tool_call>call:run{a:[1,{b:true}],c:<|"|>}, d:"\<|"|>,e:<|"|><|"|>}`, `{"a":[1,{"b":true}],"c":"}, d:\"\\","e":""}`,
+		},
+		"cut in Gemma's": {`<|tool_call>call:run{cmd:<|"|>rm -r /tm`, "cut"},
+		"a typed value":  {`<invoke name="run"><parameter name="n" string="false">[1]</parameter></invoke>`, `{"n":[1]}`},
 	} {
 		if _, called := readText(rawjson.Escape(c.text)); called != c.called {
 			t.Errorf("%s: called %q", name, called)
@@ -137,7 +139,8 @@ func TestOrdinaryTextIsScannedWithoutAllocating(t *testing.T) {
 
 func BenchmarkWrittenCall(b *testing.B) {
 	for _, lines := range []int{10, 10_000} {
-		text := rawjson.Escape("<function=run><parameter=cmd>" + strings.Repeat("echo '</parameter>' is a tag\n", lines) + "</parameter></function>")
+		command := strings.Repeat("echo '</parameter>' is a tag\n", lines)
+		text := rawjson.Escape("<function=run><parameter=cmd>" + command + "</parameter></function>")
 		b.Run(fmt.Sprint(lines), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
@@ -162,6 +165,17 @@ func TestWhatIntroducesAnExample(t *testing.T) {
 	} {
 		if got := IntroducesExample(rawjson.Escape(text)); got != want {
 			t.Errorf("%q: %v", text, got)
+		}
+	}
+}
+
+func TestMarkupCutAnywhereNeverRunsHalfACommand(t *testing.T) {
+	for name, markup := range markups {
+		for end := range markup {
+			_, called := readText(rawjson.Escape(markup[:end]))
+			if called != "" && called != "cut" && called != `{"cmd":"ls"}` {
+				t.Errorf("%s: %q calls with %s", name, markup[:end], called)
+			}
 		}
 	}
 }

@@ -84,23 +84,31 @@ func TestHabitsOfChatHosts(t *testing.T) {
 		"thinking as a part of the content": {` think:hm keep{"field":"parts"} say:so` + noUsage, []string{
 			delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"so"}]`), "null", finish("stop"),
 		}},
-		"reasoning details in fragments": {` think:ab keep{"field":"reasoning"} say:c keep{"details":[{"type":"reasoning.text","index":0,"text":"ab","signature":"s"}]}` + noUsage, []string{
-			delta(`"reasoning":"a","reasoning_details":[{"type":"reasoning.text","index":0,"text":"a"}]`),
-			delta(`"reasoning":"b","reasoning_details":[{"type":"reasoning.text","index":0,"text":"b",` +
-				`"signature":"s"}]`), delta(`"content":"c"`), "[DONE]",
-		}},
+		"reasoning details in fragments": {
+			` think:ab keep{"field":"reasoning"} say:c ` +
+				`keep{"details":[{"type":"reasoning.text","index":0,"text":"ab","signature":"s"}]}` + noUsage,
+			[]string{
+				delta(`"reasoning":"a","reasoning_details":[{"type":"reasoning.text","index":0,"text":"a"}]`),
+				delta(`"reasoning":"b","reasoning_details":[{"type":"reasoning.text","index":0,"text":"b",` +
+					`"signature":"s"}]`), delta(`"content":"c"`), "[DONE]",
+			},
+		},
 		"usage after the finish": {" say:a end{10 4 0 9 6}", []string{
 			`{"choices":[],"prompt_filter_results":[]}`, delta(`"content":"a"`), finish("stop"),
 			`{"choices":[],"usage":{"prompt_tokens":10,"completion_tokens":3,"total_tokens":19,"prompt_cache_hit_tokens":4,` +
 				`"completion_tokens_details":{"reasoning_tokens":6}}}`,
 		}},
-		"an answer in one piece":         {" say:whole" + noUsage, []string{`{"choices":[{"message":{"content":"whole"},"finish_reason":"stop"}]}`}},
-		"the output limit inside a call": {" !max_output_tokens", []string{fragment(`"id":"a","function":{"name":"f","arguments":"{"}`), finish("length"), "[DONE]"}},
-		"a call with no name":            {" !broken_stream", []string{fragment(`"id":"a","function":{"arguments":"{}"}`), "[DONE]"}},
-		"no finish and no terminator":    {" say:a !broken_stream", []string{delta(`"content":"a"`)}},
-		"an unknown finish reason":       {" say:a !unavailable", []string{delta(`"content":"a"`), finish("something_new"), "[DONE]"}},
-		"the older form of a call":       {` call( f {})` + noUsage, []string{delta(`"function_call":{"name":"f","arguments":"{}"}`), "[DONE]"}},
-		"a filter by another name":       {" !content_filter", []string{finish("sensitive")}},
+		"an answer in one piece": {
+			" say:whole" + noUsage, []string{`{"choices":[{"message":{"content":"whole"},"finish_reason":"stop"}]}`},
+		},
+		"the output limit inside a call": {
+			" !max_output_tokens", []string{fragment(`"id":"a","function":{"name":"f","arguments":"{"}`), finish("length"), "[DONE]"},
+		},
+		"a call with no name":         {" !broken_stream", []string{fragment(`"id":"a","function":{"arguments":"{}"}`), "[DONE]"}},
+		"no finish and no terminator": {" say:a !broken_stream", []string{delta(`"content":"a"`)}},
+		"an unknown finish reason":    {" say:a !unavailable", []string{delta(`"content":"a"`), finish("something_new"), "[DONE]"}},
+		"the older form of a call":    {` call( f {})` + noUsage, []string{delta(`"function_call":{"name":"f","arguments":"{}"}`), "[DONE]"}},
+		"a filter by another name":    {" !content_filter", []string{finish("sensitive")}},
 	} {
 		t.Run(name, func(t *testing.T) { checkTranscript(t, provider.Chat, c.chunks, c.want) })
 	}
@@ -146,29 +154,40 @@ func TestHabitsOfTheOtherProtocols(t *testing.T) {
 			`{"type":"ping"}`, "null", start(`{"type":"tool_use","id":"","name":"f","input":{}}`), stop,
 			`{"type":"message_delta","delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":7}}`,
 		}},
-		"a search and a pause": {provider.Anthropic, ` search:q keep{"type":"server_tool_use","id":"s","input":{"query":"q"}}` + noUsage + " paused", []string{
-			start(`{"type":"server_tool_use","id":"s","input":{}}`), `{"type":"content_block_delta","index":0,` +
-				`"delta":{"partial_json":"{\"query\":\"q\"}"}}`, stop, stopped("pause_turn"),
-		}},
-		"a call never closed": {provider.Anthropic, " !broken_stream", []string{start(`{"type":"tool_use","id":"a","name":"f"}`), `{"type":"message_stop"}`}},
-		"a refusal":           {provider.Anthropic, " !content_filter", []string{stopped("refusal")}},
-		"a failed schema":     {provider.Anthropic, " !unavailable", []string{stopped("schema_enforcement_failed")}},
-		"a full window":       {provider.Anthropic, " !context_overflow", []string{stopped("model_context_window_exceeded")}},
-		"a signature on the first call": {provider.Google, ` call( f {}) call( g {}) keep{"calls":["sig",""],"tools":["f","g"]} end{9 2 0 7 4}`, []string{
-			`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f","args":{}},"thoughtSignature":"sig"}]}}]}`,
-			`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"g","args":{}}}]},"finishReason":"STOP"}]}`,
-			`{"usageMetadata":{"promptTokenCount":9,"cachedContentTokenCount":2,"candidatesTokenCount":3,"thoughtsTokenCount":4}}`,
-		}},
+		"a search and a pause": {
+			provider.Anthropic, ` search:q keep{"type":"server_tool_use","id":"s","input":{"query":"q"}}` + noUsage + " paused",
+			[]string{
+				start(`{"type":"server_tool_use","id":"s","input":{}}`), `{"type":"content_block_delta","index":0,` +
+					`"delta":{"partial_json":"{\"query\":\"q\"}"}}`, stop, stopped("pause_turn"),
+			},
+		},
+		"a call never closed": {
+			provider.Anthropic, " !broken_stream", []string{start(`{"type":"tool_use","id":"a","name":"f"}`), `{"type":"message_stop"}`},
+		},
+		"a refusal":       {provider.Anthropic, " !content_filter", []string{stopped("refusal")}},
+		"a failed schema": {provider.Anthropic, " !unavailable", []string{stopped("schema_enforcement_failed")}},
+		"a full window":   {provider.Anthropic, " !context_overflow", []string{stopped("model_context_window_exceeded")}},
+		"a signature on the first call": {
+			provider.Google, ` call( f {}) call( g {}) keep{"calls":["sig",""],"tools":["f","g"]} end{9 2 0 7 4}`,
+			[]string{
+				`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"f","args":{}},"thoughtSignature":"sig"}]}}]}`,
+				`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"g","args":{}}}]},"finishReason":"STOP"}]}`,
+				`{"usageMetadata":{"promptTokenCount":9,"cachedContentTokenCount":2,"candidatesTokenCount":3,"thoughtsTokenCount":4}}`,
+			},
+		},
 		"a blocked prompt":   {provider.Google, " !content_filter", []string{`{"promptFeedback":{"blockReason":"OTHER"}}`}},
 		"one request's cap":  {provider.Google, " !max_output_tokens", []string{`{"candidates":[{"finishReason":"CONTINUATION"}]}`}},
 		"an escalation":      {provider.Google, " !content_filter", []string{`{"candidates":[{"finishReason":"ESCALATION"}]}`}},
 		"a refused language": {provider.Google, " !content_filter", []string{`{"candidates":[{"finishReason":"LANGUAGE"}]}`}},
 		"a malformed call":   {provider.Google, " !unavailable", []string{`{"candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL"}]}`}},
 		"an error in a list": {provider.Google, " !rate_limited", []string{`[{"error":{"code":429,"message":"slow"}}]`}},
-		"items only in the summary": {provider.Responses, ` think:t keep{"type":"reasoning","content":[{"text":"t"}],"summary":[]} say:a` + noUsage, []string{
-			`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","status":"completed",` +
-				`"content":[{"text":"t"}]},{"type":"message","content":[{"text":"a"}]}]}}`,
-		}},
+		"items only in the summary": {
+			provider.Responses, ` think:t keep{"type":"reasoning","content":[{"text":"t"}],"summary":[]} say:a` + noUsage,
+			[]string{
+				`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","status":"completed",` +
+					`"content":[{"text":"t"}]},{"type":"message","content":[{"text":"a"}]}]}}`,
+			},
+		},
 		"one response, incomplete": {provider.Responses, " !max_output_tokens", []string{`{"status":"incomplete","output":[]}`}},
 		"an overflow as a failure": {provider.Responses, " !context_overflow", []string{`{"type":"response.failed",` +
 			`"response":{"error":{"code":"context_length_exceeded","message":"long"}}}`}},
