@@ -36,7 +36,7 @@ func (s *screen) usesOf(takes func(slug string) bool) (uses []string) {
 		uses = append(uses, s.T("Default model"))
 	}
 	titles := map[string]string{
-		"injectionModel": s.T("Delegation model"), "subagentModels": s.T("Roster"),
+		"injectionModel": s.T("Delegation model"), "subagentModels": s.T("Roster"), "subagentRoles": s.T("Roles"),
 		"subagentModelFallback": s.T("Fallback"), "subagentModelFallbackByModel": s.T("Fallback"),
 	}
 	for _, key := range s.state.Settings.Naming(takes) {
@@ -50,3 +50,5 @@ func (s *screen) usesOf(takes func(slug string) bool) (uses []string) {
 }
 
 func only(slug string) func(string) bool { return func(other string) bool { return other == slug } }
+
+func noModel(string) bool { return false }

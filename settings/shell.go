@@ -27,6 +27,7 @@ func newPages(s *screen, general *generalPage) []pageEntry {
 	return []pageEntry{
 		{&startPage{screen: s, general: general}, "start", ui.Flag},
 		{&dashboardPage{screen: s}, "dashboard", ui.Tiles},
+		{&teamPage{s}, "team", ui.People},
 		{&modelsPage{screen: s, folded: map[string]bool{}}, "models", ui.Cube},
 		{&providersPage{s}, "providers", ui.Plug},
 		{&combosPage{s}, "combos", ui.Layers},

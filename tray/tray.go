@@ -230,8 +230,8 @@ func (t *tray) report(ctx context.Context, outcome api.Outcome, err error) {
 
 func (t *tray) command(ctx context.Context, command menu.Command) {
 	switch command {
-	case menu.OpenWindow, menu.OpenDashboard, menu.OpenAgents:
-		page := map[menu.Command]string{menu.OpenDashboard: "dashboard", menu.OpenAgents: "agents"}[command]
+	case menu.OpenWindow, menu.OpenDashboard, menu.OpenAgents, menu.OpenTeam:
+		page := map[menu.Command]string{menu.OpenDashboard: "dashboard", menu.OpenAgents: "agents", menu.OpenTeam: "team"}[command]
 		t.attempt(func() error { return t.Desktop.ShowWindow(page) })
 	case menu.OpenHelp:
 		t.attempt(t.Desktop.OpenHelp)

@@ -198,7 +198,8 @@ func TestEffortCaps(t *testing.T) {
 		"a v2 parent":    {request{effort: "max", tools: v2Tools}, "high"},
 		"a lower effort": {request{effort: "low", tools: v2Tools}, "low"},
 		"no effort":      {request{tools: v2Tools}, ""},
-		"a v1 parent":    {request{effort: "max", tools: v1Tools}, "max"},
+		"a v1 parent":    {request{effort: "max", tools: v1Tools}, "high"},
+		"no agent tools": {request{effort: "max"}, "max"},
 		"a child":        {request{effort: "max", child: true}, "medium"},
 		"a compaction":   {request{effort: "max", child: true, metadata: `"request_kind":"compaction"`}, "max"},
 	} {
@@ -209,7 +210,7 @@ func TestEffortCaps(t *testing.T) {
 	}
 	has(t, w.get("/api/logs"), `"requestedEffort":"max->high","effectiveEffort":"high"`)
 	w.Ocx("v2", "mode", "v1")
-	equal(t, "a child in mode v1", w.seenBy(w.b.Server, request{model: "b/other", effort: "max", child: true}).Effort, "max")
+	equal(t, "a child in mode v1", w.seenBy(w.b.Server, request{model: "b/other", effort: "max", child: true}).Effort, "medium")
 }
 
 func TestEncryptedTasksReachOnlyOpenAI(t *testing.T) {

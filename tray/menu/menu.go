@@ -20,6 +20,7 @@ const (
 	OpenWindow
 	OpenDashboard
 	OpenAgents
+	OpenTeam
 	OpenHelp
 	StartService
 	StartAtLogin
@@ -74,7 +75,7 @@ type builder struct {
 func Build(s State, w words.Words) Menu {
 	b := builder{s, w}
 	separator := []Item{{Separator: true}}
-	settings := slices.Concat(b.modes(), separator, b.delegation(), []Item{b.contextCap()}, separator, []Item{
+	settings := slices.Concat(b.modes(), separator, []Item{b.teams()}, b.delegation(), []Item{b.contextCap()}, separator, []Item{
 		check(
 			b.T("Route Codex through opencodex"),
 			s.Status.Codex.Routing,
