@@ -51,11 +51,12 @@ func reportedProblems(doctor api.Doctor) (lines []string) {
 }
 
 func reportedSettings(values *setting.Values) (lines []string) {
+	defaults := setting.Defaults()
 	safe := []setting.Kind{setting.Switch, setting.Number, setting.Choice, setting.Effort, setting.Model, setting.ModelList}
 	for _, row := range setting.Rows() {
 		value := fmt.Sprint(row.Value(values))
 		switch {
-		case slices.Contains([]string{fmt.Sprint(row.Default), "", "0", "[]", "map[]", "<nil>"}, value):
+		case value == fmt.Sprint(row.Value(&defaults)):
 		case slices.Contains(safe, row.Kind):
 			lines = append(lines, row.Key+": "+value)
 		default:

@@ -14,7 +14,6 @@ import (
 // look keeps the window's theme and scale those of the system, unless the user has chosen.
 // Use it on the UI thread.
 type look struct {
-	do func(func())
 	// baseScale is what Fyne's own idea of the system's scale must be multiplied by.
 	baseScale float64
 	// systemTheme is "light" or "dark", or empty where Fyne knows it.
@@ -26,24 +25,19 @@ type look struct {
 }
 
 func newLook(do func(func())) *look {
-	l := &look{do: do}
+	l := &look{}
 	l.baseScale, _ = strconv.ParseFloat(os.Getenv("FYNE_SCALE"), 64)
 	if l.baseScale <= 0 {
 		l.baseScale = systemScale()
 	}
-	l.systemTheme = systemTheme()
-	l.apply()
-	// Fyne does hear of a change, so that is when to look again.
-	fyne.CurrentApp().Settings().AddListener(func(fyne.Settings) { go l.followSystem() })
-	return l
-}
-
-func (l *look) followSystem() {
-	name := systemTheme()
-	l.do(func() {
-		l.systemTheme = name
-		l.apply()
+	l.systemTheme = followSystemTheme(func(name string) {
+		do(func() {
+			l.systemTheme = name
+			l.apply()
+		})
 	})
+	l.apply()
+	return l
 }
 
 func (l *look) choose(name string, scalePercent int) {

@@ -10,18 +10,35 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// systemTheme asks the desktop's portal. Fyne asks by a call that portals before 1.17 lack, and is then dark.
-func systemTheme() string {
-	const prefersDark = 1
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	bus, err := dbus.ConnectSessionBus(dbus.WithContext(ctx))
+const portalSettings = "org.freedesktop.portal.Settings"
+
+// followSystemTheme returns the theme that the desktop's portal names, and tells onChange of each
+// later one. Fyne does not ask the portal for an app that has a theme of its own.
+func followSystemTheme(onChange func(name string)) string {
+	bus, err := dbus.ConnectSessionBus()
 	if err != nil {
 		return "light"
 	}
+	changes := make(chan *dbus.Signal, 1)
+	bus.Signal(changes)
+	_ = bus.AddMatchSignal(dbus.WithMatchInterface(portalSettings), dbus.WithMatchArg(1, "color-scheme")) // or it stays as it is
+	go func() {
+		onChange(readTheme(bus, time.Minute)) // a portal that had to be started is late
+		for range changes {
+			onChange(readTheme(bus, time.Minute))
+		}
+	}()
+	return readTheme(bus, 300*time.Millisecond)
+}
+
+func readTheme(bus *dbus.Conn, patience time.Duration) string {
+	const prefersDark = 1
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
 	portal := bus.Object("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop")
+	// Portals before 1.17 lack the newer ReadOne.
+	call := portal.CallWithContext(ctx, portalSettings+".Read", 0, "org.freedesktop.appearance", "color-scheme")
 	var scheme uint32
-	call := portal.CallWithContext(ctx, "org.freedesktop.portal.Settings.Read", 0, "org.freedesktop.appearance", "color-scheme")
 	if call.Store(&scheme) == nil && scheme == prefersDark {
 		return "dark"
 	}

@@ -4,6 +4,6 @@ package main
 
 // Elsewhere Fyne follows the system by itself.
 
-func systemTheme() string { return "" }
+func followSystemTheme(func(string)) string { return "" }
 
 func systemScale() float64 { return 1 }
