@@ -9,8 +9,8 @@ import (
 	"opencodex/settings/words"
 )
 
-// longSilence is when a running agent's row begins to say how long it has been quiet.
-const longSilence = time.Minute
+// longStep is when a running agent's row begins to say how long its request or tool call has taken.
+const longStep = time.Minute
 
 type agentCells struct{ name, effort, state, took, cost ui.Node }
 
@@ -74,7 +74,7 @@ func (p *agentsPage) agentLine(row agentRow) ui.Node {
 	line := ui.Pad(6, 0, p.columns(agentCells{
 		name:   ui.Column(0, p.nameAndMarks(row), p.modelAndCounts(row)),
 		effort: ui.Label(became(row.RequestedEffort, row.SentEffort)).Small(),
-		state:  ui.Column(1, ui.Left(ui.Badge(p.agentState(row.State))), p.silence(row)),
+		state:  ui.Column(1, ui.Left(ui.Badge(p.agentState(row.State))), p.stepTime(row)),
 		took:   ui.Label(p.elapsed(row.Agent)).Small(),
 		cost:   ui.Column(0, ui.Right(cost), ui.Right(tokens)),
 	}))
@@ -111,11 +111,11 @@ func (p *agentsPage) modelAndCounts(row agentRow) ui.Node {
 	)
 }
 
-// silence tells a child that hangs from one that is busy. A parent is quiet while it waits.
-func (p *agentsPage) silence(row agentRow) ui.Node {
-	quiet := time.Since(time.UnixMilli(row.UpdatedAt))
-	if row.State != api.Running || quiet < longSilence || len(row.Children) > 0 {
+// stepTime shows up a child that hangs. A parent's step is long while it waits.
+func (p *agentsPage) stepTime(row agentRow) ui.Node {
+	step := time.Since(time.UnixMilli(row.UpdatedAt))
+	if row.State != api.Running || step < longStep || len(row.Children) > 0 {
 		return nil
 	}
-	return ui.Label(p.T("quiet for %s", p.span(quiet))).Size(11).Color(ui.Caution)
+	return ui.Label(p.T("this step: %s", p.span(step))).Size(11).Color(ui.Caution)
 }

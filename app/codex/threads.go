@@ -22,16 +22,20 @@ type ThreadNames struct{ Title, Role, Nickname string }
 // Both come from files that are private to Codex, so what cannot be read is left out.
 func (h Home) ThreadNames(ctx context.Context, roots, children []string) map[string]ThreadNames {
 	names := map[string]ThreadNames{}
-	if len(roots) > 0 {
-		h.readTitles(roots, names)
+	if len(roots) == 0 {
+		return names
 	}
-	if len(children) > 0 {
-		_ = h.readRoles(ctx, children, names)
+	_ = h.readDatabase(ctx, slices.Concat(roots, children), names)
+	for _, child := range children {
+		known := names[child]
+		known.Title = "" // it is the task
+		names[child] = known
 	}
+	h.readTitles(roots, names)
 	return names
 }
 
-// readTitles takes each thread's last line, as a rename appends one.
+// readTitles finds the threads that were given a name. It takes each thread's last line, as a rename appends one.
 func (h Home) readTitles(threads []string, names map[string]ThreadNames) {
 	file, err := os.Open(h.file("session_index.jsonl"))
 	if err != nil {
@@ -51,7 +55,8 @@ func (h Home) readTitles(threads []string, names map[string]ThreadNames) {
 	}
 }
 
-func (h Home) readRoles(ctx context.Context, threads []string, names map[string]ThreadNames) error {
+// readDatabase gives each thread the title that Codex lists it under until it is named: its first words.
+func (h Home) readDatabase(ctx context.Context, threads []string, names map[string]ThreadNames) error {
 	db, err := h.openState()
 	if err != nil {
 		return err
@@ -61,7 +66,7 @@ func (h Home) readRoles(ctx context.Context, threads []string, names map[string]
 	if err != nil {
 		return err
 	}
-	rows, err := db.QueryContext(ctx, `SELECT id, ifnull(agent_role, ''), ifnull(agent_nickname, '')
+	rows, err := db.QueryContext(ctx, `SELECT id, ifnull(agent_role, ''), ifnull(agent_nickname, ''), substr(title, 1, 80)
 		FROM threads WHERE id IN (SELECT value FROM json_each(?))`, string(ids))
 	if err != nil {
 		return err
@@ -70,9 +75,10 @@ func (h Home) readRoles(ctx context.Context, threads []string, names map[string]
 	for rows.Next() {
 		var id string
 		var found ThreadNames
-		if err := rows.Scan(&id, &found.Role, &found.Nickname); err != nil {
+		if err := rows.Scan(&id, &found.Role, &found.Nickname, &found.Title); err != nil {
 			return err
 		}
+		found.Title = strings.Join(strings.Fields(found.Title), " ")
 		names[id] = found
 	}
 	return rows.Err()

@@ -72,7 +72,7 @@ func TestFirstRunEndsInADelegationByTheRealCodex(t *testing.T) {
 	want(t, "the answer", w.Exec(prompt).Answer, "delegated")
 	want(t, "that the worker has its task", claude.Requests()[tried].Has("READ THE PROJECT"), true)
 	d.click("start/finish", "page/agents")
-	d.see("Thread from", sonnet)
+	d.see("Use a sub-agent to", sonnet)
 }
 
 func TestDashboardModeAndDelegation(t *testing.T) {
