@@ -36,3 +36,6 @@ func keychainState() availability {
 	}
 	return present
 }
+
+// KeychainIsOpen reports whether a key can be read with no question to the user.
+func KeychainIsOpen() bool { return keychainState() == present }

@@ -9,3 +9,6 @@ func keychainState() availability { return present }
 func (k Keychain) ShareSession() {}
 
 func followSession() {}
+
+// KeychainIsOpen is false, as only a question to the user would tell.
+func KeychainIsOpen() bool { return false }

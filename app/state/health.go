@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"opencodex/app/config"
 	"opencodex/app/discovery"
@@ -22,10 +23,24 @@ func (s *Store) NoteOutcome(o proxy.Outcome) {
 	}
 }
 
+// keychainLookEvery is how soon a keychain that its user has opened in their own time is noticed.
+const keychainLookEvery = 2 * time.Second
+
 // followHealth tells the clients of each change of health, and saves it, off the request path.
 func (s *Store) followHealth() {
 	for {
+		var lookAtKeychain <-chan time.Time
+		if s.lockedProvider() != nil {
+			lookAtKeychain = time.After(keychainLookEvery)
+		}
 		select {
+		case <-lookAtKeychain:
+			if config.KeychainIsOpen() {
+				s.askKeychainAgain()
+			}
+			if s.lockedProvider() == nil {
+				s.Discover(0) // the lists that the lock kept from being read
+			}
 		case <-s.healthChanged:
 			s.health.Save()
 			s.mu.Lock()
@@ -63,12 +78,19 @@ func (s *Store) keyOf(p *config.Provider) (string, error) {
 
 // askKeychainAgain has a keychain that was locked ask its user once more.
 func (s *Store) askKeychainAgain() {
+	if p := s.lockedProvider(); p != nil {
+		_, _ = p.Key() // the board has the outcome
+	}
+}
+
+// lockedProvider returns one whose key the keychain has refused, or nil.
+func (s *Store) lockedProvider() *provider.Provider {
 	for _, p := range s.View().Snapshot.Providers {
-		if s.health.KeyLocked(p.Name) {
-			_, _ = p.Key() // the board has the outcome
-			return
+		if p.Usable() && s.health.KeyLocked(p.Name) {
+			return p
 		}
 	}
+	return nil
 }
 
 // askForList reads a provider's list, and notes what that shows of its health.

@@ -165,7 +165,7 @@ func TestEveryInterfaceTellsTheSameTruthAndRecovers(t *testing.T) {
 			s.restart() // it has kept the key
 		}, func() {
 			s.keyring.Unlock()
-			s.w.Ocx("sync")
+			rig.Eventually(t, "the service notices by itself", func() bool { return s.workerHealth() != api.Failing })
 		}},
 	} {
 		t.Log(fault.headline)

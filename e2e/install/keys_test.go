@@ -16,7 +16,7 @@ import (
 // keyring is the real gnome-keyring, on a bus of the world's own that can start nothing by itself.
 type keyring struct {
 	*world
-	daemon *exec.Cmd
+	*rig.Keyring
 }
 
 func (w *world) background(cmd *exec.Cmd) {
@@ -42,34 +42,7 @@ func newBus(t *testing.T) *keyring {
 		_, err := os.Stat(socket)
 		return err == nil
 	})
-	return &keyring{world: w}
-}
-
-func (k *keyring) call(method string, args ...string) rig.Result {
-	head := []string{"call", "--session", "-d", "org.freedesktop.secrets", "-o", "/org/freedesktop/secrets", "-m"}
-	return k.Run(k.Command("gdbus", slices.Concat(head, []string{"org.freedesktop.Secret.Service." + method}, args)...))
-}
-
-// unlock starts the keyring afresh with its password, as a login does.
-func (k *keyring) unlock() {
-	k.t.Helper()
-	if k.daemon != nil {
-		k.check(k.daemon.Process.Kill())
-		rig.Eventually(k.t, "the keyring is gone", func() bool { return k.call("ReadAlias", "default").Code != 0 })
-	}
-	k.daemon = k.Command("gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets")
-	k.daemon.Stdin = strings.NewReader("made-up password")
-	k.background(k.daemon)
-	rig.Eventually(k.t, "the keyring is open", func() bool { return strings.Contains(k.call("ReadAlias", "default").Stdout, "login") })
-}
-
-func (k *keyring) lock() {
-	k.t.Helper()
-	has(k.t, k.call("Lock", "[objectpath '/org/freedesktop/secrets/collection/login']").Stdout, "login")
-}
-
-func (k *keyring) entries() int {
-	return strings.Count(k.call("SearchItems", "{'service': 'opencodex'}").Stdout, "/collection/")
+	return &keyring{w, w.Keyring()}
 }
 
 func (k *keyring) giveKey(key string, args ...string) rig.Result {
@@ -87,23 +60,23 @@ func TestWithNoKeychainAKeyGoesToTheFileAndMovesOnLater(t *testing.T) {
 	k := newBus(t)
 	has(t, k.add("a", "sk-first").Stdout, "key: in file")
 	has(t, k.giveKey("sk-second", "provider", "key", "a").Stdout, "in "+k.ConfigJSON())
-	k.unlock()
+	k.Unlock()
 	has(t, k.giveKey("sk-second", "provider", "key", "a").Stdout, "in the keychain")
 	want(t, "the key is in the file", strings.Contains(k.Read(k.ConfigJSON()), "sk-second"), false)
 
 	has(t, k.add("a", "", "--force").Stdout, "key: in keychain")
-	want(t, "entries after --force with no key", k.entries(), 1)
+	want(t, "entries after --force with no key", k.Entries(), 1)
 }
 
 func TestALockedKeychainPutsNoKeyInAFileAndNoKeyOutlivesAPurge(t *testing.T) {
 	k := newBus(t)
-	k.unlock()
+	k.Unlock()
 	k.ocx("ensure")
 	for _, name := range []string{"a", "b", "c", "d"} {
 		has(t, k.add(name, "sk-"+name).Stdout, "key: in keychain")
 	}
 
-	k.lock()
+	k.Lock()
 	before := k.Read(k.ConfigJSON())
 	refused := k.giveKey("sk-new", "provider", "key", "a")
 	want(t, "the exit code", refused.Code, 1)
@@ -111,18 +84,18 @@ func TestALockedKeychainPutsNoKeyInAFileAndNoKeyOutlivesAPurge(t *testing.T) {
 	want(t, "config.json", k.Read(k.ConfigJSON()), before)
 	has(t, k.ocx("provider", "remove", "b"), "Old keys are still in the keychain")
 
-	k.unlock()
-	want(t, "entries before the retry", k.entries(), 4)
+	k.Unlock()
+	want(t, "entries before the retry", k.Entries(), 4)
 	k.ocx("sync")
-	want(t, "entries after it", k.entries(), 3)
+	want(t, "entries after it", k.Entries(), 3)
 
-	k.lock()
+	k.Lock()
 	k.ocx("provider", "remove", "c")
 	k.Set("providers/d/apiKey", "${BY_HAND}")
 	k.refuses("uninstall --purge", "the settings were kept", "unlock the keychain")
-	k.unlock()
+	k.Unlock()
 	k.ocx("uninstall", "--purge")
-	want(t, "entries after the purge", k.entries(), 0)
+	want(t, "entries after the purge", k.Entries(), 0)
 	_, err := os.Stat(k.State)
 	want(t, "the state folder is gone", os.IsNotExist(err), true)
 }
