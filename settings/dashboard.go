@@ -26,7 +26,7 @@ func (p *dashboardPage) view() ui.Node {
 		heading(p.title(), ""),
 		ui.Columns(14, ui.Grow(p.modeCell()), ui.Grow(p.healthCell())),
 		p.problems("status", general), p.limitBanners(p.state.Limited),
-		delegation, p.money.view(p.screen), p.rosterSection(), p.fallbackSection(), p.lendingSection(),
+		delegation, p.money.view(p.screen), p.rosterSection(), p.fallbackSection(),
 		p.limitsSection(), p.budgetsSection(), p.advancedSection(),
 	)
 }

@@ -1,6 +1,9 @@
 package settings
 
 import (
+	"slices"
+	"strings"
+
 	"opencodex/app/api"
 	"opencodex/app/messages"
 	"opencodex/app/setting"
@@ -10,9 +13,26 @@ import (
 // lenderWidth fits a slug, since its provider is who gets the queries or the images.
 const lenderWidth = 250
 
-func (s *screen) lendingSection() ui.Node {
-	about := s.T("What a worker cannot do itself, it can borrow from another model.")
-	return section(s.T("Search and sight"), about, nil, s.settingRows(setting.InLending)...)
+func (p *teamPage) lendingSection() ui.Node {
+	about := p.T("What a worker cannot do itself, it can borrow from another model.")
+	rows := append([]ui.Node{p.lacks()}, p.settingRows(setting.InLending)...)
+	return section(p.T("Search and sight"), about, nil, rows...)
+}
+
+// lacks says what the delegation model and the roles' models could borrow, or is nil.
+func (p *teamPage) lacks() ui.Node {
+	problems := slices.Clone(p.state.Verdict.Problems)
+	for _, role := range p.state.Roles {
+		problems = append(problems, role.Check.Problems...)
+	}
+	var lines []string
+	for _, problem := range problems {
+		headline, _ := p.Problem(problem)
+		if lendingKeys[problem.Code] != "" && problem.Severity == api.Notice && !slices.Contains(lines, headline) {
+			lines = append(lines, headline)
+		}
+	}
+	return ui.If(lines != nil, banner(api.Notice, strings.Join(lines, "\n"), "", nil))
 }
 
 // lendingKeys has the setting that solves each of these problems.

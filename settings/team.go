@@ -19,7 +19,7 @@ func (p *teamPage) title() string { return p.T("Team") }
 func (p *teamPage) view() ui.Node {
 	return p.scrollingPage("team",
 		heading(p.title(), p.T("Who does what, on which model, and whether it will work.")),
-		p.suggestion(), p.rolesSection(), p.policySection(), p.savedSection(), p.plainTasksSection())
+		p.suggestion(), p.rolesSection(), p.policySection(), p.lendingSection(), p.savedSection(), p.plainTasksSection())
 }
 
 func (p *teamPage) suggestion() ui.Node {
