@@ -7,11 +7,14 @@ root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
 chmod 755 "$root"
 system=systemd,systemd-sysv,dbus,dbus-user-session,libpam-systemd,udev,linux-image-cloud-amd64,login,sudo,ca-certificates
-desktop=gnome-keyring,libgl1,libx11-6,libxcursor1,libxi6,libxinerama1,libxrandr2,libxxf86vm1
+desktop=gnome-keyring,libpam-gnome-keyring,libgl1,libx11-6,libxcursor1,libxi6,libxinerama1,libxrandr2,libxxf86vm1
 debootstrap --variant=minbase --include="$system,$desktop" bookworm "$root" >"$dir/debootstrap.log"
 rm "$root"/var/cache/apt/archives/*.deb
 
 chroot "$root" useradd --create-home --shell /bin/bash --uid 1000 tester
+echo tester:made-up | chroot "$root" chpasswd
+# A login unlocks the keyring with its password, as a display manager's does.
+printf '%s\n' 'auth optional pam_gnome_keyring.so' 'session optional pam_gnome_keyring.so auto_start' >>"$root/etc/pam.d/su-l"
 echo 'tester ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/tester"
 echo guest >"$root/etc/hostname"
 echo '127.0.0.1 localhost guest' >"$root/etc/hosts"

@@ -9,6 +9,9 @@ import (
 
 func TestUpToTheReset(t *testing.T) {
 	m := newMachine(t)
+	// gnome-keyring makes its keyring at an account's first login, but serves it only from the second on.
+	m.logIn()
+	m.logOut()
 	m.step("the install, by the README", func() {
 		m.logIn()
 		m.sh("sudo dpkg --install /payload/new.deb")

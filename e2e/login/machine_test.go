@@ -138,18 +138,17 @@ func (m *machine) servicePID() int {
 	return 0
 }
 
-// session is what a desktop does at a login: it unlocks the keyring, and runs the autostart entries.
+// session is what a desktop does at a login: it runs the autostart entries.
 const session = `exec >~/session.log 2>&1
-printf made-up | gnome-keyring-daemon --replace --unlock --components=secrets --daemonize
-until busctl --user --auto-start=no get-property org.freedesktop.secrets /org/freedesktop/secrets/collection/login \
-	org.freedesktop.Secret.Collection Locked | grep false; do sleep 1; done
 sed -n 's/^Exec=\(.*\)/\1 \&/p' ~/.config/autostart/*.desktop | sh
 touch "$XDG_RUNTIME_DIR/logged-in"
 exec sleep infinity`
 
 func (m *machine) logIn() {
 	m.t.Helper()
-	m.check(exec.Command("sudo", "su", "--login", "tester", "--command", session).Start())
+	login := exec.Command("su", "--login", "tester", "--command", session)
+	login.Stdin = strings.NewReader("made-up\n")
+	m.check(login.Start())
 	m.await("the session has begun", func() bool { return exists(runtimeDir + "/logged-in") })
 }
 
