@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
@@ -25,12 +26,15 @@ type bodyReader struct {
 	// cores has room for one less than the machine's. When a fan-out arrives at
 	// once, that lets the first answers flow while the last bodies are read.
 	cores chan struct{}
+	// intake has room for the large bodies that are being read or parsed.
+	intake chan struct{}
 	// joining lets one body at a time exist twice, in pieces and whole.
 	joining sync.Mutex
 }
 
 func newBodyReader() *bodyReader {
-	return &bodyReader{cores: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1))}
+	cores := max(1, runtime.GOMAXPROCS(0)-1)
+	return &bodyReader{cores: make(chan struct{}, cores), intake: make(chan struct{}, cores+1)}
 }
 
 // newBody returns a body that holds nothing yet. Its release must follow.
@@ -40,6 +44,7 @@ func (r *bodyReader) newBody() *Body {
 
 // readHTTP fills body from an HTTP request.
 func (r *bodyReader) readHTTP(request *http.Request, body *Body) (err error) {
+	defer r.awaitIntake(request.ContentLength)()
 	body.Sent, err = r.readSent(request, &body.share)
 	if err != nil {
 		return unreadable(err)
@@ -59,6 +64,21 @@ func (r *bodyReader) readHTTP(request *http.Request, body *Body) (err error) {
 	body.Frame, err = responses.Parse(plain)
 	body.Request = body.Frame
 	return err
+}
+
+// awaitIntake leaves a large body with its sender until a core is nearly free for it, so that a
+// fan-out is not all in memory at once. The wait is short, because those ahead may be slow to send.
+func (r *bodyReader) awaitIntake(size int64) (leave func()) {
+	const largeBody, longestWait = 128 << 10, 200 * time.Millisecond
+	if size < largeBody {
+		return func() {}
+	}
+	select {
+	case r.intake <- struct{}{}:
+		return func() { <-r.intake }
+	case <-time.After(longestWait):
+		return func() {}
+	}
 }
 
 func (r *bodyReader) readSent(request *http.Request, share *share) ([]byte, error) {
