@@ -200,3 +200,41 @@ func TestFewToolsAndAgentToolsStayInViewThroughAThreadsLife(t *testing.T) {
 		}, version)
 	}
 }
+
+func TestViewFollowsServersThatComeAndGo(t *testing.T) {
+	t.Parallel()
+	for _, version := range versions() {
+		parallel(t, func(t *testing.T) {
+			w := rig.New(t, rig.Options{Codex: version})
+			p := w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
+			w.Start()
+			thread := w.Exec("-m", p.Slug(), "begin").Thread
+			server := []string{"-c", "mcp_servers.notes.required=true", "-c", "mcp_servers.notes.url=" + quoted(fake.StartMCP(t))}
+			for _, settings := range [][]string{server, nil} {
+				w.Resume(thread, append(settings, "-m", p.Slug(), "go on")...)
+				if r := lastRequest(t, p.Server); (mcpTool(r) != "") != (settings != nil) || !r.Offers("spawn_agent") {
+					t.Errorf("with %v the tools are %v", settings, r.Tools)
+				}
+			}
+		}, version)
+	}
+}
+
+func TestGoalCanBeFinishedWithoutASearch(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t, rig.Options{})
+	p := w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
+	w.Start()
+	codex := w.AppServer()
+	thread := codex.Thread(p.Slug())
+	thread.Say("begin")
+	if lastRequest(t, p.Server).Offers("update_goal") {
+		t.Error("a thread with no goal pays for the goal tools")
+	}
+	p.SetScript(fake.Sequence(calls(fake.Call{Tool: "update_goal", Args: `{"status":"complete"}`}), fake.Reply{Text: "done"}))
+	codex.Call("thread/goal/set", `{"threadId":`+quoted(thread.ID)+`,"objective":"Finish."}`, nil)
+	rig.Eventually(t, "the goal is worked on", func() bool { return len(p.Requests()) > 2 })
+	if result := p.Requests()[2].Of(fake.ToolResult)[0].Text; !strings.Contains(result, `"status":"complete"`) {
+		t.Errorf("the call gave %s", result)
+	}
+}

@@ -33,6 +33,16 @@ type ownSearch struct {
 	query string
 	// namespace begins the namespace of each tool that it is after.
 	namespace string
+	// cue, if set, is the name that one of Codex's messages must have used.
+	cue string
+}
+
+// codexSearches find Codex's own tools. Those for goals and for questions are
+// large and seldom used, so they wait until Codex tells the model to call them.
+var codexSearches = []ownSearch{
+	{namespace: agentNamespace, query: "spawn_agent send_input wait_agent resume_agent close_agent"},
+	{namespace: "goals", query: "create_goal get_goal update_goal", cue: "update_goal"},
+	{namespace: "message_user", query: "request_user_input", cue: "request_user_input"},
 }
 
 // callID follows from the query, so that a thread whose MCP servers change searches anew.
@@ -43,20 +53,29 @@ func (s ownSearch) callID() string {
 
 // ownSearches returns the searches that the request's hidden tools call for.
 func (r *Request) ownSearches() (searches []ownSearch) {
-	var words []string
-	for _, source := range r.hiddenSources() {
-		if source == agentNamespace {
-			searches = append(searches, ownSearch{"spawn_agent send_input wait_agent resume_agent close_agent", agentNamespace})
+	hidden := r.hiddenSources()
+	for _, search := range codexSearches {
+		if slices.Contains(hidden, search.namespace) && (search.cue == "" || r.codexMentions(search.cue)) {
+			searches = append(searches, search)
 		}
+	}
+	var words []string
+	for _, source := range hidden {
 		// Codex indexes a tool under its server's own name, in which an underscore may have been a hyphen.
 		if server, isMCP := strings.CutPrefix(source, mcpPrefix); isMCP {
 			words = append(words, server, strings.ReplaceAll(server, "_", " "))
 		}
 	}
 	if len(words) > 0 {
-		searches = append(searches, ownSearch{strings.Join(slices.Compact(words), " "), mcpPrefix})
+		searches = append(searches, ownSearch{namespace: mcpPrefix, query: strings.Join(slices.Compact(words), " ")})
 	}
 	return searches
+}
+
+// codexMentions looks in Codex's own messages, which begin with a tag.
+func (r *Request) codexMentions(name string) bool {
+	mentions := func(p Part) bool { return p.Text.HasPrefix("<") && p.Text.Contains(name) }
+	return slices.ContainsFunc(r.Input, func(item *Item) bool { return slices.ContainsFunc(item.Content, mentions) })
 }
 
 // hiddenSources returns the namespaces that are behind the search, sorted. An older Codex
@@ -104,6 +123,11 @@ func applyToolsMessage(hidden map[string]bool, message string) {
 			hidden[name] = true
 		case strings.HasPrefix(line, "Deferred tool namespaces"), strings.HasPrefix(line, "No deferred tool namespaces"):
 			clear(hidden)
+		case strings.Contains(line, "namespaces omitted") && !removing:
+			// The list was cut at 4 KB, and Codex's own sort late.
+			for _, search := range codexSearches {
+				hidden[search.namespace] = true
+			}
 		default:
 			removing = strings.HasPrefix(line, "Removed")
 		}

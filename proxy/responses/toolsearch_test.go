@@ -93,3 +93,20 @@ func TestSearchThatFindsNothingIsNotRepeated(t *testing.T) {
 	s.answer("", "")
 	s.wantInView("")
 }
+
+func TestAgentToolsAreFoundThoughTheListIsCut(t *testing.T) {
+	s := &searchingThread{T: t}
+	s.announce("Deferred tool namespaces:\n- apps\n... 18 additional namespaces omitted.")
+	s.answer(namespaceOf("multi_agent_v1", "spawn"))
+	s.wantInView("spawn")
+}
+
+func TestQuestionToolComesIntoViewWhenCodexNamesIt(t *testing.T) {
+	s := &searchingThread{T: t}
+	s.announce("Deferred tool namespaces:\n- goals\n- message_user")
+	s.input = append(s.input, `{"role":"user","content":"What does request_user_input do?"}`)
+	s.wantInView("")
+	s.input = append(s.input, `{"role":"developer","content":"<collaboration_mode>Ask with request_user_input.</collaboration_mode>"}`)
+	s.answer(namespaceOf("message_user", "request_user_input"))
+	s.wantInView("request_user_input")
+}
