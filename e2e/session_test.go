@@ -17,7 +17,7 @@ import (
 func wantSDKAccepts(t interface{ Fatalf(string, ...any) }, p rig.Provider, requests []*fake.Request) {
 	// What Chat hosts add to OpenAI's format.
 	extensions := map[fake.Flavour][]string{
-		fake.DeepSeek: {"thinking"}, fake.GLM: {"thinking"}, fake.GeminiChat: {"extra_content"},
+		fake.DeepSeek: {"thinking"}, fake.GLM: {"thinking", "tool_stream"}, fake.GeminiChat: {"extra_content"},
 		fake.OpenRouter: {"reasoning_details", "cache_control", "tools"},
 	}[p.Flavour]
 	if p.Protocol == fake.Chat {
