@@ -38,7 +38,7 @@ bin/ocx-desktop:
 	npm install --no-audit --no-fund --prefix .tools/codex-$* @openai/codex@$*
 
 # Without a conda client, e2e/llamacpp takes the system's llama-server, or fails with the remedy.
-CONDA = $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+CONDA = $(shell command -v micromamba || command -v mamba || command -v conda || true)
 $(LLAMA):
 	$(if $(CONDA),$(CONDA) create -y -q -p '$(CURDIR)/.tools/llama' --override-channels -c conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*')
 
