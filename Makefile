@@ -44,20 +44,20 @@ $(LLAMA):
 
 # The unit tests. They need only Go: no Codex, display, apt or sudo.
 quick:
-	CGO_ENABLED=0 go test . $(SERVICE) ./installer/... ./scripts/... ./settings/... ./tray/menu ./tray/system
+	CGO_ENABLED=0 go test . ./docs $(SERVICE) ./installer/... ./scripts/... ./settings/... ./tray/menu ./tray/system
 
 test: $(CODEX) $(LLAMA)
 	@scripts/deps test
 	@[ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null || sudo -v -p 'The test of the gate runs curl as the user nobody. Password: ' || true
 	go -C e2e test ./safety
 	go test -race -tags codex $(SERVICE)
-	go test . ./installer/... ./scripts/... ./settings/... ./tray/...
+	go test . ./docs ./installer/... ./scripts/... ./settings/... ./tray/...
 	go -C e2e test -race ./soak
 	go -C e2e test -p 1 -timeout 40m $$(go -C e2e list ./... | grep -v -e /safety -e /soak)
 
 # Writes the generated parts of the manual.
 reference:
-	go test ./app/setting ./app/cli -run TheManualHas -update
+	go test ./app/setting ./app/cli ./docs -run TheManualHas -update
 
 $(LINT):
 	if command -v micromamba >/dev/null; \

@@ -20,7 +20,7 @@ func (p *agentsPage) columns(c agentCells) ui.Node {
 		ui.If(!p.kit.Narrow, ui.Width(96, c.effort)),
 		ui.Width(100, c.state),
 		ui.Width(64, ui.Right(c.took)),
-		ui.Width(76, ui.Right(c.cost)),
+		ui.Width(84, ui.Right(c.cost)),
 	)
 }
 
@@ -69,7 +69,7 @@ func (p *agentsPage) agentLine(row agentRow) ui.Node {
 		}
 		fold = ui.Center(p.kit.IconButton("agent/"+id+"/fold", arrow, func() { p.folded[id] = !folded }))
 	}
-	cost := ui.Label(p.priceOf(api.Cost(row.Whole)))
+	cost := ui.Label(p.priceOf(api.Cost(row.Whole))).Small()
 	tokens := ui.Label(words.Short(row.TotalTokens)).Size(11).Color(ui.Muted)
 	line := ui.Pad(6, 0, p.columns(agentCells{
 		name:   ui.Column(0, p.nameAndMarks(row), p.modelAndCounts(row)),

@@ -39,13 +39,14 @@ type Agent struct {
 	// Surface is as it was seen on the wire.
 	Surface string `json:"surface"`
 	// Model is what was asked for, and ServedModel what answered.
-	Model           string     `json:"model"`
-	ServedModel     string     `json:"servedModel"`
-	Provider        string     `json:"provider"`
-	RequestedEffort string     `json:"requestedEffort"`
-	SentEffort      string     `json:"sentEffort"`
-	State           AgentState `json:"state"`
-	Requests        int        `json:"requests"`
+	Model           string `json:"model"`
+	ServedModel     string `json:"servedModel"`
+	Provider        string `json:"provider"`
+	RequestedEffort string `json:"requestedEffort"`
+	SentEffort      string `json:"sentEffort"`
+	// State is "running", "done", "failed", "interrupted", "limited" or "stopped".
+	State    AgentState `json:"state"`
+	Requests int        `json:"requests"`
 	// Searches and Descriptions count what other models have done for it. Its requests, tokens and cost include them.
 	Searches     int `json:"searches,omitzero"`
 	Descriptions int `json:"descriptions,omitzero"`
@@ -75,7 +76,7 @@ type Agent struct {
 	// have been refused. LimitsLifted means that the user let it continue.
 	LimitReached string `json:"limitReached,omitzero"`
 	LimitsLifted bool   `json:"limitsLifted,omitzero"`
-	// The times are in milliseconds since 1970.
+	// StartedAt and UpdatedAt are in milliseconds since 1970.
 	StartedAt int64   `json:"startedAt"`
 	UpdatedAt int64   `json:"updatedAt"`
 	Children  []Agent `json:"children"`
@@ -208,7 +209,7 @@ func (c *Client) Logs(ctx context.Context, q LogQuery) (Logs, error) {
 type Usage struct {
 	// Range is "today", "7d", "30d" or "all".
 	Range string `json:"range"`
-	// The times are in milliseconds since 1970.
+	// Since and GeneratedAt are in milliseconds since 1970.
 	Since       int64  `json:"since"`
 	GeneratedAt int64  `json:"generatedAt"`
 	Summary     Totals `json:"summary"`

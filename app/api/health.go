@@ -20,6 +20,7 @@ const (
 
 // Condition is the health of a provider or of a model: the newest fact about it.
 type Condition struct {
+	// State is "working", "failing" or "untried".
 	State HealthState `json:"state"`
 	// At is when that was seen, in milliseconds since 1970.
 	At int64 `json:"at,omitzero"`

@@ -102,9 +102,9 @@ func (m Money) Fullest() (fullest quota.Window, found bool) {
 
 // Alert says that a budget, or a window of the plan, is used up or nearly.
 type Alert struct {
-	// Limit is the name of a budget, PlanWindow or PlanThreshold.
+	// Limit is the name of a budget, "plan" or "subagentQuotaThreshold".
 	Limit string `json:"limit"`
-	// Reached is false from WarningPercent up to the limit itself.
+	// Reached is false from 80% up to the limit itself.
 	Reached bool `json:"reached"`
 	// ThreadID is the tree's root or the agent, for their budgets.
 	ThreadID  string   `json:"threadId,omitzero"`

@@ -134,7 +134,7 @@ func (a *API) Handler() http.Handler {
 			serve(w, r)
 			return
 		}
-		front.WriteError(w, http.StatusNotFound, "not_found", "opencodex has no such call; see docs/api.md")
+		front.WriteError(w, http.StatusNotFound, "not_found", "opencodex has no such call; see `ocx help api`")
 	})
 }
 

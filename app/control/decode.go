@@ -44,7 +44,7 @@ func readFields(r *http.Request) (rawjson.Object, error) {
 		return slices.Contains([]string{"ok", "success", "warnings", "problems", "catalogRefresh"}, m.Name)
 	})
 	if len(fields) == 0 {
-		return nil, refuse(http.StatusBadRequest, "the body names no field to change; see docs/api.md")
+		return nil, refuse(http.StatusBadRequest, "the body names no field to change; see `ocx help api`")
 	}
 	return fields, nil
 }
@@ -59,7 +59,7 @@ func withoutEchoes(fields rawjson.Object, shown any, writable func(name string) 
 		case value == nil || writable(field.Name):
 			kept = append(kept, field)
 		case !sameJSON(value, field.Value):
-			return nil, refuse(http.StatusBadRequest, "%s is only shown here, and cannot be changed; see docs/api.md", field.Name)
+			return nil, refuse(http.StatusBadRequest, "%s is only shown here, and cannot be changed; see `ocx help api`", field.Name)
 		}
 	}
 	return kept, nil

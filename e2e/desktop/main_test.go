@@ -167,11 +167,3 @@ func delegating(model string, release <-chan struct{}) fake.Script {
 		return fake.Reply{Text: "finished"}
 	}
 }
-
-// usingTheTool passes a live test.
-func usingTheTool(r *fake.Request) fake.Reply {
-	if results := r.Of(fake.ToolResult); len(results) > 0 {
-		return fake.Reply{Text: results[0].Text}
-	}
-	return fake.Reply{Calls: []fake.Call{{Tool: "get_word"}}}
-}

@@ -51,7 +51,7 @@ func TestFirstRunEndsInADelegationByTheRealCodex(t *testing.T) {
 	d.click("fix/verdict/" + string(messages.UnreadableTask.Code()))
 	d.see(nativeV2 + " can hand work to " + sonnet + " on v1")
 	d.see("Skip")
-	claude.SetScript(usingTheTool)
+	claude.SetScript(fake.PassLiveTest)
 	d.click("login", "trial/run")
 	d.see(sonnet+" called a tool and used its result.", "Answered at", "Done")
 	tried := len(claude.Requests())

@@ -77,9 +77,9 @@ func TestCodexCanBeMendedByHandOnceOcxIsGone(t *testing.T) {
 	w.Kill()
 	has(t, w.Read(w.ConfigTOML()), "If ocx is gone, delete each line")
 
-	command := regexp.MustCompile("`(sed .*config.toml)`").FindSubmatch(docs.Page("install.md"))
+	command := regexp.MustCompile("`(sed .*config.toml)`").FindSubmatch(docs.Page("undo.md"))
 	if command == nil {
-		t.Fatal("install.md has no command that deletes the lines")
+		t.Fatal("undo.md has no command that deletes the lines")
 	}
 	w.run("sh", "-c", string(command[1]))
 	want(t, "config.toml", strings.TrimSpace(w.Read(w.ConfigTOML())), strings.TrimSpace(usersConfig))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,8 +13,6 @@ import (
 	"opencodex/docs"
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
-	"opencodex/proxy/combo"
-	"opencodex/proxy/provider"
 )
 
 func examples(page, language string) (blocks []string) {
@@ -25,32 +22,38 @@ func examples(page, language string) (blocks []string) {
 	return blocks
 }
 
-// prelude makes a failed call fail the script, and points the preset at its fake.
+// prelude makes a failed call fail the script, and points the presets at their fakes.
 const prelude = `set -e
 curl() { command curl -sS --fail-with-body "$@"; }
 ocx() {
-	if [ "$*" = "provider add anthropic" ]; then echo %[2]s | %[1]q "$@" --force --base-url %[3]s; else %[1]q "$@"; fi
+	case "$*" in
+	"provider add anthropic") echo %[2]s | %[1]q "$@" --force --base-url %[3]s ;;
+	"provider add ollama") echo %[4]s | %[1]q "$@" --force --base-url %[5]s --api-key - ;;
+	*) %[1]q "$@" ;;
+	esac
 }
 `
 
 func TestExamplesRunAsPrinted(t *testing.T) {
-	for page, want := range map[string]string{
-		"subagents.md": "hand work to anthropic/claude-sonnet-5", "providers.md": "combo/worker",
-		"cli.md": `"multiAgentMode": "default"`, "api.md": `"text":"ok"`,
-	} {
-		t.Run(page, func(t *testing.T) {
+	wanted := map[string]string{
+		"workers": "hand work to anthropic/claude-sonnet-5", "subagents": "hand work to anthropic/claude-sonnet-5",
+		"local-models": "works as an agent", "team": "reviewer", "money": "dailyBudgetUsd: 20", "troubleshooting": "## Versions",
+		"providers": "combo/worker", "search-and-sight": "gpt-5.6-luna", "cli": `"multiAgentMode": "default"`, "api": `"text":"ok"`,
+	}
+	for _, topic := range docs.Topics() {
+		script := strings.Join(examples(topic+".md", "sh"), "")
+		if script == "" {
+			continue
+		}
+		t.Run(topic, func(t *testing.T) {
 			w := newWorld(t)
 			claude := w.AddProvider("anthropic", fake.Config{Protocol: fake.Anthropic})
-			local := fake.Start(t, fake.Config{Protocol: fake.Chat, AllowRejections: true})
+			qwen := []fake.Model{{ID: "qwen3:8b"}}
+			local := w.AddProvider("ollama", fake.Config{Protocol: fake.Chat, Models: qwen, Script: fake.PassLiveTest, AllowRejections: true})
 			w.start()
-			script := strings.NewReplacer(
-				"localhost:10100",
-				fmt.Sprint("localhost:", w.Port),
-				"http://localhost:8080/v1",
-				local.URL,
-			).Replace(strings.Join(examples(page, "sh"), ""))
-			result := w.Run(w.Command("bash", "-c", fmt.Sprintf(prelude, rig.Binary(t), claude.Key, claude.URL)+script))
-			if result.Code != 0 || !strings.Contains(result.Stdout, want) {
+			script := strings.NewReplacer("localhost:10100", fmt.Sprint("localhost:", w.Port), "http://localhost:8080/v1", local.URL).Replace(script)
+			result := w.Run(w.Command("bash", "-c", fmt.Sprintf(prelude, rig.Binary(t), claude.Key, claude.URL, local.Key, local.URL)+script))
+			if result.Code != 0 || wanted[topic] == "" || !strings.Contains(result.Stdout, wanted[topic]) {
 				t.Error(result)
 			}
 		})
@@ -58,7 +61,7 @@ func TestExamplesRunAsPrinted(t *testing.T) {
 }
 
 func TestExampleSettingsLoad(t *testing.T) {
-	for _, text := range append(examples("configuration.md", "json"), examples("providers.md", "json")[0]) {
+	for _, text := range append(examples("configuration.md", "json"), examples("provider-keys.md", "json")...) {
 		c, err := config.Parse([]byte(text))
 		if err != nil || len(c.Unknown) > 0 {
 			t.Fatalf("%v in %s", err, text)
@@ -76,27 +79,18 @@ func TestReferencesAreComplete(t *testing.T) {
 	for _, route := range control.Routes() {
 		has(t, string(docs.Page("api.md")), "`"+route+"`")
 	}
-	for page, types := range map[string][]any{"configuration.md": {provider.Config{}, combo.Config{}}, "providers.md": {provider.Traits{}}} {
-		for _, value := range types {
-			for field := range reflect.TypeOf(value).Fields() {
-				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
-					has(t, string(docs.Page(page)), "`"+key+"`")
-				}
-			}
-		}
-	}
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(filepath.Join(rig.Root(), "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(rig.Root(), "README.md")) {
+	for _, page := range append(pages, filepath.Join(rig.Root(), "README.md"), filepath.Join(rig.Root(), "CHANGELOG.md")) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, link := range regexp.MustCompile(`\]\(([^:)#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(text), -1) {
 			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
-			headings := strings.NewReplacer("# ", "#", " ", "-").Replace(strings.ToLower(string(target)))
+			headings := strings.NewReplacer("# ", "#", " ", "-", "'", "").Replace(strings.ToLower(string(target)))
 			if err != nil || link[2] != "" && !strings.Contains(headings, "#"+link[2]+"\n") {
 				t.Errorf("%s links to %s", page, link[0])
 			}

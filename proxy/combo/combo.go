@@ -29,16 +29,18 @@ const (
 
 // Config is a combo as config.json holds it.
 type Config struct {
-	Targets  []Target `json:"targets"`
+	Targets []Target `json:"targets"`
+	// Strategy is "failover" or "round-robin".
 	Strategy Strategy `json:"strategy,omitzero"`
-	// StickyLimit is how many new threads in a row a round-robin gives one target.
-	StickyLimit   int          `json:"stickyLimit,omitzero"`
+	// StickyLimit is how many new threads in a row a round-robin gives one target, from 1 to 100.
+	StickyLimit int `json:"stickyLimit,omitzero"`
+	// DefaultEffort is for a request that has none, where the target is known to take it.
 	DefaultEffort effort.Level `json:"defaultEffort,omitzero"`
-	// ImageInput is "auto" or "disabled".
+	// ImageInput is "auto", or "disabled" to refuse images.
 	ImageInput string `json:"imageInput,omitzero"`
 	// Alias is the combo's slug in place of combo/<id>.
 	Alias string `json:"alias,omitzero"`
-	// NativeAlias confirms that Alias takes the place of a native model.
+	// NativeAlias confirms that Alias takes the place of a native model. That needs a DisplayName, the name in the picker.
 	NativeAlias bool   `json:"nativeAlias,omitzero"`
 	DisplayName string `json:"displayName,omitzero"`
 
@@ -50,7 +52,8 @@ type Config struct {
 type Target struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
-	Weight   int    `json:"weight,omitzero"`
+	// Weight is from 1 to 10000.
+	Weight int `json:"weight,omitzero"`
 
 	Unknown jsontext.Value `json:",embed"`
 }

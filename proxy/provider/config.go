@@ -68,52 +68,73 @@ func (p Protocol) canonical() Protocol {
 // Config is a provider as config.json holds it. A nil list is unknown, and an
 // empty one says that there is none.
 type Config struct {
+	// Adapter and BaseURL are the protocol and the address. A preset's name fills in what is left out.
 	Adapter Protocol `json:"adapter,omitzero"`
 	BaseURL string   `json:"baseUrl,omitzero"`
-	// APIKey is the key, or a reference to where it is.
-	APIKey              string            `json:"apiKey,omitzero"`
-	AuthMode            string            `json:"authMode,omitzero"`
-	APIKeyTransport     string            `json:"apiKeyTransport,omitzero"`
-	KeyOptional         bool              `json:"keyOptional,omitzero"`
-	Headers             map[string]string `json:"headers,omitempty"`
-	ResponsesPath       string            `json:"responsesPath,omitzero"`
-	Disabled            bool              `json:"disabled,omitzero"`
-	Note                string            `json:"note,omitzero"`
-	AllowPrivateNetwork bool              `json:"allowPrivateNetwork,omitzero"`
-	// MaxConcurrency is how many requests may run at once, or 0 for any number.
+	// APIKey is the key, ${NAME} or $NAME for a variable, or the ${keychain:…} that opencodex wrote.
+	APIKey string `json:"apiKey,omitzero"`
+	// AuthMode "local", or KeyOptional, is for a service that needs no key. "oauth" and "forward" are unsupported.
+	AuthMode    string `json:"authMode,omitzero"`
+	KeyOptional bool   `json:"keyOptional,omitzero"`
+	// APIKeyTransport is "x-api-key" or "bearer" for Anthropic. For Gemini on Vertex, "bearer" sends the key as a token.
+	APIKeyTransport string `json:"apiKeyTransport,omitzero"`
+	// Headers are sent with each request. They are not for credentials.
+	Headers map[string]string `json:"headers,omitempty"`
+	// ResponsesPath follows the address, for the Responses protocol.
+	ResponsesPath string `json:"responsesPath,omitzero"`
+	// Disabled keeps it unused. Note is for yourself.
+	Disabled bool   `json:"disabled,omitzero"`
+	Note     string `json:"note,omitzero"`
+	// AllowPrivateNetwork is not needed: private addresses always work, and cloud metadata addresses never do.
+	AllowPrivateNetwork bool `json:"allowPrivateNetwork,omitzero"`
+	// MaxConcurrency is how many requests may run at once, or 0 for any number. The others queue.
 	MaxConcurrency int `json:"maxConcurrency,omitzero"`
 
-	// AWSProfile and CredentialsFile choose among the user's logins to AWS and to Google.
+	// AWSProfile and CredentialsFile choose among the user's logins to AWS and to Google, if there is no key.
 	AWSProfile      string `json:"awsProfile,omitzero"`
 	CredentialsFile string `json:"credentialsFile,omitzero"`
 
-	Models         []string `json:"models,omitzero"`
-	DefaultModel   string   `json:"defaultModel,omitzero"`
+	// Models are offered besides those that it lists, and DefaultModel comes first.
+	Models       []string `json:"models,omitzero"`
+	DefaultModel string   `json:"defaultModel,omitzero"`
+	// SelectedModels, if set, are the only ones in the catalog.
 	SelectedModels []string `json:"selectedModels,omitempty"`
-	LiveModels     *bool    `json:"liveModels,omitzero"`
+	// LiveModels, if false, keeps its list from being read. That is Azure's default.
+	LiveModels *bool `json:"liveModels,omitzero"`
 
-	ContextWindow          int            `json:"contextWindow,omitzero"`
-	ModelContextWindows    map[string]int `json:"modelContextWindows,omitempty"`
-	ModelMaxInputTokens    map[string]int `json:"modelMaxInputTokens,omitempty"`
+	// ContextWindow and ModelContextWindows fill an unknown window, or lower a listed one.
+	ContextWindow       int            `json:"contextWindow,omitzero"`
+	ModelContextWindows map[string]int `json:"modelContextWindows,omitempty"`
+	// ModelMaxInputTokens has Codex compact before that many.
+	ModelMaxInputTokens map[string]int `json:"modelMaxInputTokens,omitempty"`
+	// DefaultMaxOutputTokens and ModelMaxOutputTokens are the output limit to send.
 	DefaultMaxOutputTokens int            `json:"defaultMaxOutputTokens,omitzero"`
 	ModelMaxOutputTokens   map[string]int `json:"modelMaxOutputTokens,omitempty"`
 
-	ReasoningEfforts             []effort.Level                     `json:"reasoningEfforts,omitzero"`
-	ModelReasoningEfforts        map[string][]effort.Level          `json:"modelReasoningEfforts,omitempty"`
-	ModelDefaultReasoningEfforts map[string]effort.Level            `json:"modelDefaultReasoningEfforts,omitempty"`
-	NoReasoningModels            []string                           `json:"noReasoningModels,omitzero"`
-	ReasoningEffortMap           map[effort.Level]string            `json:"reasoningEffortMap,omitempty"`
-	ModelReasoningEffortMap      map[string]map[effort.Level]string `json:"modelReasoningEffortMap,omitempty"`
+	// ReasoningEfforts and ModelReasoningEfforts are the efforts that it takes. NoReasoningModels, like [], take none.
+	ReasoningEfforts      []effort.Level            `json:"reasoningEfforts,omitzero"`
+	ModelReasoningEfforts map[string][]effort.Level `json:"modelReasoningEfforts,omitempty"`
+	NoReasoningModels     []string                  `json:"noReasoningModels,omitzero"`
+	// ModelDefaultReasoningEfforts are what Codex starts with.
+	ModelDefaultReasoningEfforts map[string]effort.Level `json:"modelDefaultReasoningEfforts,omitempty"`
+	// ReasoningEffortMap and ModelReasoningEffortMap say what to send for an effort.
+	ReasoningEffortMap      map[effort.Level]string            `json:"reasoningEffortMap,omitempty"`
+	ModelReasoningEffortMap map[string]map[effort.Level]string `json:"modelReasoningEffortMap,omitempty"`
 
-	ModelInputModalities           map[string][]string `json:"modelInputModalities,omitempty"`
-	ModelAdapters                  map[string]Protocol `json:"modelAdapters,omitempty"`
-	ParallelToolCalls              *bool               `json:"parallelToolCalls,omitzero"`
-	PreserveReasoningContentModels []string            `json:"preserveReasoningContentModels,omitzero"`
-	ThinkingToggleModels           []string            `json:"thinkingToggleModels,omitzero"`
-	ThinkingBudgetModels           []string            `json:"thinkingBudgetModels,omitzero"`
+	// ModelInputModalities has ["text"] for a model that reads no images.
+	ModelInputModalities map[string][]string `json:"modelInputModalities,omitempty"`
+	// ModelAdapters give single models another protocol.
+	ModelAdapters map[string]Protocol `json:"modelAdapters,omitempty"`
+	// ParallelToolCalls, if false, asks for one call at a time.
+	ParallelToolCalls *bool `json:"parallelToolCalls,omitzero"`
+	// PreserveReasoningContentModels, ThinkingToggleModels and ThinkingBudgetModels are short for the traits replay and thinking.
+	PreserveReasoningContentModels []string `json:"preserveReasoningContentModels,omitzero"`
+	ThinkingToggleModels           []string `json:"thinkingToggleModels,omitzero"`
+	ThinkingBudgetModels           []string `json:"thinkingBudgetModels,omitzero"`
 
+	// ModelCosts are the user's own prices.
 	ModelCosts map[string]ModelCost `json:"modelCosts,omitempty"`
-	// Plan says whether a subscription covers the provider. Nil leaves that to its address.
+	// Plan says whether a subscription covers the provider. Unset, its address decides.
 	Plan *bool `json:"plan,omitzero"`
 
 	// Traits are applied last, in order.

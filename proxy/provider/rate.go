@@ -14,8 +14,9 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
-// ModelCost is one model's price, in US dollars for a million tokens. A cache rate that is left out is that of Input.
+// ModelCost is one model's price.
 type ModelCost struct {
+	// Input, Output, CacheRead and CacheWrite are dollars for a million tokens. A missing cache rate is that of Input.
 	Input      *float64 `json:"input,omitzero"`
 	Output     *float64 `json:"output,omitzero"`
 	CacheRead  *float64 `json:"cacheRead,omitzero"`

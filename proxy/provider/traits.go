@@ -19,7 +19,7 @@ import (
 // Traits are what one model takes and demands. They are data, layered from
 // general to particular, so that no adapter branches on a name.
 type Traits struct {
-	// The limits are in tokens, and 0 if unknown.
+	// ContextWindow, MaxInputTokens and MaxOutputTokens are 0 if unknown.
 	ContextWindow   int `json:"contextWindow"`
 	MaxInputTokens  int `json:"maxInputTokens"`
 	MaxOutputTokens int `json:"maxOutputTokens"`
@@ -27,30 +27,42 @@ type Traits struct {
 	// sent unasked: many hosts refuse a limit that, with the prompt, is over the window.
 	outputCeiling int
 
-	// Efforts is nil if unknown, and empty for a model with no effort control.
-	Efforts       []effort.Level          `json:"efforts"`
-	DefaultEffort effort.Level            `json:"defaultEffort"`
-	EffortMap     map[effort.Level]string `json:"effortMap"`
-	Thinking      Thinking                `json:"thinking"`
-	Replay        Replay                  `json:"replay"`
+	// Efforts are those that it takes: null if unknown, and [] for none. DefaultEffort is what Codex starts with.
+	Efforts       []effort.Level `json:"efforts"`
+	DefaultEffort effort.Level   `json:"defaultEffort"`
+	// EffortMap says what to send for each. "disabled" turns thinking off, and a number is a budget.
+	EffortMap map[effort.Level]string `json:"effortMap"`
+	// Thinking is how an effort is sent: "" for the protocol's own field, "budget", "toggle",
+	// "toggle-effort", "enable-effort", "enable-budget" or "nested".
+	Thinking Thinking `json:"thinking"`
+	// Replay sends earlier reasoning back as it came (""), always ("required") or "never".
+	Replay Replay `json:"replay"`
 
+	// Images are read; ImagesInResults, also inside tool results; InlineImages, only as data and not by URL.
 	Images          bool `json:"images"`
 	ImagesInResults bool `json:"imagesInResults"`
 	InlineImages    bool `json:"inlineImages"`
-	MaxImages       int  `json:"maxImages"`
-	MaxImageSide    int  `json:"maxImageSide"`
-	MaxImageBytes   int  `json:"maxImageBytes"`
+	// Past MaxImages the oldest are dropped. Past MaxImageSide or MaxImageBytes an image is shrunk.
+	MaxImages     int `json:"maxImages"`
+	MaxImageSide  int `json:"maxImageSide"`
+	MaxImageBytes int `json:"maxImageBytes"`
 
-	CallIDs  llm.IDStyle `json:"callIds"`
-	Schemas  llm.Dialect `json:"schemas"`
-	MaxTools int         `json:"maxTools"`
+	// CallIDs is "", "nine-characters" or "indexed".
+	CallIDs llm.IDStyle `json:"callIds"`
+	// Schemas is the JSON Schema that it takes: "", "identifiers", "typed" or "openapi".
+	Schemas llm.Dialect `json:"schemas"`
+	// A request with more than MaxTools is refused before it is sent.
+	MaxTools int `json:"maxTools"`
 	// DeferTools declares a tool where a search found it, and so keeps the cache.
-	DeferTools  bool `json:"deferTools"`
+	DeferTools bool `json:"deferTools"`
+	// SingleCalls asks for one call at a time.
 	SingleCalls bool `json:"singleCalls"`
 	// SignedCalls demands Gemini's thought signature on Chat Completions.
-	SignedCalls        bool   `json:"signedCalls"`
-	AssistantAfterTool bool   `json:"assistantAfterTool"`
-	Format             Format `json:"format"`
+	SignedCalls bool `json:"signedCalls"`
+	// AssistantAfterTool puts an assistant line between a result and a user message.
+	AssistantAfterTool bool `json:"assistantAfterTool"`
+	// Format asks for structured output by schema (""), JSON mode ("object") or words alone ("prompt").
+	Format Format `json:"format"`
 	// StreamCalls asks Z.ai for a call's arguments as they are written, and not after a long silence.
 	StreamCalls bool `json:"streamCalls"`
 	// WebSearch is the provider's own search tool, as it is declared.
@@ -59,7 +71,8 @@ type Traits struct {
 	// Caching sends cache marks, or a cache key.
 	Caching bool `json:"caching"`
 	// CacheMarks sends Anthropic's marks over Chat Completions, on what siblings share.
-	CacheMarks  bool `json:"cacheMarks"`
+	CacheMarks bool `json:"cacheMarks"`
+	// StreamUsage and Summaries ask for usage in the stream, and for summaries of reasoning.
 	StreamUsage bool `json:"streamUsage"`
 	Summaries   bool `json:"summaries"`
 	// SessionHeader names a header that has one value for all requests of a conversation.
@@ -134,7 +147,7 @@ func (r Rule) validate() error {
 		return nil
 	}
 	if err := json.Unmarshal(r.Set, &t, json.RejectUnknownMembers(true)); err != nil {
-		return fmt.Errorf("%w; docs/providers.md lists the traits", err)
+		return fmt.Errorf("%w; `ocx help provider-keys` lists the traits", err)
 	}
 	if t.SessionHeader != "" && !httpguts.ValidHeaderFieldName(t.SessionHeader) {
 		return fmt.Errorf("sessionHeader must be the name of a header, not %q", t.SessionHeader)
