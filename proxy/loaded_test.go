@@ -54,3 +54,15 @@ func TestAPromptThatALocalServerCutsIsNotAnswered(t *testing.T) {
 		}
 	}
 }
+
+func TestACutThatOnlyTheServersCountShowsRunsNoCall(t *testing.T) {
+	p := newLocalServer(t, "ollama", "/api/ps", `{"models":[{"name":"m","context_length":4096}]}`)
+	for count, want := range map[int]string{4096: "OLLAMA_CONTEXT_LENGTH", 4000: completed} {
+		p.refuse(http.StatusOK, fmt.Sprintf(`{"usage":{"prompt_tokens":%d,"completion_tokens":5},"choices":[{"finish_reason":"tool_calls",`+
+			`"delta":{"tool_calls":[{"id":"c","function":{"name":"f","arguments":"{}"}}]}}]}`, count), longerThan(0))
+		answer, _ := p.ask(toolWith(`{}`), hello)
+		if !strings.Contains(answer, want) || strings.Contains(answer, "function_call") != (want == completed) {
+			t.Errorf("%d tokens: %s", count, answer)
+		}
+	}
+}

@@ -66,17 +66,32 @@ func (p *Provider) loadedWindows(ctx context.Context, client *http.Client, adapt
 	return windows
 }
 
-// CheckUncut fails if a local server has taken a prompt that is over its window: Ollama
-// cuts it without a word, and answers. Only once an answer begins is the model surely
-// loaded, so that is when to call this. Its error is an *llm.Error.
-func (t Target) CheckUncut(ctx context.Context, client *http.Client, adapter Adapter, key string, promptTokens int) error {
-	window := t.Provider.loadedWindows(ctx, client, adapter, key)[t.WireModel()]
-	if window == 0 || promptTokens <= window {
+// LoadedWindow is the window that a local server holds a model with, or 0 if that is unknown.
+// Ollama cuts a longer prompt to it without a word, and answers.
+type LoadedWindow int
+
+// LoadedWindow asks the server. Only once an answer begins is the model surely loaded.
+func (t Target) LoadedWindow(ctx context.Context, client *http.Client, adapter Adapter, key string) LoadedWindow {
+	return LoadedWindow(t.Provider.loadedWindows(ctx, client, adapter, key)[t.WireModel()])
+}
+
+// CheckEstimate is Check for our own count, which leaves out what a chat template adds.
+// A window that is too small for Codex anyway does not get the benefit of that doubt.
+func (w LoadedWindow) CheckEstimate(promptTokens int) error {
+	if w < SmallestWindow {
+		promptTokens += promptTokens / 4
+	}
+	return w.Check(promptTokens)
+}
+
+// Check fails for a prompt that fills the window, as one that was cut does. Its error is an *llm.Error.
+func (w LoadedWindow) Check(promptTokens int) error {
+	if w == 0 || promptTokens < int(w) {
 		return nil
 	}
 	fault := llm.Overflow
-	if window < SmallestWindow {
+	if w < SmallestWindow {
 		fault = llm.SmallWindow // compacting would not help
 	}
-	return llm.Errorf(fault, "the model is loaded with a window of %d tokens, so this prompt of about %d would be cut", window, promptTokens)
+	return llm.Errorf(fault, "the model is loaded with a window of %d tokens, which this prompt does not fit", w)
 }

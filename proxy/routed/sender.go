@@ -109,7 +109,8 @@ func (s *Sender) send(ctx context.Context, key string) (record.Spent, error) {
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		return spent, llm.Errorf(llm.NotFound, "it answered with a web page, so its base URL is probably wrong")
 	}
-	if err := s.form.target.CheckUncut(ctx, s.Client.HTTP, s.adapter, key, inputEstimate); err != nil {
+	window := s.form.target.LoadedWindow(ctx, s.Client.HTTP, s.adapter, key)
+	if err := window.CheckEstimate(inputEstimate); err != nil {
 		return spent, err
 	}
 
@@ -123,6 +124,7 @@ func (s *Sender) send(ctx context.Context, key string) (record.Spent, error) {
 		decoder:       s.adapter.Codec.Decoder(s.form.target.Traits),
 		to:            s.Call.Answer,
 		inputEstimate: inputEstimate,
+		window:        window,
 	}
 	if s.form.asTurn {
 		stream.summary = &summaryCheck{toolbox: toolbox}

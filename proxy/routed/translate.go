@@ -23,6 +23,8 @@ type translation struct {
 	to      *front.Answer
 	// inputEstimate stands in for a count that the provider does not give.
 	inputEstimate int
+	// window fails an answer whose own count shows that its prompt was cut.
+	window provider.LoadedWindow
 	// summary is set if the answer must be one.
 	summary *summaryCheck
 
@@ -55,6 +57,9 @@ func (t *translation) run() error {
 			t.from.Whole = true
 			t.reported = events[last].Usage.Consistent()
 			events[last].Usage, _ = t.usage(nil) // Codex compacts on it, so it must not be zero
+		}
+		if err := t.window.Check(t.reported.Input); err != nil {
+			return err
 		}
 		if err := t.summary.see(events); err != nil {
 			return err
