@@ -25,9 +25,12 @@ func paceCollector(ctx context.Context) {
 	if ctx.Err() != nil || os.Getenv("GOGC") != "" {
 		return
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(minGCPercent, int(100*heapSlack/max(runtimeHeapFloor*3/4, live[0].Value.Uint64()))))
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	live := max(runtimeHeapFloor*3/4, heap[0].Value.Uint64())
+	// A collection costs what it has to scan, as with a history of very many items.
+	slack := max(heapSlack, heap[1].Value.Uint64())
+	debug.SetGCPercent(max(minGCPercent, int(100*slack/live)))
 	// A pointer keeps the object out of the allocator's shared blocks, so it dies in the next collection.
 	runtime.AddCleanup(new(*byte), paceCollector, ctx)
 }

@@ -57,3 +57,35 @@ func BenchmarkTranslate(b *testing.B) {
 		}
 	}
 }
+
+type discarded struct{}
+
+func (discarded) Send(string, []byte) {}
+
+// BenchmarkDelta times the way of one piece of text, from a provider's event to Codex's.
+func BenchmarkDelta(b *testing.B) {
+	for name, event := range map[provider.Protocol]string{
+		provider.Chat: `{"id":"chatcmpl-8f2c1d","object":"chat.completion.chunk","created":1800000000,"model":"m",` +
+			`"choices":[{"index":0,"delta":{"content":"a word "},"finish_reason":null}]}`,
+		provider.Anthropic: `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"a word "}}`,
+		provider.Google:    `{"candidates":[{"content":{"role":"model","parts":[{"text":"a word "}]},"index":0}],"modelVersion":"m"}`,
+		provider.Responses: `{"type":"response.output_text.delta","sequence_number":1000,"item_id":"i","output_index":0,"delta":"a word "}`,
+	} {
+		b.Run(string(name), func(b *testing.B) {
+			request, _ := responses.Parse(requestOf(1, 20, 15))
+			prompt, _ := new(llm.Preparer).Prepare(request.ToNeutral(request.Input), llm.Rules{})
+			decoder := Adapter(name).Codec.Decoder(provider.Traits{})
+			encoder := responses.NewEncoder(discarded{}, request)
+			encoder.Attempt("", prompt.Toolbox)
+			data := []byte(event)
+			var events []llm.Event
+			b.ReportAllocs()
+			for b.Loop() {
+				events, _ = decoder.Decode(data, events[:0])
+				if len(events) != 1 || encoder.Write(events[0]) != nil {
+					b.Fatal(events)
+				}
+			}
+		})
+	}
+}

@@ -57,8 +57,11 @@ func (v Value) Text() Text {
 
 // Object returns the members of v, or nil if it is not an object.
 func (v Value) Object() Object {
+	if v.Kind() != '{' {
+		return nil // before o is made, which is on the heap
+	}
 	var o Object
-	if v.Kind() != '{' || DecodeLenient(v, &o) != nil {
+	if DecodeLenient(v, &o) != nil {
 		return nil
 	}
 	return o
@@ -66,8 +69,11 @@ func (v Value) Object() Object {
 
 // Elements returns the elements of v, or nil if it is not an array.
 func (v Value) Elements() []Value {
+	if v.Kind() != '[' {
+		return nil
+	}
 	var list []Value
-	if v.Kind() != '[' || DecodeLenient(v, &list) != nil {
+	if DecodeLenient(v, &list) != nil {
 		return nil
 	}
 	return list
