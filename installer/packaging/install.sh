@@ -38,7 +38,8 @@ done
 # A desktop's PATH may lack the prefix. One that would need escaping is left to PATH.
 case $prefix in
 *[\"\`\$\\%\&\|]*) ;;
-*) [ ! -e bin/ocx-desktop ] || sed -i "s|^Exec=ocx-desktop|Exec=\"$prefix/bin/ocx-desktop\"|" "$root/share/applications/opencodex.desktop" ;;
+*) [ ! -e bin/ocx-desktop ] ||
+	sed -i "s|^Exec=ocx-desktop|Exec=\"$prefix/bin/ocx-desktop\"|" "$root/share/applications/opencodex.desktop" ;;
 esac
 
 echo "Installed opencodex in $root. Next, as yourself: ocx init"

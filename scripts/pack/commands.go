@@ -28,10 +28,12 @@ func writeCommands(share string, desktops []string) error {
 func writeCompletions(share, name string) error {
 	root := cli.Commands("")
 	root.Use = name
+	bash := func(w io.Writer) error { return root.GenBashCompletionV2(w, true) }
+	fish := func(w io.Writer) error { return root.GenFishCompletion(w, true) }
 	return errors.Join(
-		write(filepath.Join(share, "bash-completion/completions", name), func(w io.Writer) error { return root.GenBashCompletionV2(w, true) }),
+		write(filepath.Join(share, "bash-completion/completions", name), bash),
 		write(filepath.Join(share, "zsh/site-functions", "_"+name), root.GenZshCompletion),
-		write(filepath.Join(share, "fish/vendor_completions.d", name+".fish"), func(w io.Writer) error { return root.GenFishCompletion(w, true) }),
+		write(filepath.Join(share, "fish/vendor_completions.d", name+".fish"), fish),
 	)
 }
 
