@@ -39,11 +39,8 @@ func (v runValue) render(command []string) (string, error) {
 	}
 	text := joinQuoted(append([]string{launcher}, command[1:]...), v.quote, " ")
 	if len(utf16.Encode([]rune(text))) > maxRunCommand {
-		return "", fmt.Errorf(
-			"the command is longer than the %d characters that Windows runs at login; move opencodex to a shorter path: %s",
-			maxRunCommand,
-			text,
-		)
+		return "", fmt.Errorf("the command is longer than the %d characters that Windows runs at login; move opencodex to a shorter path: %s",
+			maxRunCommand, text)
 	}
 	return text, nil
 }

@@ -12,8 +12,6 @@ func Predecessor(ctx context.Context) error {
 	if removal == "" {
 		return nil
 	}
-	return fmt.Errorf(
-		"the TypeScript opencodex is installed as a login service; remove that with its own `ocx service uninstall`, or with `%s`",
-		removal,
-	)
+	return fmt.Errorf("the TypeScript opencodex is installed as a login service; "+
+		"remove that with its own `ocx service uninstall`, or with `%s`", removal)
 }

@@ -34,12 +34,8 @@ func serveModels(w http.ResponseWriter, r *http.Request, models *catalog.Catalog
 	if r.URL.Query().Has("client_version") {
 		// The answer would replace Codex's own list.
 		if route.HasLogin(r.Header) && !slices.ContainsFunc(models.Rows, (*catalog.Row).Native) {
-			front.WriteError(
-				w,
-				http.StatusServiceUnavailable,
-				"codex_not_found",
-				"opencodex has not found Codex, so it does not know the native models; see `ocx doctor`",
-			)
+			const message = "opencodex has not found Codex, so it does not know the native models; see `ocx doctor`"
+			front.WriteError(w, http.StatusServiceUnavailable, "codex_not_found", message)
 			return
 		}
 		_, _ = io.Copy(w, struct{ io.Reader }{models.Document().Reader()}) // in blocks, not in pieces; the caller may be gone

@@ -43,11 +43,8 @@ func (p *activityPage) title() string { return p.T("Activity") }
 
 func (p *activityPage) view() ui.Node {
 	tabs := []ui.Option{{Value: "usage", Label: p.T("Usage")}, {Value: "log", Label: p.T("Requests")}}
-	top := heading(
-		p.title(),
-		p.T("Only counts and timings are kept, never what was said."),
-		p.kit.Segments("activity", false, tabs, p.tab, p.reloading(&p.tab)),
-	)
+	tabSwitch := p.kit.Segments("activity", false, tabs, p.tab, p.reloading(&p.tab))
+	top := heading(p.title(), p.T("Only counts and timings are kept, never what was said."), tabSwitch)
 	if p.tab == "log" {
 		return fixedPage(top, p.logFilters(), ui.Grow(p.logTable()))
 	}

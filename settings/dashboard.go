@@ -46,11 +46,8 @@ func (p *dashboardPage) healthCell() ui.Node {
 	status := p.state.Status
 	codex := p.state.Status.Codex
 	line := func(name string, color ui.Color, value string) ui.Node {
-		return ui.Row(
-			7,
-			ui.Label(name).Color(ui.Muted),
-			ui.Grow(ui.Right(ui.Row(7, ui.If(color != ui.Clear, ui.Dot(color)), ui.Shrink(ui.Label(value))))),
-		)
+		state := ui.Row(7, ui.If(color != ui.Clear, ui.Dot(color)), ui.Shrink(ui.Label(value)))
+		return ui.Row(7, ui.Label(name).Color(ui.Muted), ui.Grow(ui.Right(state)))
 	}
 	color := ui.Good
 	wiring := p.T("Connected")
@@ -78,10 +75,8 @@ func (p *dashboardPage) delegationSection() ui.Node {
 	setGuidance := func(on bool) { p.save(api.SetSetting("multiAgentGuidanceEnabled", on)) }
 	chosen := d.DelegationModel != ""
 	defaults := p.kit.Checkbox("delegation/defaults", p.T("Use as native Codex defaults"), d.SyncDefaults, ui.EnabledIf(chosen, setDefaults))
-	return section(
-		p.T("Sub-agent delegation"),
-		p.T("The model that Codex should hand work to."),
-		p.kit.Button("check", ui.Quiet, ui.NoGlyph, p.T("Check a pair…"), p.showCheck),
+	check := p.kit.Button("check", ui.Quiet, ui.NoGlyph, p.T("Check a pair…"), p.showCheck)
+	return section(p.T("Sub-agent delegation"), p.T("The model that Codex should hand work to."), check,
 		ui.Column(10, selector, ui.If(chosen, p.verdict("verdict", p.state.Verdict))),
 		ui.Column(2, ui.Left(defaults), ui.Row(0, ui.Box{W: 26}, ui.Grow(p.defaultsNote()))),
 		settingRow(p.T("Guidance"), p.T("Tell a v2 parent which models to prefer. On v1, encourage delegation at max and ultra effort."),
@@ -138,16 +133,9 @@ func (p *dashboardPage) fallbackSection() ui.Node {
 	}
 	rows := p.modelChain("fallback", p.T("No models. A sub-agent that runs out of quota fails."), chain, nil, set)
 	if len(chain) > 0 {
-		rows = append(rows, settingRow(
-			p.T("Seconds before a model is tried again"),
-			"",
-			p.number(
-				"fallback/seconds",
-				"",
-				p.state.Settings.FallbackCooldownMs/1000,
-				func(n int) { p.saveSetting("subagentModelFallbackPollMs", orCleared(n*1000)) },
-			),
-		))
+		setSeconds := func(n int) { p.saveSetting("subagentModelFallbackPollMs", orCleared(n*1000)) }
+		seconds := p.number("fallback/seconds", "", p.state.Settings.FallbackCooldownMs/1000, setSeconds)
+		rows = append(rows, settingRow(p.T("Seconds before a model is tried again"), "", seconds))
 	}
 	return section(p.T("Fallback"), p.T("Where a sub-agent moves when its model is out of quota, in this order."),
 		p.addModelButton("fallback/add", chain, func(slug string) { set(slices.Concat(chain, []string{slug})) }), rows...)

@@ -49,11 +49,8 @@ func (p *generalPage) generalCard() ui.Node {
 		languages.Options = append(languages.Options, ui.Option{Value: language.Code, Label: language.Name})
 	}
 	return card(
-		settingRow(
-			p.T("Start at login"),
-			p.T("Starts the service and the tray icon, so that Codex always has your models."),
-			p.kit.Switch("login", p.startsAtLogin, p.setLogin),
-		),
+		settingRow(p.T("Start at login"), p.T("Starts the service and the tray icon, so that Codex always has your models."),
+			p.kit.Switch("login", p.startsAtLogin, p.setLogin)),
 		settingRow(p.T("Language"), "", ui.Width(pickerWidth, p.kit.Select("language", languages.Options[0].Label, languages))),
 		p.themeRow(),
 		p.zoomRow(),
@@ -88,33 +85,19 @@ func (p *generalPage) codexSection() ui.Node {
 	if codex.Path == "" {
 		version = p.T("Not found")
 	}
-	return section(
-		"Codex",
-		"",
-		nil,
-		settingRow(p.T("Route Codex through opencodex"), p.T("When this is off, Codex’s config.toml is as it was before."),
-			p.kit.Switch("routing", codex.Routing, func(on bool) { p.save(api.UpdateCodex(api.CodexUpdate{Routing: api.Set(on)})) })),
+	setRouting := func(on bool) { p.save(api.UpdateCodex(api.CodexUpdate{Routing: api.Set(on)})) }
+	routing := p.kit.Switch("routing", codex.Routing, setRouting)
+	refresh := p.kit.Button("sync", ui.Plain, ui.NoGlyph, p.T("Refresh"), sync)
+	return section("Codex", "", nil,
+		settingRow(p.T("Route Codex through opencodex"), p.T("When this is off, Codex’s config.toml is as it was before."), routing),
 		settingRow(p.T("Codex program"), version, p.textField("codexPath", p.T("Automatic"), p.state.Settings.CodexPath)),
-		settingRow(
-			p.T("List of models"),
-			p.T("Ask every provider for its models again."),
-			p.kit.Button("sync", ui.Plain, ui.NoGlyph, p.T("Refresh"), sync),
-		),
+		settingRow(p.T("List of models"), p.T("Ask every provider for its models again."), refresh),
 		p.releaseRow(),
 	)
 }
 
 func (p *generalPage) serviceSection() ui.Node {
-	stop := func() { p.saveSaying("", api.Stop()) }
-	return section(
-		p.T("Service"),
-		"",
-		nil,
-		settingRow(
-			"opencodex "+p.state.Status.Version,
-			p.T("Settings and logs are in %s", p.state.Status.Home),
-			p.kit.Button("stop", ui.Danger, ui.NoGlyph, p.T("Stop the service"), stop),
-		),
-		p.fileButtons(),
-	)
+	stop := p.kit.Button("stop", ui.Danger, ui.NoGlyph, p.T("Stop the service"), func() { p.saveSaying("", api.Stop()) })
+	about := settingRow("opencodex "+p.state.Status.Version, p.T("Settings and logs are in %s", p.state.Status.Home), stop)
+	return section(p.T("Service"), "", nil, about, p.fileButtons())
 }

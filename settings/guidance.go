@@ -78,18 +78,12 @@ func (s *screen) showCheck() {
 	d := &dialog{title: s.T("Delegation check"), width: 640, body: func() ui.Node {
 		result := verdict.pending(s)
 		if guidance := verdict.value.Guidance; result == nil {
-			result = ui.Column(
-				14,
-				s.verdict("pair", verdict.value),
-				ui.If(guidance != "", labelled(s.T("What the parent is told"), quote(guidance), "")),
-			)
+			told := labelled(s.T("What the parent is told"), quote(guidance), "")
+			result = ui.Column(14, s.verdict("pair", verdict.value), ui.If(guidance != "", told))
 		}
-		return ui.Column(
-			14,
-			ui.Paragraph(s.T("Could this parent hand work to this sub-agent in a new thread? No tokens are spent.")).Color(ui.Muted),
-			ui.Row(10, choice("check/parent", s.T("Parent"), &parent), choice("check/child", s.T("Sub-agent"), &child)),
-			result,
-		)
+		question := ui.Paragraph(s.T("Could this parent hand work to this sub-agent in a new thread? No tokens are spent.")).Color(ui.Muted)
+		pair := ui.Row(10, choice("check/parent", s.T("Parent"), &parent), choice("check/child", s.T("Sub-agent"), &child))
+		return ui.Column(14, question, pair, result)
 	}}
 	s.show(d)
 	s.followers[d.layer] = reload

@@ -66,13 +66,8 @@ func (s *screen) effortSelect(id, none, value string, set func(string)) ui.Node 
 
 // addModelButton opens a picker of the models that are not among taken. A nil add disables it.
 func (s *screen) addModelButton(id string, taken []string, add func(slug string)) ui.Node {
-	return s.kit.Button(
-		id,
-		ui.Plain,
-		ui.Plus,
-		s.T("Add model"),
-		ui.EnabledIf(add != nil, func() { s.kit.Pick(id, s.modelPicker("", "", taken, add)) }),
-	)
+	pick := func() { s.kit.Pick(id, s.modelPicker("", "", taken, add)) }
+	return s.kit.Button(id, ui.Plain, ui.Plus, s.T("Add model"), ui.EnabledIf(add != nil, pick))
 }
 
 // orderedRow is an entry of a list, with buttons that move it or take it out.
@@ -88,14 +83,13 @@ func orderedRow[T any](kit *ui.Kit, id string, list []T, i int, content ui.Node,
 			set(moved)
 		}
 	}
-	return ui.Row(
-		10,
-		ui.Box{W: 22, H: 22, Radius: 11, Fill: ui.Well, Child: ui.Center(ui.Label(strconv.Itoa(i + 1)).Size(11).Color(ui.Muted))},
-		ui.Grow(content),
-		ui.Row(0,
-			kit.IconButton(id+"/up", ui.Up, move(i-1)), kit.IconButton(id+"/down", ui.Down, move(i+1)),
-			kit.IconButton(id+"/remove", ui.Cross, func() { set(slices.Delete(slices.Clone(list), i, i+1)) })),
-	)
+	number := ui.Box{W: 22, H: 22, Radius: 11, Fill: ui.Well, Child: ui.Center(ui.Label(strconv.Itoa(i + 1)).Size(11).Color(ui.Muted))}
+	remove := func() { set(slices.Delete(slices.Clone(list), i, i+1)) }
+	buttons := ui.Row(0,
+		kit.IconButton(id+"/up", ui.Up, move(i-1)),
+		kit.IconButton(id+"/down", ui.Down, move(i+1)),
+		kit.IconButton(id+"/remove", ui.Cross, remove))
+	return ui.Row(10, number, ui.Grow(content), buttons)
 }
 
 // workerSelector chooses the delegation model and its effort.

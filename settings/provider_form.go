@@ -98,12 +98,8 @@ func (s *screen) newProviderFields(f *providerForm) ui.Node {
 	}
 	service := labelled(s.T("Provider"), s.kit.Select("form/preset", s.T("Choose…"), picker), "")
 	if f.preset.ID == "" {
-		return ui.Column(
-			14,
-			service,
-			s.commonPresets(f),
-			ui.Note(s.T("The list has many more, and lets you add any compatible service by its URL.")),
-		)
+		more := ui.Note(s.T("The list has many more, and lets you add any compatible service by its URL."))
+		return ui.Column(14, service, s.commonPresets(f), more)
 	}
 	placeholder := s.T("Paste your key")
 	if f.preset.KeyOptional {

@@ -36,11 +36,8 @@ func (t *trial) view(s *screen) ui.Node {
 	case !result.OK:
 		return banner(api.Failure, s.T("%s does not work as an agent", result.Model), result.Error, s.copyButton("trial/copy", result.Error))
 	}
-	figures := joined(
-		s.T("First output after %s", s.duration(result.FirstOutputMs)),
-		s.N(result.Usage.Total(), "%s token", "%s tokens"),
-		s.priceOf(result.Cost),
-	)
+	speed := s.T("First output after %s", s.duration(result.FirstOutputMs))
+	figures := joined(speed, s.N(result.Usage.Total(), "%s token", "%s tokens"), s.priceOf(result.Cost))
 	return banner(passed, s.T("%s called a tool and used its result.", result.Model), figures, nil)
 }
 

@@ -20,14 +20,11 @@ func (p *providersPage) view() ui.Node {
 		rows = append(rows, p.learnedRows(row)...)
 		routed = routed || !row.Native
 	}
-	invitation := emptyState(
-		ui.Plug,
-		p.T("Bring your own models"),
-		p.T("Add Anthropic, Gemini, OpenRouter, a local Ollama or any compatible service. Its models appear in Codex."),
-		nil,
-	)
-	return p.scrollingPage("providers", heading(p.title(), p.T("The services whose models Codex can use."), p.addProviderButton(true)),
-		p.statusProblems(messages.PickerStale.Code(), messages.KeychainLocked.Code()), ui.If(len(rows) > 0, card(rows...)), ui.If(!routed, invitation))
+	advice := p.T("Add Anthropic, Gemini, OpenRouter, a local Ollama or any compatible service. Its models appear in Codex.")
+	invitation := emptyState(ui.Plug, p.T("Bring your own models"), advice, nil)
+	top := heading(p.title(), p.T("The services whose models Codex can use."), p.addProviderButton(true))
+	problems := p.statusProblems(messages.PickerStale.Code(), messages.KeychainLocked.Code())
+	return p.scrollingPage("providers", top, problems, ui.If(len(rows) > 0, card(rows...)), ui.If(!routed, invitation))
 }
 
 func (p *providersPage) providerRow(row api.Provider) ui.Node {

@@ -239,10 +239,6 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return fmt.Sprintf(
-		"opencodex stopped a sub-agent: %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
-		r.reason,
-		r.limit,
-		r.root,
-	)
+	return fmt.Sprintf("opencodex stopped a sub-agent: %s (%s). To lift the limits for this tree, the user can run: ocx agent continue %s",
+		r.reason, r.limit, r.root)
 }

@@ -68,13 +68,8 @@ func (list columns) writer(tx *sql.Tx, table string) *rowWriter {
 		}
 	}
 	places := "?" + strings.Repeat(", ?", len(list)-1)
-	query := fmt.Sprintf(
-		"INSERT INTO %s (%s) VALUES (%s) ON CONFLICT DO UPDATE SET %s",
-		table,
-		list.names(),
-		places,
-		strings.Join(updates, ", "),
-	)
+	query := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s) ON CONFLICT DO UPDATE SET %s",
+		table, list.names(), places, strings.Join(updates, ", "))
 	return &rowWriter{prepare(tx, query), list.fields()}
 }
 

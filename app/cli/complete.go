@@ -46,27 +46,18 @@ func asking[T any](p *program, ask func(context.Context) ([]T, error), name func
 }
 
 func (p *program) slugs() cobra.CompletionFunc {
-	return asking(
-		p,
-		func(ctx context.Context) ([]api.Model, error) { return p.client.Models(ctx) },
-		func(m api.Model) string { return m.Slug },
-	)
+	ask := func(ctx context.Context) ([]api.Model, error) { return p.client.Models(ctx) }
+	return asking(p, ask, func(m api.Model) string { return m.Slug })
 }
 
 func (p *program) providerNames() cobra.CompletionFunc {
-	return asking(
-		p,
-		func(ctx context.Context) ([]api.Provider, error) { return p.client.Providers(ctx) },
-		func(p api.Provider) string { return p.Name },
-	)
+	ask := func(ctx context.Context) ([]api.Provider, error) { return p.client.Providers(ctx) }
+	return asking(p, ask, func(p api.Provider) string { return p.Name })
 }
 
 func (p *program) presetIDs() cobra.CompletionFunc {
-	return asking(
-		p,
-		func(context.Context) ([]api.Preset, error) { return api.KnownPresets().Presets, nil },
-		func(p api.Preset) string { return p.ID },
-	)
+	ask := func(context.Context) ([]api.Preset, error) { return api.KnownPresets().Presets, nil }
+	return asking(p, ask, func(p api.Preset) string { return p.ID })
 }
 
 func (p *program) comboIDs() cobra.CompletionFunc {

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -114,18 +112,18 @@ func (p *program) offerToStoreKeys(ctx context.Context, agreed bool) error {
 		}
 		store := agreed
 		if !store && term.IsTerminal(int(p.stdin.Fd())) {
-			if store, err = p.confirm(fmt.Sprintf("The key of %s is in $%s, which a login service does not "+
-				"get. Store it?", row.Name, row.KeyVariable)); err != nil {
+			question := fmt.Sprintf("The key of %s is in $%s, which a login service does not get. Store it?", row.Name, row.KeyVariable)
+			store, err = p.confirm(question)
+			if err != nil {
 				return err
 			}
 		}
 		if !store {
-			p.notef(
-				"warning: the key of %s is in $%s, which a login service does not get; store it with `ocx service install --store-keys`\n",
-				row.Name,
-				row.KeyVariable,
-			)
-		} else if _, err := p.client.Do(ctx, api.UpdateProvider(row.Name, api.ProviderUpdate{APIKey: api.Set(key)})); err != nil {
+			p.notef("warning: the key of %s is in $%s, which a login service does not get; store it with `ocx service install --store-keys`\n",
+				row.Name, row.KeyVariable)
+			continue
+		}
+		if _, err := p.client.Do(ctx, api.UpdateProvider(row.Name, api.ProviderUpdate{APIKey: api.Set(key)})); err != nil {
 			return err
 		}
 	}
@@ -134,139 +132,22 @@ func (p *program) offerToStoreKeys(ctx context.Context, agreed bool) error {
 
 func (p *program) removeLoginCommand() *cobra.Command {
 	var keepRunning bool
-	cmd := command(
-		"uninstall",
-		"Remove the login entries, stop the service and restore Codex",
-		0,
-		p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
-			reply := api.Stopped{Success: true, Message: "opencodex does not start at login."}
-			err := login.Uninstall()
-			if !keepRunning {
-				stopped, stopErr := p.halt(ctx, api.Stop())
-				reply.Message = reply.Message + " " + stopped.Message
-				err = errors.Join(err, stopErr)
-			}
-			if err != nil {
-				return err
-			}
-			return p.report(reply, func() { p.printf("%s\n", reply.Message) })
-		}),
-	)
+	remove := func(ctx context.Context, login *installer.Login) error { return p.removeLogin(ctx, login, keepRunning) }
+	cmd := command("uninstall", "Remove the login entries, stop the service and restore Codex", 0, p.withLaunchLock(remove))
 	cmd.Flags().BoolVar(&keepRunning, "keep-running", false, "leave a running service as it is")
 	return cmd
 }
 
-// loginReport is the JSON of `ocx service status`.
-type loginReport struct {
-	installer.Status
-	Running    bool   `json:"running"`
-	Supervised bool   `json:"supervised"`
-	PID        int    `json:"pid,omitzero"`
-	Log        string `json:"log"`
-	// Failure is why the service is not running, if it did not stop in order.
-	Failure string `json:"failure,omitzero"`
-	// Predecessor tells of the TypeScript opencodex's login service.
-	Predecessor string `json:"predecessor,omitzero"`
-}
-
-func (p *program) newLoginReport(ctx context.Context) (loginReport, error) {
-	login, err := installer.New(p.dir)
-	if err != nil {
-		return loginReport{}, err
+func (p *program) removeLogin(ctx context.Context, login *installer.Login, keepRunning bool) error {
+	reply := api.Stopped{Success: true, Message: "opencodex does not start at login."}
+	err := login.Uninstall()
+	if !keepRunning {
+		stopped, stopErr := p.halt(ctx, api.Stop())
+		reply.Message += " " + stopped.Message
+		err = errors.Join(err, stopErr)
 	}
-	r := loginReport{Status: login.Status(), Supervised: supervisor.Running(p.dir), Log: p.dir.Log()}
-	if service, running := p.dir.Running(); running {
-		r.Running = true
-		r.PID = service.PID
-	} else {
-		r.Failure = supervisor.Failure(p.dir)
-	}
-	if err := installer.Predecessor(ctx); err != nil {
-		r.Predecessor = err.Error()
-	}
-	return r, nil
-}
-
-func (p *program) loginStatus(ctx context.Context, _ []string) error {
-	r, err := p.newLoginReport(ctx)
 	if err != nil {
 		return err
 	}
-	return p.report(r, func() {
-		service := "not running"
-		if r.Running {
-			service = fmt.Sprintf("running (pid %d)", r.PID)
-		}
-		p.table([][]string{{"at login:", describeLogin(r.Status)}, {"service:", service}, {"log:", r.Log}})
-		if r.Failure != "" {
-			p.printf("error: %s\n", r.Failure)
-		}
-		if r.Predecessor != "" {
-			p.printf("warning: %s\n", r.Predecessor)
-		}
-	})
-}
-
-func describeLogin(s installer.Status) string {
-	switch {
-	case !s.Installed:
-		return "not installed"
-	case s.Tray:
-		return "the service and the tray start, by the " + s.Entry
-	}
-	return "the service starts, by the " + s.Entry
-}
-
-// loginSummary says whether the service starts at login, and what stands in its way.
-func (p *program) loginSummary() string {
-	r, err := p.newLoginReport(context.Background())
-	if err != nil {
-		return "unknown: " + err.Error()
-	}
-	summary := describeLogin(r.Status)
-	if r.Failure != "" {
-		summary += "; it last failed: " + r.Failure
-	}
-	if r.Predecessor != "" {
-		summary += "; " + r.Predecessor
-	}
-	return summary
-}
-
-// openWindow stays a moment, to pass on the words of an app that cannot start.
-func (p *program) openWindow(context.Context, []string) error {
-	login, err := installer.New(p.dir)
-	if err != nil {
-		return err
-	}
-	desktop, err := login.Desktop()
-	if err != nil {
-		return err
-	}
-	if err := p.dir.Create(); err != nil {
-		return err
-	}
-	// A pipe would break, and end the app, when this command exits.
-	log, err := os.Create(p.dir.File("desktop.log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd := exec.Command(desktop, "--window")
-	cmd.Env = append(os.Environ(), "OPENCODEX_HOME="+string(p.dir), "CODEX_HOME="+string(p.codex))
-	cmd.Stderr = log
-	if err := installer.Detach(cmd); err != nil {
-		return err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	select {
-	case err = <-exited:
-	case <-time.After(time.Second):
-	}
-	if err != nil {
-		said, _ := os.ReadFile(log.Name()) // the exit code is left to tell
-		return fmt.Errorf("the window did not open (%w): %.2000s", err, strings.TrimSpace(string(said)))
-	}
-	return nil
+	return p.report(reply, func() { p.printf("%s\n", reply.Message) })
 }

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,25 +18,14 @@ func (p *program) modelsCommand() *cobra.Command {
 	}
 	wrapped := func(models []api.Model) any { return listing{models, "`ocx sync` asks the providers again."} }
 	bare := func(models []api.Model) any { return models }
-	return group(
-		"models",
-		"List models, show or hide them, and cap their context",
+	wholeProvider := command("provider <name> <on|off>", "Show or hide all of a provider's models", 2, p.setProviderVisibility)
+	return group("models", "List models, show or hide them, and cap their context",
 		exitOneOnError(p.listModels("list", "List every model", false, wrapped)),
 		p.listModels("live", "List every model, as GET /api/models does", false, bare),
 		exitOneOnError(p.listModels("list-custom", "List the models that were added by hand", true, bare)),
 		p.visibilityCommand("enable", "Show a model in Codex's picker", true),
 		p.visibilityCommand("disable", "Hide a model from Codex's picker", false),
-		completing(
-			command("provider <name> <on|off>", "Show or hide all of a provider's models", 2, func(ctx context.Context, args []string) error {
-				on, err := parseSwitch(args[1])
-				if err != nil {
-					return err
-				}
-				return p.setVisibility(ctx, "The models of "+args[0]+" are", api.Visibility{Scope: "provider", Provider: args[0], Enabled: api.Set(on)})
-			}),
-			p.providerNames(),
-			words("on", "off"),
-		),
+		completing(wholeProvider, p.providerNames(), words("on", "off")),
 		completing(command("default <slug|->", "Set the model that Codex starts with", 1, p.setDefaultModel), p.slugs()),
 		exitOneOnError(p.addModelCommand()),
 		exitOneOnError(p.removeModelCommand()),
@@ -97,12 +84,18 @@ func (p *program) visibilityCommand(verb, short string, on bool) *cobra.Command 
 			provider = models[i].Provider
 			id = models[i].ID
 		}
-		return p.setVisibility(
-			ctx,
-			args[0]+" is",
-			api.Visibility{Scope: "models", Provider: provider, Enabled: api.Set(on), Targets: []api.VisibilityTarget{{ID: id}}},
-		)
+		change := api.Visibility{Scope: "models", Provider: provider, Enabled: api.Set(on), Targets: []api.VisibilityTarget{{ID: id}}}
+		return p.setVisibility(ctx, args[0]+" is", change)
 	}), p.slugs())
+}
+
+func (p *program) setProviderVisibility(ctx context.Context, args []string) error {
+	on, err := parseSwitch(args[1])
+	if err != nil {
+		return err
+	}
+	change := api.Visibility{Scope: "provider", Provider: args[0], Enabled: api.Set(on)}
+	return p.setVisibility(ctx, "The models of "+args[0]+" are", change)
 }
 
 func (p *program) setVisibility(ctx context.Context, subject string, v api.Visibility) error {
@@ -110,9 +103,11 @@ func (p *program) setVisibility(ctx context.Context, subject string, v api.Visib
 	if err != nil {
 		return err
 	}
-	return p.changed(reply, reply.Outcome, func() {
-		p.printf("%s %s.\n", subject, map[bool]string{true: "shown", false: "hidden"}[v.Enabled.Value])
-	})
+	state := "hidden"
+	if v.Enabled.Value {
+		state = "shown"
+	}
+	return p.changed(reply, reply.Outcome, func() { p.printf("%s %s.\n", subject, state) })
 }
 
 func (p *program) setDefaultModel(ctx context.Context, args []string) error {
@@ -150,44 +145,4 @@ func (p *program) removeModelCommand() *cobra.Command {
 	})
 	cmd.Flags().Bool("yes", false, "accepted; nothing is asked")
 	return completing(cmd, p.slugs())
-}
-
-func (p *program) contextCommand() *cobra.Command {
-	var update api.ContextCapsUpdate
-	var tokens api.Field[int]
-	change := func(use, short string, n int, fill func(args []string) error) *cobra.Command {
-		return command(use, short, n, func(ctx context.Context, args []string) error {
-			if err := fill(args); err != nil {
-				return err
-			}
-			update.Value = api.Field[float64]{Present: tokens.Present, Null: tokens.Null, Value: float64(tokens.Value)}
-			reply, err := api.Send[api.Changed[api.ContextCaps]](ctx, p.client, api.UpdateContextCaps(update))
-			if err != nil {
-				return err
-			}
-			return p.changed(reply, reply.Outcome, func() { p.printContextCaps(reply.Value) })
-		})
-	}
-	value := change("value <tokens|->", "Set the cap, for every provider that has it on", 1, func(args []string) (err error) {
-		tokens, err = parseField(args[0], parseNumber)
-		return err
-	})
-	value.Flags().Bool("set-all", false, "accepted; the value always applies to all")
-	one := change("provider <name> <on|off>", "Switch the cap for one provider", 2, func(args []string) (err error) {
-		update.Provider = api.Set(args[0])
-		update.Enabled, err = parseField(args[1], parseSwitch)
-		return err
-	})
-	numberFlag(one, &tokens, "value", "also set the cap, which all providers share")
-	all := change("all <on|off>", "Switch the cap for every provider", 1, func(args []string) (err error) {
-		update.SetAll, err = parseField(args[0], parseSwitch)
-		return err
-	})
-	return group("context", "Cap the context window that Codex is told of routed models",
-		showing(p, "Show the cap and who has it", api.GetContextCaps, p.printContextCaps),
-		value, completing(one, p.providerNames(), words("on", "off")), completing(all, words("on", "off")))
-}
-
-func (p *program) printContextCaps(caps api.ContextCaps) {
-	p.printf("context cap: %d\non for: %s\n", caps.Value, cmp.Or(strings.Join(slices.Sorted(maps.Keys(caps.Caps)), ", "), "(no provider)"))
 }

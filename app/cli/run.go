@@ -23,12 +23,8 @@ import (
 )
 
 func (p *program) serviceCommands() []*cobra.Command {
-	repair := command(
-		"repair",
-		"Restore or hold Codex if a service that has died left it wired",
-		0,
-		func(ctx context.Context, _ []string) error { return p.repair(ctx) },
-	)
+	const repairs = "Restore or hold Codex if a service that has died left it wired"
+	repair := command("repair", repairs, 0, func(ctx context.Context, _ []string) error { return p.repair(ctx) })
 	repair.Hidden = true
 	stop := command("stop", "Stop the service and restore Codex", 0, p.stop)
 	return []*cobra.Command{
@@ -144,18 +140,14 @@ func (p *program) restoreCommand() *cobra.Command {
 			}
 		})
 	}
-	cmd := command(
-		"restore",
-		"Take opencodex out of Codex's config.toml, until `restore back`",
-		0,
-		func(ctx context.Context, _ []string) error {
-			if _, err := config.Load(p.dir.Config()); err != nil && !p.client.Running() {
-				p.notef("warning: the choice cannot be remembered: %v\n", err)
-				return p.restore(ctx)
-			}
-			return route(ctx, false, "Codex is restored, and stays so until `ocx restore back`.")
-		},
-	)
+	const short = "Take opencodex out of Codex's config.toml, until `restore back`"
+	cmd := command("restore", short, 0, func(ctx context.Context, _ []string) error {
+		if _, err := config.Load(p.dir.Config()); err != nil && !p.client.Running() {
+			p.notef("warning: the choice cannot be remembered: %v\n", err)
+			return p.restore(ctx)
+		}
+		return route(ctx, false, "Codex is restored, and stays so until `ocx restore back`.")
+	})
 	cmd.AddCommand(command("back", "Route Codex through opencodex again", 0, func(ctx context.Context, _ []string) error {
 		if p.client.Running() {
 			return route(ctx, true, "Codex goes through opencodex again, from its next thread on.")

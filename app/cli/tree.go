@@ -22,21 +22,17 @@ const briefTrees = 10
 
 func (p *program) treeCommand() *cobra.Command {
 	var watch, all bool
-	cmd := command(
-		"tree",
-		"Show the recent agent trees: who runs on what, and what it cost",
-		0,
-		func(ctx context.Context, _ []string) error {
-			if watch {
-				return p.watchTrees(ctx, all)
-			}
-			agents, err := p.client.Agents(ctx)
-			if err != nil {
-				return err
-			}
-			return p.report(agents, func() { p.printTrees(agents.Trees, all) })
-		},
-	)
+	const short = "Show the recent agent trees: who runs on what, and what it cost"
+	cmd := command("tree", short, 0, func(ctx context.Context, _ []string) error {
+		if watch {
+			return p.watchTrees(ctx, all)
+		}
+		agents, err := p.client.Agents(ctx)
+		if err != nil {
+			return err
+		}
+		return p.report(agents, func() { p.printTrees(agents.Trees, all) })
+	})
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep it up to date; with --json, print a line for each change")
 	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("show more than the latest %d trees", briefTrees))
 	return cmd

@@ -40,10 +40,8 @@ func Find(codexPath string) (Install, error) {
 	if path := firstProgram(usualPlaces()); path != "" {
 		return installAt(path)
 	}
-	return Install{}, fmt.Errorf(
-		"%w on PATH or in its usual places; install it with `npm install -g @openai/codex`, or set codexPath",
-		ErrNotFound,
-	)
+	const remedy = "install it with `npm install -g @openai/codex`, or set codexPath"
+	return Install{}, fmt.Errorf("%w on PATH or in its usual places; %s", ErrNotFound, remedy)
 }
 
 func installAt(path string) (Install, error) {

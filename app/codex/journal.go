@@ -45,11 +45,8 @@ func decodeJournal(path string, data []byte) (journal, error) {
 		Version int `json:"version"`
 	}
 	if json.Unmarshal(data, &format) == nil && format.Version > journalVersion {
-		return journal{}, fmt.Errorf(
-			"%s has format %d, from a newer opencodex; update this one, or run `ocx restore` with that one",
-			path,
-			format.Version,
-		)
+		return journal{}, fmt.Errorf("%s has format %d, from a newer opencodex; update this one, or run `ocx restore` with that one",
+			path, format.Version)
 	}
 	var j journal
 	if json.Unmarshal(data, &j) != nil {

@@ -20,11 +20,8 @@ func CheckName(field, name string) error {
 	plain := func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
 	odd := func(r rune) bool { return !plain(r) && !strings.ContainsRune("._-", r) }
 	if name == "" || len(name) > 64 || strings.ContainsFunc(name, odd) || !plain(rune(name[0])) {
-		return fmt.Errorf(
-			"%s must be 1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or a digit, not %q",
-			field,
-			name,
-		)
+		return fmt.Errorf("%s must be 1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or a digit, not %q",
+			field, name)
 	}
 	return nil
 }

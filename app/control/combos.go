@@ -22,9 +22,8 @@ func comboOf(id string, c combo.Config) api.Combo {
 	listed := api.Combo{
 		ID: id, Model: c.Slug(id), Strategy: cmp.Or(c.Strategy, combo.Failover),
 		StickyLimit: max(1, c.StickyLimit), ImageInput: cmp.Or(c.ImageInput, "auto"),
-		DefaultEffort: api.Nullable(
-			c.DefaultEffort,
-		), Alias: api.Nullable(c.Alias), NativeAlias: c.NativeAlias, DisplayName: api.Nullable(c.DisplayName),
+		DefaultEffort: api.Nullable(c.DefaultEffort), DisplayName: api.Nullable(c.DisplayName),
+		Alias: api.Nullable(c.Alias), NativeAlias: c.NativeAlias,
 	}
 	for _, target := range c.Targets {
 		target.Weight = max(1, target.Weight)

@@ -59,19 +59,13 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	byToken := g.stripToken(r)
 	switch {
 	case !isLoopbackName((&url.URL{Host: r.Host}).Hostname()), g.isFromWebPage(r, byToken):
-		deny(
-			http.StatusForbidden,
-			"origin_rejected",
-			"opencodex answers only programs on this machine, at localhost, and no web page; send JSON with Content-Type: application/json",
-		)
+		deny(http.StatusForbidden, "origin_rejected",
+			"opencodex answers only programs on this machine, at localhost, and no web page; send JSON with Content-Type: application/json")
 	case !isAPI && !isProxy:
 		g.Open.ServeHTTP(w, r)
 	case !byToken && !bySecret && (!opensToOwner(r) || !isOwner(r)):
-		deny(
-			http.StatusUnauthorized,
-			"token_required",
-			"this needs the admin token: send the contents of admin-api-token, in opencodex's state directory, as x-opencodex-api-key",
-		)
+		deny(http.StatusUnauthorized, "token_required",
+			"this needs the admin token: send the contents of admin-api-token, in opencodex's state directory, as x-opencodex-api-key")
 	case isAPI:
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("X-Frame-Options", "DENY")

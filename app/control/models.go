@@ -28,10 +28,8 @@ func (a *API) models(v *state.View) []api.Model {
 		}
 		m := api.Model{
 			Provider: row.Provider, ID: row.ID, Slug: row.Slug, DisplayName: row.DisplayName, Disabled: row.Disabled, Native: row.Native(),
-			Custom: customIndex(
-				v.Config,
-				row.Provider+"/"+row.ID,
-			) >= 0, Default: row.Slug == v.Codex.DefaultModel, Surface: diagnose.Surface(v, row),
+			Custom:  customIndex(v.Config, row.Provider+"/"+row.ID) >= 0,
+			Default: row.Slug == v.Codex.DefaultModel, Surface: diagnose.Surface(v, row),
 			ContextWindow: row.Window, RealContextWindow: row.RealWindow, Efforts: names(row.Efforts), InputModalities: []string{"text"},
 		}
 		if !row.Native() {

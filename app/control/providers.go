@@ -148,11 +148,8 @@ func checkNewProvider(c *config.Config, p *config.Provider) error {
 	case isCombo, slices.Contains([]string{catalog.ComboProvider, "policy", "chatgpt", "openai-multi", "constructor", "prototype"}, p.Name):
 		return fmt.Errorf("name %q is reserved, or is the id of a combo", p.Name)
 	case p.Adapter == "" || p.BaseURL == "":
-		return fmt.Errorf(
-			"%q is no preset (see `ocx provider presets`), so it needs a baseUrl and an adapter, one of %v",
-			p.Name,
-			provider.Protocols(),
-		)
+		return fmt.Errorf("%q is no preset (see `ocx provider presets`), so it needs a baseUrl and an adapter, one of %v",
+			p.Name, provider.Protocols())
 	}
 	return cmp.Or(config.CheckName("name", p.Name), checkProvider(p, p.APIKey))
 }

@@ -85,10 +85,7 @@ func (a *API) updateSettings(r *http.Request) (changed api.Changed[setting.Value
 // handleSettings serves the PUT of a route that is a view of the table of settings.
 // Shown is what its GET gives, and answer what follows the outcome of a change.
 func handleSettings[T, Out any](
-	a *API,
-	route api.SettingsRoute[T],
-	shown func(*state.View) T,
-	answer func(*state.View) Out,
+	a *API, route api.SettingsRoute[T], shown func(*state.View) T, answer func(*state.View) Out,
 ) http.HandlerFunc {
 	return handle(func(r *http.Request) (changed api.Changed[Out], err error) {
 		fields, err := readFields(r)

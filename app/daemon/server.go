@@ -143,11 +143,8 @@ func (l countingListener) Accept() (net.Conn, error) {
 		if l.open.Add(1) <= maxConnections {
 			return counted, nil
 		}
-		_, _ = fmt.Fprintf(
-			conn,
-			"HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n\r\nopencodex is at its limit of %d connections\n",
-			maxConnections,
-		)
+		const head = "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\n\r\n"
+		_, _ = fmt.Fprintf(conn, head+"opencodex is at its limit of %d connections\n", maxConnections)
 		_ = counted.Close() // either may fail if the caller has left
 	}
 }

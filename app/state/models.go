@@ -35,9 +35,8 @@ func (v *View) routedModels() []catalog.Routed {
 	}
 	if order := v.Config.ModelPickerOrder; len(order) > 0 {
 		place := func(m catalog.Routed) uint {
-			return uint(
-				slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID }),
-			) // absent sorts last
+			i := slices.IndexFunc(order, func(slug string) bool { return slug == m.Slug() || slug == m.Provider+"/"+m.ID })
+			return uint(i) // -1, for a model that is absent, sorts last
 		}
 		slices.SortStableFunc(models, func(a, b catalog.Routed) int { return cmp.Compare(place(a), place(b)) })
 	}

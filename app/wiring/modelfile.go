@@ -61,18 +61,17 @@ func checked(ctx context.Context, install codex.Install, list []byte) (file mode
 	if err != nil {
 		return file, err
 	}
-	sample := catalog.Build(
-		catalog.Input{
-			Natives:        natives,
-			Mode:           catalog.V2,
-			KeepNativeOnV1: true,
-			Featured:       []string{"a/b"},
-			Account:        catalog.NoAccount,
-			Routed: []catalog.Routed{
-				{Provider: "a", ID: "b", Images: true}, {Provider: catalog.ComboProvider, ID: "c", Efforts: []effort.Level{}},
-			},
+	sample := catalog.Build(catalog.Input{
+		Natives:        natives,
+		Mode:           catalog.V2,
+		KeepNativeOnV1: true,
+		Featured:       []string{"a/b"},
+		Account:        catalog.NoAccount,
+		Routed: []catalog.Routed{
+			{Provider: "a", ID: "b", Images: true},
+			{Provider: catalog.ComboProvider, ID: "c", Efforts: []effort.Level{}},
 		},
-	)
+	})
 	err = install.CheckCatalog(ctx, sample.Document().Bytes())
 	if rejected, ok := errors.AsType[*codex.RejectedError](err); ok {
 		file.Rejection = rejected.Reason

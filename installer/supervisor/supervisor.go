@@ -103,12 +103,8 @@ func (o Options) keepUp(ctx context.Context, log *Log) error {
 		}
 		failures = append(slices.DeleteFunc(failures, func(at time.Time) bool { return time.Since(at) > failureWindow }), time.Now())
 		if len(failures) == maxFailures {
-			return fmt.Errorf(
-				"the service failed %d times within a minute, so it was left stopped; the last cause: %s; see %s",
-				maxFailures,
-				end.Cause,
-				o.Dir.Log(),
-			)
+			return fmt.Errorf("the service failed %d times within a minute, so it was left stopped; the last cause: %s; see %s",
+				maxFailures, end.Cause, o.Dir.Log())
 		}
 		slog.New(slog.NewTextHandler(log, nil)).Warn("the service failed, and is started again", "cause", end.Cause)
 		time.Sleep(time.Duration(len(failures)-1) * backoff)

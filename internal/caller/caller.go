@@ -66,11 +66,8 @@ func (c *Caller) ask(model, text string, partly bool) Answer {
 		quoted, _ := jsontext.AppendQuote(nil, s) // the error only reports a replacement
 		return quoted
 	}
-	fields := fmt.Sprintf(
-		`"model":%s,"stream":true,"store":false,"input":[{"type":"message","role":"user","content":[{"type":"input_text","text":%s}]}]}`,
-		quote(model),
-		quote(text),
-	)
+	input := fmt.Sprintf(`[{"type":"message","role":"user","content":[{"type":"input_text","text":%s}]}]`, quote(text))
+	fields := fmt.Sprintf(`"model":%s,"stream":true,"store":false,"input":%s}`, quote(model), input)
 	if !c.Socket {
 		return c.post("{"+fields, partly)
 	}

@@ -80,12 +80,8 @@ func (r *Request) Shrunk() *Request {
 		halve(longest)
 		return &smaller
 	}
-	smaller.History = slices.Replace(
-		smaller.History,
-		start,
-		(start+len(r.History))/2,
-		Say(Assistant, "[Older steps were left out here: they did not fit.]"),
-	)
+	note := Say(Assistant, "[Older steps were left out here: they did not fit.]")
+	smaller.History = slices.Replace(smaller.History, start, (start+len(r.History))/2, note)
 	return &smaller
 }
 

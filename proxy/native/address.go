@@ -138,12 +138,8 @@ func hideLogin(caller http.Header, resp *http.Response) {
 
 // Models asks the ChatGPT backend for the catalog of the login in header.
 func (b Backend) Models(ctx context.Context, header http.Header, clientVersion string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(
-		ctx,
-		http.MethodGet,
-		b.address(header, "/models", "client_version="+url.QueryEscape(clientVersion)),
-		nil,
-	)
+	address := b.address(header, "/models", "client_version="+url.QueryEscape(clientVersion))
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -136,10 +136,8 @@ func (e *Encoder) openItem(kind itemKind) {
 	e.text = e.text[:0]
 	if kind == message {
 		e.itemID = llm.NewID("msg")
-		e.sendItem(
-			"response.output_item.added",
-			rawjson.Value(`{"type":"message","id":"`+e.itemID+`","role":"assistant","status":"in_progress","content":[]}`),
-		)
+		item := rawjson.Value(`{"type":"message","id":"` + e.itemID + `","role":"assistant","status":"in_progress","content":[]}`)
+		e.sendItem("response.output_item.added", item)
 		e.sendPart("response.content_part.added", `"part":{"type":"output_text","annotations":[],"text":"`, nil, `"}`)
 		return
 	}

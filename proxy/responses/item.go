@@ -145,13 +145,8 @@ func (parts *Parts) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		*parts = make(Parts, 1)
 		return (*parts)[0].Text.UnmarshalJSONFrom(dec)
 	}
-	return decodeObjects(
-		dec,
-		parts,
-		maxParts,
-		"parts in one item",
-		func(p *Part) (keep bool, weight int) { return p.Type != nil || p.Text != nil, 1 },
-	)
+	judge := func(p *Part) (keep bool, weight int) { return p.Type != nil || p.Text != nil, 1 }
+	return decodeObjects(dec, parts, maxParts, "parts in one item", judge)
 }
 
 // Tool is a tool's declaration, or a namespace of them.

@@ -87,15 +87,10 @@ func (r *iconRaster) generate(w, h int) image.Image {
 	}
 	r.drawn = image.NewRGBA(image.Rect(0, 0, w, h))
 	red, green, blue, _ := r.ink.RGBA()
-	shape, err := oksvg.ReadIconStream(strings.NewReader(fmt.Sprintf(
-		`<svg viewBox="0 0 24 24"><path d="%s" fill="none" stroke="#%02x%02x%02x" stroke-width="%f" stroke-linecap="round" `+
-			`stroke-linejoin="round"/></svg>`,
-		r.glyph,
-		red>>8,
-		green>>8,
-		blue>>8,
-		float32(w)/12,
-	)))
+	const template = `<svg viewBox="0 0 24 24"><path d="%s" fill="none" stroke="#%02x%02x%02x" stroke-width="%f" ` +
+		`stroke-linecap="round" stroke-linejoin="round"/></svg>`
+	svg := fmt.Sprintf(template, r.glyph, red>>8, green>>8, blue>>8, float32(w)/12)
+	shape, err := oksvg.ReadIconStream(strings.NewReader(svg))
 	if err == nil {
 		shape.SetTarget(0, 0, float64(w), float64(h))
 		shape.Draw(rasterx.NewDasher(w, h, rasterx.NewScannerGV(w, h, r.drawn, r.drawn.Rect)), 1)

@@ -133,12 +133,10 @@ func (d *dropdown) view() Node {
 		if i == d.cursor {
 			fill = AccentTint
 		}
-		box := Box{Fill: fill, Radius: controlRadius, PadX: 8, Child: Row(6,
-			Width(14, If(option.Value == d.Value, Icon(Tick, Link, 14))), Grow(Label(option.Label).KeepEnd()), Label(option.Detail).Small().Color(Muted))}
-		return Pad(
-			6,
-			0,
-			d.kit.Pressable("option/"+option.Value, func(hovered bool) Node { return Lit(hovered, box) }, func() { d.choose(option) }),
-		)
+		tick := Width(14, If(option.Value == d.Value, Icon(Tick, Link, 14)))
+		row := Row(6, tick, Grow(Label(option.Label).KeepEnd()), Label(option.Detail).Small().Color(Muted))
+		box := Box{Fill: fill, Radius: controlRadius, PadX: 8, Child: row}
+		draw := func(hovered bool) Node { return Lit(hovered, box) }
+		return Pad(6, 0, d.kit.Pressable("option/"+option.Value, draw, func() { d.choose(option) }))
 	}))))
 }

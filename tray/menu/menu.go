@@ -75,13 +75,9 @@ type builder struct {
 func Build(s State, w words.Words) Menu {
 	b := builder{s, w}
 	separator := []Item{{Separator: true}}
-	settings := slices.Concat(b.modes(), separator, []Item{b.teams()}, b.delegation(), []Item{b.contextCap()}, separator, []Item{
-		check(
-			b.T("Route Codex through opencodex"),
-			s.Status.Codex.Routing,
-			api.UpdateCodex(api.CodexUpdate{Routing: api.Set(!s.Status.Codex.Routing)}),
-		),
-	})
+	toggleRouting := api.UpdateCodex(api.CodexUpdate{Routing: api.Set(!s.Status.Codex.Routing)})
+	routing := check(b.T("Route Codex through opencodex"), s.Status.Codex.Routing, toggleRouting)
+	settings := slices.Concat(b.modes(), separator, []Item{b.teams()}, b.delegation(), []Item{b.contextCap()}, separator, []Item{routing})
 	if s.Phase != feed.Up {
 		for i := range settings {
 			settings[i].Change = api.Call{}
@@ -211,10 +207,8 @@ func (b builder) contextCap() Item {
 		{Separator: true},
 	}
 	for _, name := range b.Cappable() {
-		item.Children = append(
-			item.Children,
-			check(name, b.Capped(name), api.UpdateContextCaps(api.ContextCapsUpdate{Provider: api.Set(name), Enabled: api.Set(!b.Capped(name))})),
-		)
+		toggle := api.UpdateContextCaps(api.ContextCapsUpdate{Provider: api.Set(name), Enabled: api.Set(!b.Capped(name))})
+		item.Children = append(item.Children, check(name, b.Capped(name), toggle))
 	}
 	return item
 }

@@ -42,15 +42,14 @@ func (d *Desktop) Session(ctx context.Context) *Session {
 		return s
 	}
 	s.bus = bus
-	s.notifier, _ = notify.New(
-		bus,
-		notify.WithLogger(log.New(io.Discard, "", 0)),
-		notify.WithOnAction(func(action *notify.ActionInvokedSignal) { // Notify reports its absence
-			if press, ok := s.presses.LoadAndDelete(action.ID); ok {
-				press.(func())() //nolint:forcetypeassert // see presses
-			}
-		}),
-	)
+	onAction := func(action *notify.ActionInvokedSignal) {
+		press, ok := s.presses.LoadAndDelete(action.ID)
+		if ok {
+			press.(func())() //nolint:forcetypeassert // see presses
+		}
+	}
+	silent := log.New(io.Discard, "", 0)
+	s.notifier, _ = notify.New(bus, notify.WithLogger(silent), notify.WithOnAction(onAction)) // Notify reports its absence
 	return s
 }
 

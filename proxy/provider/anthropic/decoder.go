@@ -176,10 +176,9 @@ func (b *block) finish(events []llm.Event) []llm.Event {
 	case "text", "":
 		return events
 	case "tool_use":
-		return append(
-			events,
-			llm.Event{Kind: llm.Called, CallID: b.start.Get("id").Text().String(), Name: b.start.Get("name").Text().String(), Data: input},
-		)
+		id := b.start.Get("id").Text().String()
+		name := b.start.Get("name").Text().String()
+		return append(events, llm.Event{Kind: llm.Called, CallID: id, Name: name, Data: input})
 	case "thinking":
 		whole = whole.With("thinking", rawjson.Encode(b.body)).With("signature", rawjson.Encode(b.signature))
 		sealed = len(b.signature) > maxMockSignature
