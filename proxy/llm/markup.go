@@ -82,7 +82,7 @@ var syntax = sync.OnceValue(func() callSyntax {
 // nothing but calls of declared tools: an example has words after it, or a made-up
 // tool. The error is for a call of a declared tool that breaks off.
 func (box *Toolbox) CallsIn(text rawjson.Text) ([]Event, error) {
-	if len(text) == 0 {
+	if len(text) == 0 || box.quotable.holds(text) {
 		return nil, nil
 	}
 	r := markupReader{rest: text.Bytes()}

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bytes"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
@@ -85,10 +86,22 @@ func patchesIn(input []byte, depth int) (patches [][]byte) {
 	}
 	inside := value.Elements()
 	for _, member := range value.Object() {
+		if namesOtherFolder(member) {
+			return nil
+		}
 		inside = append(inside, member.Value)
 	}
 	for _, v := range inside {
 		patches = append(patches, patchesIn(v, depth+1)...)
 	}
 	return patches
+}
+
+// namesOtherFolder reports whether a member moves the patch's paths. An absolute one is mostly Codex's own folder.
+func namesOtherFolder(member rawjson.Member) bool {
+	if member.Name != "workdir" && member.Name != "cwd" {
+		return false
+	}
+	folder := filepath.Clean(member.Value.Text().String())
+	return folder != "." && !filepath.IsAbs(folder)
 }

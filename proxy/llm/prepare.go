@@ -51,6 +51,9 @@ func (p *Preparer) Prepare(req *Request, rules Rules) (*Prompt, error) {
 		r.deferrals = newDeferrals(req.Tools, r.prompt)
 	}
 	r.run(req.History)
+	if box.Callable() {
+		box.quotable.add(r.prompt.Turns[len(r.prompt.Turns)-1].Blocks)
+	}
 	if req.ForcedTool.Name != "" {
 		r.prompt.Choice = AnyTool
 	}

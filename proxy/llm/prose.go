@@ -1,6 +1,9 @@
 package llm
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // prose follows as much of Markdown as tells whether the next character is quoted.
 type prose struct {
@@ -93,7 +96,11 @@ func (p *prose) allowsCall() bool {
 	return !p.afterSpace && (p.last == ':' || p.last == '：')
 }
 
-// allowsEndOfThought is more lenient, because reasoning stops anywhere. A space in front marks a mention.
+// allowsEndOfThought is more lenient, because reasoning may stop after any word. A space or
+// another mark in front shows a mention, and so does a word of a script that has no spaces.
 func (p *prose) allowsEndOfThought() bool {
-	return p.code.length == 0 && p.run.length == 0 && !p.afterSpace && !strings.ContainsRune(`"'(“`, p.last)
+	if p.code.length > 0 || p.run.length > 0 || p.afterSpace {
+		return false
+	}
+	return p.last == 0 || strings.ContainsRune(".!?…)。！？）", p.last) || unicode.In(p.last, unicode.Latin, unicode.Cyrillic, unicode.Digit)
 }

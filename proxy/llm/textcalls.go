@@ -2,9 +2,9 @@ package llm
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"opencodex/proxy/rawjson"
@@ -21,24 +21,6 @@ var callOpeners = []string{
 const endOfThought = "</think>"
 
 var thoughtEnders = []string{endOfThought}
-
-// exampleLeads end the words that introduce an example.
-var exampleLeads = []string{
-	"\nexample", "for example", "an example", "for instance", "e.g.", "like this", "like so", "looks like", "look like", "syntax is",
-	"format is", "例如", "例えば", "например",
-}
-
-// IntroducesExample reports whether text ends by announcing an example. Markup that ends an
-// answer, in no fence, has nothing else to tell it from a call.
-func IntroducesExample(text rawjson.Text) bool {
-	words := strings.TrimRight(text.String(), "* \t\r\n")
-	lead := strings.TrimRight(words, ":：")
-	if lead == words {
-		return false
-	}
-	lead = "\n" + strings.ToLower(strings.ReplaceAll(lead, "*", ""))
-	return slices.ContainsFunc(exampleLeads, func(ending string) bool { return strings.HasSuffix(lead, ending) })
-}
 
 // CallScanner watches an answer's text for a tool call that the server failed to
 // parse. It holds back everything from the first markup that is not quoted, and
@@ -105,13 +87,23 @@ func (s *CallScanner) AfterThought(shown rawjson.Text) (again rawjson.Text, ende
 		return nil, false
 	}
 	answer := rawjson.Escape(bytes.TrimLeft(rest, "\r\n"))
-	if answer.Blank() || bytes.Contains(shown.Bytes(), []byte("<think>")) {
+	if answer.Blank() || continuesSentence(rest) || bytes.Contains(shown.Bytes(), []byte("<think>")) {
 		s.pastThought = true
 		return s.Rest(), false
 	}
 	*s = CallScanner{pastThought: true}
 	return answer, true
 }
+
+// continuesSentence reports whether the text after a tag reads as the rest of a sentence about it.
+func continuesSentence(rest []byte) bool {
+	word, spaced := bytes.CutPrefix(rest, []byte(" "))
+	first, _ := utf8.DecodeRune(word)
+	return spaced && unicode.IsLower(first) || strings.ContainsRune(".,;)，。", first)
+}
+
+// NoteReasoning says that the server parses reasoning itself, so that its end tag is text.
+func (s *CallScanner) NoteReasoning() { s.pastThought = true }
 
 type match uint8
 

@@ -24,6 +24,7 @@ type Toolbox struct {
 	// usedIDs has the thread's call ids as its keys.
 	usedIDs   map[string]int32
 	forbidden bool // the request lets no tool be called
+	quotable  quotable
 }
 
 type boxedTool struct {

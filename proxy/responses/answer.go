@@ -91,6 +91,9 @@ func (e *Encoder) think(ev llm.Event) {
 	if !done && len(ev.Text) == 0 {
 		return
 	}
+	if !ev.Text.Blank() {
+		e.scanner.NoteReasoning()
+	}
 	if e.open == message {
 		if len(e.asides) == 0 || e.asides[len(e.asides)-1].done {
 			e.asides = append(e.asides, thought{})
