@@ -59,7 +59,9 @@ func (x *exchange) execute(ctx context.Context) error {
 		err := x.attempt(ctx, t)
 		if err == nil {
 			x.proxy.cooldowns.NoteServed(t.Destination)
-			x.proxy.overflows.NoteServed(x.record.ThreadID)
+			if !x.facts.Purpose.IsErrand() { // an errand has none of its thread's history
+				x.proxy.overflows.NoteServed(x.record.ThreadID)
+			}
 			x.noteModel(t.Destination, nil)
 			return x.loans.FinishSearches(ctx, x.call.Answer)
 		}
@@ -135,6 +137,7 @@ func (x *exchange) senderFor(c route.Candidate, othersWait bool) sender {
 			Destination: c.Destination,
 			Catalog:     x.snapshot.Catalog,
 			Purpose:     x.facts.Purpose,
+			HasImage:    x.facts.HasImage,
 			ExtendsTurn: route.SummaryExtendsTurn(&x.snapshot.Settings, x.facts),
 			Efforts:     x.plan.Efforts(c),
 			Client:      x.snapshot.Upstream,

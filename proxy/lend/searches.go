@@ -24,6 +24,8 @@ func (l *Loans) FinishSearches(ctx context.Context, answer *front.Answer) error 
 		}
 	}
 	searches := l.startSearches(ctx, queries, *l.offer)
+	// Each search must have ended before its request does.
+	defer waitForAll(searches)
 	for i, call := range calls {
 		if call.Kind != llm.Lent {
 			answer.SendCall(call)
@@ -34,10 +36,10 @@ func (l *Loans) FinishSearches(ctx context.Context, answer *front.Answer) error 
 		if next.started {
 			answer.ShowSearch(next.query, next.wait)
 		}
+		if ctx.Err() != nil {
+			return ctx.Err() // Codex would run the remaining calls, even for an agent that was stopped
+		}
 		answer.SendState(search.Issuer, search.Keep(call, next.result, i == len(calls)-1))
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
 	}
 	answer.CompleteHeld()
 	return nil
@@ -54,6 +56,12 @@ type runningSearch struct {
 func (s *runningSearch) wait() {
 	if s.started {
 		<-s.done
+	}
+}
+
+func waitForAll(searches []*runningSearch) {
+	for _, s := range searches {
+		s.wait()
 	}
 }
 

@@ -118,6 +118,8 @@ func (p *Provider) Scrubbed(failure *llm.Error, key string) *llm.Error {
 	clean.Message, _, _ = strings.Cut(clean.Message, "x-amz-security-token:") // AWS quotes a request whose signature it refuses
 	for _, value := range p.Config.Headers {
 		hide(value)
+		_, token, _ := strings.Cut(value, " ") // a service quotes a token without its scheme
+		hide(token)
 	}
 	if len(clean.Message) > maxMessageBytes {
 		clean.Message = strings.ToValidUTF8(clean.Message[:maxMessageBytes], "") + "…"

@@ -13,6 +13,11 @@ import (
 // IsDone reports whether data is Chat's terminator, which gateways add to any protocol.
 func IsDone(data []byte) bool { return string(bytes.TrimSpace(data)) == "[DONE]" }
 
+// IsKeepAlive reports whether words are what gateways call an event that says nothing.
+func IsKeepAlive(words []byte) bool {
+	return slices.Contains([]string{"ping", "keepalive", "keep-alive", "heartbeat"}, strings.ToLower(strings.Trim(string(words), ":[] \n")))
+}
+
 // IsError reports whether the value of an "error" member says that there is one.
 // Some gateways put an empty one in every event.
 func IsError(v rawjson.Value) bool {
@@ -39,15 +44,32 @@ type Strays struct {
 
 // Judge returns the failure that such an event plainly reports, or nil.
 func (s *Strays) Judge(data []byte) error {
+	if err := PlainFailure(data); err != nil {
+		return err
+	}
+	kind := rawjson.Value(data).Object().Get("type").Text()
+	if !IsKeepAlive(kind) && holdsNote(data, 0) {
+		s.note = bytes.Clone(data)
+	}
+	return nil
+}
+
+// holdsNote looks inside envelopes too, where even an error may be about something else.
+func holdsNote(v rawjson.Value, depth int) bool {
+	const maxDepth = 2
+	fields := v.Object()
+	inside := func(m rawjson.Member) bool { return depth < maxDepth && holdsNote(m.Value, depth+1) }
+	return slices.ContainsFunc(fields, hasWords) || reportsFailure(fields) || slices.ContainsFunc(fields, inside)
+}
+
+// PlainFailure returns the failure that an event's own members report, or nil.
+func PlainFailure(data []byte) error {
 	fields := rawjson.Value(data).Object()
 	if reportsFailure(fields) {
 		return Failure(0, nil, data)
 	}
 	if inner := fields.Get("base_resp").Object(); isSet(inner.Get("status_code")) { // MiniMax
 		return Failure(0, nil, inner.With("message", inner.Get("status_msg")).Value())
-	}
-	if fields.Get("type") == nil && slices.ContainsFunc(fields, hasWords) {
-		s.note = bytes.Clone(data)
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ type guess struct {
 var (
 	smallerImages = guess{remedies: []string{"size/smaller-images"}}
 	latestImage   = guess{remedies: []string{"size/latest-image"}}
+	noImages      = guess{remedies: []string{"images/none"}}
 	placeholders  = guess{remedies: []string{"history/placeholder-reasoning"}, adds: true}
 )
 
@@ -46,7 +47,7 @@ var guesses = []guess{
 	{routine: true, remedies: []string{"effort/none"}},
 	smallerImages,
 	latestImage,
-	{remedies: []string{"images/none"}},
+	noImages,
 }
 
 // guessesFor returns the guesses in the order for one prompt.

@@ -55,6 +55,8 @@ type answered struct {
 	tokens int
 	// cachedTokens is the most that it has read from its cache at once.
 	cachedTokens int
+	// image means that it has taken one.
+	image bool
 	// effort is that of the latest, and atOnce means that it was never refused.
 	effort string
 	atOnce bool
@@ -210,6 +212,7 @@ func (l *Lessons) noteAnswer(t provider.Target, latest answered) {
 	}
 	latest.tokens = max(1, latest.tokens, l.answered[keyOf(t)].tokens)
 	latest.cachedTokens = max(latest.cachedTokens, l.answered[keyOf(t)].cachedTokens)
+	latest.image = latest.image || l.answered[keyOf(t)].image
 	l.answered[keyOf(t)] = latest
 }
 

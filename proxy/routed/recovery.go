@@ -78,12 +78,18 @@ func (s *Sender) learn() {
 	if s.doubted != nil {
 		s.shared.Lessons.drop(s.form.target, s.doubted)
 	}
-	if s.tooLarge {
+	if s.tooLarge || s.blamesOneImage() {
 		s.guessed = nil
 	}
 	if s.changes > 0 {
 		s.shared.Lessons.keep(s.form.target, slices.Concat(s.named, s.guessed), s.sure, time.Now())
 	}
+}
+
+// blamesOneImage reports whether the guess that helped took the images from a model that is known to see.
+func (s *Sender) blamesOneImage() bool {
+	blinds := func(r *provider.Remedy) bool { return slices.Contains(noImages.remedies, r.ID) }
+	return slices.ContainsFunc(s.guessed, blinds) && s.shared.Lessons.answeredBy(s.form.target).image
 }
 
 // Adapt changes the request in answer to a refusal, and reports whether it could.
@@ -125,7 +131,7 @@ func (s *Sender) reduce(refusal *llm.Error) bool {
 	}
 	for _, remedy := range append(remedies, s.form.target.Remedies(refusal)...) {
 		if !slices.Contains(s.form.remedies, remedy) && s.try(s.form.with(remedy)) {
-			s.noteNamed(remedy, rejected)
+			s.noteNamed(remedy, refusal)
 			return true
 		}
 	}
@@ -144,10 +150,13 @@ func (s *Sender) reduce(refusal *llm.Error) bool {
 	return s.nextGuess()
 }
 
-func (s *Sender) noteNamed(remedy *provider.Remedy, sure bool) {
-	s.named = append(s.named, remedy)
+func (s *Sender) noteNamed(remedy *provider.Remedy, refusal *llm.Error) {
+	// A full window is one thread's trouble, while a limit in bytes is the provider's.
+	if refusal.Fault != llm.Overflow || refusal.Status == http.StatusRequestEntityTooLarge {
+		s.named = append(s.named, remedy)
+	}
 	s.sure = nil
-	if sure {
+	if refusal.Fault == llm.Rejected {
 		s.sure = remedy
 	}
 	if s.takeBack != nil {

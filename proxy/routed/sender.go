@@ -40,6 +40,7 @@ type Job struct {
 	Destination route.Destination
 	Catalog     *catalog.Catalog
 	Purpose     responses.Purpose
+	HasImage    bool
 	// ExtendsTurn marks a summary that may begin just as its thread's turns do.
 	ExtendsTurn bool
 	Efforts     route.Efforts
@@ -137,6 +138,7 @@ func (s *Sender) send(ctx context.Context, key string) (record.Spent, error) {
 	if err == nil {
 		s.shared.Lessons.noteAnswer(s.form.target, answered{
 			tokens: inputEstimate, cachedTokens: spent.Usage.CachedInput, effort: wireEffort, atOnce: s.changes == 0,
+			image: s.HasImage && s.form.target.Traits.Images,
 		})
 	}
 	return spent, err

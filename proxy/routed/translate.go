@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -112,7 +110,7 @@ func (t *translation) next(events []llm.Event) ([]llm.Event, error) {
 // events that lack the blank lines between them.
 func (t *translation) salvage(chunk sse.Event, events []llm.Event) ([]llm.Event, error) {
 	for line := range bytes.Lines(chunk.Data) {
-		if isKeepAlive(chunk.Name) || isKeepAlive(line) {
+		if provider.IsKeepAlive(chunk.Name) || provider.IsKeepAlive(line) {
 			continue
 		}
 		var err error
@@ -131,10 +129,6 @@ func (t *translation) salvage(chunk sse.Event, events []llm.Event) ([]llm.Event,
 
 func namesFailure(name []byte) bool {
 	return bytes.HasSuffix(name, []byte("error")) || bytes.EqualFold(name, []byte("error")) || bytes.EqualFold(name, []byte("exception"))
-}
-
-func isKeepAlive(words []byte) bool {
-	return slices.Contains([]string{"ping", "keepalive", "keep-alive", "heartbeat"}, strings.ToLower(strings.Trim(string(words), ":[] \n")))
 }
 
 // usage returns what the attempt cost, given how it ended. A model that has written

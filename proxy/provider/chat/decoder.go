@@ -134,8 +134,9 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 		d.pieces++
 		d.answered = d.answered || answers
 		d.strays.Forget()
+		return events, nil
 	}
-	return events, nil
+	return events, provider.PlainFailure(data) // some hosts put an empty choice beside their error
 }
 
 func (d *decoder) count(reported rawjson.Value) {

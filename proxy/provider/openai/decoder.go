@@ -1,8 +1,6 @@
 package openai
 
 import (
-	"cmp"
-
 	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 	"opencodex/proxy/provider"
@@ -143,16 +141,21 @@ func (e *Event) normalize(data []byte) {
 		whole := new(Response)
 		if rawjson.DecodeLenient(data, whole) == nil && whole.Output != nil {
 			*e = Event{Type: rawjson.Text("response.completed"), Response: whole}
+			if whole.Status.Is("in_progress") || whole.Status.Is("queued") {
+				e.Type = rawjson.Text("response.in_progress")
+			}
 		}
 	}
 	if e.Response == nil || !e.Type.Is("response.completed") && !e.Type.Is("response.done") {
 		return
 	}
-	switch status := cmp.Or(string(e.Response.Status), "completed"); status {
-	case "completed", "incomplete":
-		e.Type = rawjson.Text("response." + status)
-	case "failed", "cancelled":
+	switch r := e.Response; {
+	case r.Status.Is("incomplete"), len(r.Status) == 0 && len(r.Incomplete.Reason) > 0:
+		e.Type = rawjson.Text("response.incomplete")
+	case r.Status.Is("failed"), r.Status.Is("cancelled"), provider.IsError(r.Error):
 		e.Type = rawjson.Text("response.failed")
+	case r.Status.Is("completed"), len(r.Status) == 0:
+		e.Type = rawjson.Text("response.completed")
 	}
 }
 
