@@ -74,7 +74,9 @@ func TestAMentionOfTheEndOfReasoningStaysInTheAnswer(t *testing.T) {
 
 func TestAPatchForAnotherFolderIsNotAppliedHere(t *testing.T) {
 	const patch = "*** Begin Patch\n*** Delete File: a.txt\n*** End Patch"
-	for folder, unwrapped := range map[string]bool{`"workdir":"sub"`: false, `"cwd":"../b"`: false, `"workdir":"./"`: true, `"cwd":null`: true} {
+	for folder, unwrapped := range map[string]bool{
+		`"workdir":"sub"`: false, `"cwd":"../b"`: false, `"workdir":"./"`: true, `"cwd":null`: true,
+	} {
 		arguments := `{"command":["apply_patch",` + quoted(patch) + `],` + folder + `}`
 		got := ask(t, provider.Chat, nil, body(frames(chatCall("apply_patch", arguments))+endings[provider.Chat]))
 		if (got.told == "apply_patch "+patch) != unwrapped {

@@ -6,6 +6,9 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gorilla/websocket"
 
 	"opencodex/internal/fake"
 	"opencodex/proxy/provider"
@@ -134,5 +137,28 @@ func TestATokenInAHeaderIsHiddenWithoutItsScheme(t *testing.T) {
 	p.refuse(http.StatusUnauthorized, errorOf("made-up-token has expired"), holds("hello"))
 	if answer, _ := p.ask("", hello); !strings.Contains(answer, "[hidden] has expired") {
 		t.Error(answer)
+	}
+}
+
+func TestHiddenToolsComeIntoViewOverASocket(t *testing.T) {
+	const (
+		create = `"type":"response.create","tools":[{"type":"tool_search","description":"- Multi-agent tools: these",` +
+			`"parameters":{"type":"object","properties":{"limit":{"type":"number"}}}}],`
+		found = `{"type":"tool_search_output","call_id":%s,"tools":[{"type":"namespace","name":"multi_agent_v1",` +
+			`"tools":[{"type":"function","name":"spawn_agent"}]}]}`
+	)
+	b := newBench(t, fake.Config{Protocol: fake.Chat}, nil)
+	conn, resp, err := websocket.DefaultDialer.Dial("ws"+b.url[len("http"):], nil)
+	if err != nil || conn.SetReadDeadline(time.Now().Add(time.Minute)) != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	defer conn.Close()
+	first := talk(t, conn, b.request(create, hello), completed).Get("response").Object()
+	callID := first.Get("output").Elements()[0].Object().Get("call_id")
+	talk(t, conn, b.request(create+`"previous_response_id":`+string(first.Get("id"))+",", fmt.Sprintf(found, callID)), completed)
+	sent := b.upstream.Requests()
+	if len(sent) != 1 || len(sent[0].Items) != 1 || !strings.Contains(string(sent[0].Body), "spawn_agent") {
+		t.Errorf("%d requests; the first: %s", len(sent), sent[0].Body)
 	}
 }
