@@ -132,10 +132,9 @@ func (tm *team) wantAccount(t *testing.T, m member, got api.Agent) int {
 	want.TotalTokens = want.Input + want.Output
 	for _, report := range m.reports {
 		// Siblings start together, so the order of their first requests is not known.
-		i := slices.IndexFunc(
-			got.Children,
-			func(a api.Agent) bool { return a.Model == report.model || report.model == "" && a.Model == got.Model },
-		)
+		i := slices.IndexFunc(got.Children, func(a api.Agent) bool {
+			return a.Model == report.model || report.model == "" && a.Model == got.Model
+		})
 		if i < 0 {
 			t.Fatalf("no child of %s is on %q: %+v", m.name, report.model, got)
 		}
@@ -216,10 +215,9 @@ func wholeTree(t *testing.T, version rig.Version, surface string, sockets bool) 
 	tm.wantAccount(t, tm.lead, root)
 	var got []string
 	for _, a := range everyAgent([]api.Agent{root}) {
-		got = append(
-			got,
-			fmt.Sprintf("%s %s>%s@%s %s>%s %q", a.State, a.Model, a.ServedModel, a.Provider, a.RequestedEffort, a.SentEffort, a.PreferredModel),
-		)
+		line := fmt.Sprintf("%s %s>%s@%s %s>%s %q",
+			a.State, a.Model, a.ServedModel, a.Provider, a.RequestedEffort, a.SentEffort, a.PreferredModel)
+		got = append(got, line)
 	}
 	want := []string{
 		fmt.Sprintf(`done %[1]s>%[1]s@responses high>high ""`, lead.Slug()),
@@ -428,10 +426,8 @@ func TestDelegationCheckAgreesWithCodex(t *testing.T) {
 	for _, version := range versions() {
 		for _, c := range checkCases() {
 			parallel(t, func(t *testing.T) {
-				w := rig.New(
-					t,
-					rig.Options{Codex: version, Login: c.login, Native: fake.Config{EncryptTasks: true, AllowRejections: c.login == rig.NoAccount}},
-				)
+				native := fake.Config{EncryptTasks: true, AllowRejections: c.login == rig.NoAccount}
+				w := rig.New(t, rig.Options{Codex: version, Login: c.login, Native: native})
 				servers := []*fake.Server{w.Native}
 				for _, p := range addProviders(w, adapters()[:2]) {
 					servers = append(servers, p.Server)

@@ -31,11 +31,9 @@ func awkwardTools() []string {
 			`"properties":{"kids":{"type":"array","items":{"$ref":"#/$defs/n"}}}}}}}`,
 		`{"type":"namespace","name":"collaboration","description":"","tools":[{"type":"function","name":"spawn_agent",` +
 			`"parameters":{"type":"object","properties":{"message":{"type":"string","encrypted":true}}}}]}`,
-		`{"type":"namespace","name":"mcp__` + strings.Repeat(
-			"long",
-			16,
-		) + `","tools":[{"type":"function","name":"one","defer_loading":true,"parameters":{"type":"object"}},{"type":"function",` +
-			`"name":"two","parameters":{"type":"object"}}]}`,
+		`{"type":"namespace","name":"mcp__` + strings.Repeat("long", 16) + `","tools":[` +
+			`{"type":"function","name":"one","defer_loading":true,"parameters":{"type":"object"}},` +
+			`{"type":"function","name":"two","parameters":{"type":"object"}}]}`,
 		`{"type":"tool_search","execution":"client","description":"Finds ` +
 			`tools.","parameters":{"type":"object","properties":{"query":{"type":"string"}}}}`,
 		`{"type":"web_search","external_web_access":true}`,
@@ -45,38 +43,25 @@ func awkwardTools() []string {
 // historyItem draws one input item, or a few that belong together. Ids come from
 // a small set, so that they pair up, repeat and go missing.
 func historyItem(signed [][]string) *rapid.Generator[[]string] {
-	text := rapid.Map(
-		rapid.SampledFrom([]string{"", " \n", "plain", `"quoted" \ back`, "ünï 🙂 \x00", "<think>tag</think>", `{"json":1}`}),
-		quoted,
-	)
-	id := rapid.Map(
-		rapid.SampledFrom([]string{"call_1", "call_2", "abcdefghi", "functions.run:0", "", strings.Repeat("x", 90), "ü id"}),
-		quoted,
-	)
-	name := rapid.SampledFrom(
-		[]string{
-			`"name":"run"`,
-			`"name":"gone.tool"`,
-			`"name":"9 lives.exe"`,
-			`"name":"spawn_agent","namespace":"collaboration","encrypted_function_args":[]`,
-		},
-	)
-	args := rapid.Map(rapid.SampledFrom([]string{`{"cmd":"ls"}`, "{}", "", `{"cmd":`, "[1]", "null", `{"a":1,"a":2}`}), quoted)
+	oneOf := func(texts ...string) *rapid.Generator[string] { return rapid.Map(rapid.SampledFrom(texts), quoted) }
+	text := oneOf("", " \n", "plain", `"quoted" \ back`, "ünï 🙂 \x00", "<think>tag</think>", `{"json":1}`)
+	id := oneOf("call_1", "call_2", "abcdefghi", "functions.run:0", "", strings.Repeat("x", 90), "ü id")
+	name := rapid.SampledFrom([]string{
+		`"name":"run"`,
+		`"name":"gone.tool"`,
+		`"name":"9 lives.exe"`,
+		`"name":"spawn_agent","namespace":"collaboration","encrypted_function_args":[]`,
+	})
+	args := oneOf(`{"cmd":"ls"}`, "{}", "", `{"cmd":`, "[1]", "null", `{"a":1,"a":2}`)
 	image := `{"type":"input_image","image_url":"` + pictureURL() + `"}`
 	return rapid.Custom(func(t *rapid.T) []string {
 		callID := id.Draw(t, "id")
 		words := text.Draw(t, "text")
 		part := `{"type":"input_text","text":` + words + `}`
-		content := rapid.SampledFrom(
-			[]string{words, "[]", "[" + part + "]", "[" + image + "]", "[" + part + "," + image + "," + part + "]"},
-		).Draw(t, "content")
-		call := `{"type":"function_call","id":"fc_1","call_id":` + callID + `,` + name.Draw(
-			t,
-			"name",
-		) + `,"arguments":` + args.Draw(
-			t,
-			"args",
-		) + `}`
+		contents := []string{words, "[]", "[" + part + "]", "[" + image + "]", "[" + part + "," + image + "," + part + "]"}
+		content := rapid.SampledFrom(contents).Draw(t, "content")
+		call := `{"type":"function_call","id":"fc_1","call_id":` + callID + `,` + name.Draw(t, "name") +
+			`,"arguments":` + args.Draw(t, "args") + `}`
 		output := `{"type":"function_call_output","call_id":` + callID + `,"output":` + content + `}`
 		if whole := rapid.SampledFrom(signed).Draw(t, "signed"); rapid.IntRange(0, 4).Draw(t, "replay") == 4 {
 			from := rapid.IntRange(0, len(whole)-1).Draw(t, "from")
@@ -112,12 +97,8 @@ func historyItem(signed [][]string) *rapid.Generator[[]string] {
 }
 
 func requestBody(model, rest string, input ...string) string {
-	return `{"model":` + quoted(
-		model,
-	) + `,"stream":true,"store":false,"include":["reasoning.encrypted_content"],` + rest + `"input":[` + strings.Join(
-		input,
-		",",
-	) + `]}`
+	return `{"model":` + quoted(model) + `,"stream":true,"store":false,"include":["reasoning.encrypted_content"],` +
+		rest + `"input":[` + strings.Join(input, ",") + `]}`
 }
 
 const (
@@ -135,9 +116,8 @@ func richReply() fake.Reply {
 }
 
 func askWithTools(w *rig.World, p rig.Provider) rig.Stream {
-	return w.Respond(
-		requestBody(p.Slug(), `"reasoning":{"effort":"high","summary":"auto"},"tools":[`+strings.Join(awkwardTools()[:3], ",")+`],`, userSaysGo),
-	)
+	rest := `"reasoning":{"effort":"high","summary":"auto"},"tools":[` + strings.Join(awkwardTools()[:3], ",") + `],`
+	return w.Respond(requestBody(p.Slug(), rest, userSaysGo))
 }
 
 // signedTurns gets a real answer from each provider, as the items that Codex would replay.
@@ -175,20 +155,13 @@ func TestEveryProviderAcceptsAnyHistory(t *testing.T) {
 			return strings.Contains(chunk[0], `"type":"reasoning"`) &&
 				slices.ContainsFunc(signed, func(turn []string) bool { return slices.Index(turn, chunk[0]) > 0 })
 		})
-		rest := `"tools":[` + strings.Join(
-			rapid.SliceOfN(rapid.SampledFrom(awkwardTools()), 0, 6).Draw(t, "tools"),
-			",",
-		) + `],"tool_choice":"auto","parallel_tool_calls":true,` +
-			`"reasoning":{"summary":"auto","effort":` + quoted(
-			rapid.SampledFrom([]string{"medium", "none", "minimal", "low", "high", "xhigh", "max", "ultra", "disabled"}).Draw(t, "effort"),
-		) + `},` +
-			rapid.SampledFrom(
-				[]string{
-					"",
-					`"text":{"format":{"type":"json_schema","name":"title","strict":true,"schema":{"type":"object",` +
-						`"properties":{"title":{"type":"string"}},"required":["title"],"additionalProperties":false}}},`,
-				},
-			).Draw(t, "format")
+		tools := rapid.SliceOfN(rapid.SampledFrom(awkwardTools()), 0, 6).Draw(t, "tools")
+		effort := rapid.SampledFrom([]string{"medium", "none", "minimal", "low", "high", "xhigh", "max", "ultra", "disabled"}).Draw(t, "effort")
+		const titleFormat = `"text":{"format":{"type":"json_schema","name":"title","strict":true,"schema":{"type":"object",` +
+			`"properties":{"title":{"type":"string"}},"required":["title"],"additionalProperties":false}}},`
+		format := rapid.SampledFrom([]string{"", titleFormat}).Draw(t, "format")
+		rest := `"tools":[` + strings.Join(tools, ",") + `],"tool_choice":"auto","parallel_tool_calls":true,` +
+			`"reasoning":{"summary":"auto","effort":` + quoted(effort) + `},` + format
 		for _, p := range providers {
 			body := requestBody(p.Slug(), rest, slices.Concat(chunks...)...)
 			first := accepted(t, w, p, body, torn)

@@ -58,14 +58,8 @@ func TestNativeRequestsArriveUnchanged(t *testing.T) {
 	for _, version := range versions() {
 		for login, model := range map[rig.Login]string{rig.ChatGPT: liteNative, rig.APIKey: plainNative} {
 			parallel(t, func(t *testing.T) {
-				w := rig.New(
-					t,
-					rig.Options{
-						Login:  login,
-						Codex:  version,
-						Native: fake.Config{Script: fake.Sequence(calls(shell("echo hi")), fake.Reply{Text: "done"})},
-					},
-				)
+				script := fake.Sequence(calls(shell("echo hi")), fake.Reply{Text: "done"})
+				w := rig.New(t, rig.Options{Login: login, Codex: version, Native: fake.Config{Script: script}})
 				w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
 				w.Set("websockets", false)
 				w.Start()
@@ -119,13 +113,8 @@ func TestNativeTurnsUseAWebSocketUnlessItIsRefused(t *testing.T) {
 	for _, version := range versions() {
 		for _, refusal := range []int{0, http.StatusUpgradeRequired, http.StatusNotFound} {
 			parallel(t, func(t *testing.T) {
-				w := rig.New(
-					t,
-					rig.Options{
-						Codex:  version,
-						Native: fake.Config{RefuseUpgrade: refusal, Script: fake.Sequence(calls(shell("echo $((6*7))00")), fake.Reply{Text: "done"})},
-					},
-				)
+				script := fake.Sequence(calls(shell("echo $((6*7))00")), fake.Reply{Text: "done"})
+				w := rig.New(t, rig.Options{Codex: version, Native: fake.Config{RefuseUpgrade: refusal, Script: script}})
 				w.Start()
 				if turn := w.Exec("-m", plainNative, "work"); turn.Answer != "done" {
 					t.Fatal(turn)

@@ -189,14 +189,12 @@ func TestOverflowLeadsToCompaction(t *testing.T) {
 		parallel(t, func(t *testing.T) {
 			w := rig.New(t, rig.Options{})
 			p := u.add(w)
-			p.SetScript(
-				fake.Sequence(
-					fake.Reply{Text: "a long answer"},
-					fake.Reply{Overflow: true},
-					fake.Reply{Text: "SUMMARY of it"},
-					fake.Reply{Text: "there is room again"},
-				),
-			)
+			p.SetScript(fake.Sequence(
+				fake.Reply{Text: "a long answer"},
+				fake.Reply{Overflow: true},
+				fake.Reply{Text: "SUMMARY of it"},
+				fake.Reply{Text: "there is room again"},
+			))
 			w.Start()
 			thread := w.AppServer().Thread(p.Slug())
 			thread.Say("begin")

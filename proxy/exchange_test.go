@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,12 +56,8 @@ func newBench(t *testing.T, config fake.Config, adjust func(*Snapshot)) bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := provider.New(
-		"p",
-		provider.Config{Adapter: provider.Protocol(config.Protocol), BaseURL: b.upstream.URL},
-		nil,
-		func() (string, error) { return b.upstream.Key, nil },
-	)
+	key := func() (string, error) { return b.upstream.Key, nil }
+	p := provider.New("p", provider.Config{Adapter: provider.Protocol(config.Protocol), BaseURL: b.upstream.URL}, nil, key)
 	snapshot := &Snapshot{
 		Settings: route.Settings{
 			Catalog:         catalog.Build(catalog.Input{}),
@@ -159,11 +156,8 @@ func TestCompactionOfAHistoryThatNoLongerFits(t *testing.T) {
 	b.upstream.SetScript(func(r *fake.Request) fake.Reply { return fake.Reply{Text: "the notes", Overflow: len(r.Body) > 30_000} })
 	input := hello
 	for i := range 20 {
-		input += fmt.Sprintf(
-			`,{"type":"function_call","call_id":"c%d","name":"f","arguments":"{}"},{"type":"function_call_output","call_id":"c%[1]d","output":%q}`,
-			i,
-			strings.Repeat("x", 5000),
-		)
+		input += fmt.Sprintf(`,{"type":"function_call","call_id":"c%d","name":"f","arguments":"{}"}`, i)
+		input += fmt.Sprintf(`,{"type":"function_call_output","call_id":"c%d","output":%q}`, i, strings.Repeat("x", 5000))
 	}
 	answer := b.post([]byte(b.request("", input+`,{"type":"compaction_trigger"}`)), "")
 	if !strings.Contains(answer, "ocx1:"+base64.StdEncoding.EncodeToString([]byte("the notes"))) || !strings.Contains(answer, completed) {
@@ -180,9 +174,8 @@ func TestCiphertextReachesNoProviderAnswerOrRecord(t *testing.T) {
 	b := newBench(t, fake.Config{Protocol: fake.Chat}, nil)
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.SliceOfN(rapid.Byte(), 72, 72).Draw(t, "secret")
-		token := base64.URLEncoding.EncodeToString(
-			append(append([]byte{0x80}, secret...), make([]byte, 16*rapid.IntRange(0, 3).Draw(t, "blocks"))...),
-		)
+		blocks := make([]byte, 16*rapid.IntRange(0, 3).Draw(t, "blocks"))
+		token := base64.URLEncoding.EncodeToString(slices.Concat([]byte{0x80}, secret, blocks))
 		around := rapid.SampledFrom([]string{"", " ", `\n`, "see: ", "値"})
 		item := rapid.Custom(func(t *rapid.T) string {
 			text := around.Draw(t, "before") + token + strings.TrimPrefix(around.Draw(t, "after"), "see")
@@ -277,9 +270,9 @@ func TestHostedSearchIsTheProvidersOwnOrLeftOut(t *testing.T) {
 }
 
 func TestOutboundProxyAndExtraCA(t *testing.T) {
-	outbound := httptest.NewServer(
-		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "via the proxy to "+r.Host) }),
-	)
+	outbound := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, "via the proxy to "+r.Host)
+	}))
 	defer outbound.Close()
 	private := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "direct") }))
 	defer private.Close()

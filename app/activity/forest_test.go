@@ -68,16 +68,9 @@ func TestHelpersAndCompactionsLeaveATreeAsItWas(t *testing.T) {
 			r.RequestedEffort = "low"
 		}
 	}
-	admit(
-		t,
-		s,
+	admit(t, s,
 		turn("r", callsTools),
-		turn("r", as("helper"), fails),
-		turn("r/review", as("helper")),
-		turn("title", as("helper")),
-		turn(""),
-		turn("r", as("compaction")),
-	)
+		turn("r", as("helper"), fails), turn("r/review", as("helper")), turn("title", as("helper")), turn(""), turn("r", as("compaction")))
 	wantTrees(t, s, "r:running:220")
 	if r := s.Agents().Trees[0]; r.Model != "combo/fast" || r.Provider != "one" || r.Surface != "v2" || r.RequestedEffort != "max" {
 		t.Errorf("got %+v", r)

@@ -159,17 +159,9 @@ func TestUsageOutlivesTheLogAndTheTrees(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := fmt.Sprintf(
-				"%d days, %d requests, %d+%d, %s %d, %s %.2f",
-				len(u.Days),
-				u.Summary.Requests,
-				u.Summary.ParentTokens,
-				u.Summary.ChildTokens,
-				u.Models[0].Model,
-				u.Models[0].TotalTokens,
-				u.Providers[0].Provider,
-				u.Providers[0].ShareRatio,
-			)
+			got := fmt.Sprintf("%d days, %d requests, %d+%d, %s %d, %s %.2f",
+				len(u.Days), u.Summary.Requests, u.Summary.ParentTokens, u.Summary.ChildTokens,
+				u.Models[0].Model, u.Models[0].TotalTokens, u.Providers[0].Provider, u.Providers[0].ShareRatio)
 			today := u.Days[len(u.Days)-1]
 			if got != want || today.Date != time.Now().Format(time.DateOnly) || today.TotalTokens != 440 || len(today.Models) != 3 ||
 				time.UnixMilli(u.Since).Format(time.DateOnly) != u.Days[0].Date {

@@ -69,10 +69,8 @@ func (s *activityService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/api/usage":
 		answer, err = s.Usage(r.Context(), r.FormValue("range"))
 	case "/api/logs":
-		answer, err = s.Logs(
-			r.Context(),
-			api.LogQuery{Status: r.FormValue("status"), Limit: number("limit"), Offset: number("offset"), After: int64(number("after"))},
-		)
+		query := api.LogQuery{Status: r.FormValue("status"), Limit: number("limit"), Offset: number("offset"), After: int64(number("after"))}
+		answer, err = s.Logs(r.Context(), query)
 	case "/api/events":
 		for {
 			_, _ = fmt.Fprint(w, "data: {}\n\n")

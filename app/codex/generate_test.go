@@ -64,10 +64,8 @@ var providerForms = []string{
 
 // drawText returns a name that would break out of a careless writer's quotes.
 func drawText(t *rapid.T, label string) string {
-	parts := rapid.SampledFrom(
-		[]string{"a", `"`, "'''", `\`, "\n", "\r", "\x00", "\x1b", "\x7f", "#", "]", "\n[x]\ny=1", "é😀", "\u2028", noteAdded},
-	)
-	return strings.Join(rapid.SliceOfN(parts, 1, 4).Draw(t, label), "")
+	parts := []string{"a", `"`, "'''", `\`, "\n", "\r", "\x00", "\x1b", "\x7f", "#", "]", "\n[x]\ny=1", "é😀", "\u2028", noteAdded}
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 4).Draw(t, label), "")
 }
 
 func drawWiring(t *rapid.T) Wiring {

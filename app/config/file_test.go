@@ -66,10 +66,8 @@ func anyConfig(t *rapid.T) *Config {
 	c.Prompt = "a" + text.Draw(t, "prompt")
 	c.Unknown = unknown()
 	for _, name := range rapid.SliceOfDistinct(rapid.StringMatching(`[a-z][a-z0-9._-]{0,6}`), rapid.ID).Draw(t, "providers") {
-		c.Providers = append(
-			c.Providers,
-			&Provider{name, provider.Config{APIKey: text.Draw(t, "key"), Note: text.Draw(t, "note"), Unknown: unknown()}},
-		)
+		drawn := provider.Config{APIKey: text.Draw(t, "key"), Note: text.Draw(t, "note"), Unknown: unknown()}
+		c.Providers = append(c.Providers, &Provider{name, drawn})
 	}
 	return c
 }

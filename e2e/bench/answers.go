@@ -78,11 +78,8 @@ func (a answer) anthropic() (e eventList) {
 	block(`{"type":"thinking","thinking":"","signature":"c2lnbmVk"}`, `{"type":"thinking_delta","thinking":"%s"}`, a.reasoning)
 	block(`{"type":"text","text":""}`, `{"type":"text_delta","text":"%s"}`, a.text)
 	for i, fragments := range a.calls {
-		block(
-			fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":"tool_0","input":{}}`, i),
-			`{"type":"input_json_delta","partial_json":"%s"}`,
-			fragments,
-		)
+		use := fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":"tool_0","input":{}}`, i)
+		block(use, `{"type":"input_json_delta","partial_json":"%s"}`, fragments)
 	}
 	return append(e, `{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":90}}`, `{"type":"message_stop"}`)
 }
@@ -92,10 +89,8 @@ func (a answer) gemini() (e eventList) {
 	e.each(head+`{"thought":true,"text":"%s"}`+tail, a.reasoning)
 	e.each(head+`{"text":"%s"}`+tail, a.text)
 	for _, fragments := range a.calls {
-		e.add(
-			head+`{"functionCall":{"name":"tool_0","args":%s},"thoughtSignature":"c2lnbmVk"}`+tail,
-			strings.ReplaceAll(strings.Join(fragments, ""), `\"`, `"`),
-		)
+		args := strings.ReplaceAll(strings.Join(fragments, ""), `\"`, `"`)
+		e.add(head+`{"functionCall":{"name":"tool_0","args":%s},"thoughtSignature":"c2lnbmVk"}`+tail, args)
 	}
 	return append(e, `{"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":900,"candidatesTokenCount":90}}`)
 }
@@ -105,35 +100,20 @@ func (a answer) responses() (e eventList) {
 	var items []string
 	item := func(deltaType, whole string, pieces []string) {
 		if len(pieces) > 0 {
-			e.each(
-				fmt.Sprintf(
-					`{"type":"response.%s.delta","sequence_number":1000,"item_id":"item_8f2c1d","output_index":%d,"delta":"%%s"}`,
-					deltaType,
-					len(items),
-				),
-				pieces,
-			)
+			const delta = `{"type":"response.%s.delta","sequence_number":1000,"item_id":"item_8f2c1d","output_index":%d,"delta":"%%s"}`
+			e.each(fmt.Sprintf(delta, deltaType, len(items)), pieces)
 			items = append(items, fmt.Sprintf(whole, strings.Join(pieces, "")))
 			e.add(`{"type":"response.output_item.done","item":%s}`, items[len(items)-1])
 		}
 	}
-	item(
-		"reasoning_summary_text",
-		`{"type":"reasoning","id":"rs_1","encrypted_content":"c2lnbmVk","summary":[{"type":"summary_text","text":"%s"}]}`,
-		a.reasoning,
-	)
+	item("reasoning_summary_text",
+		`{"type":"reasoning","id":"rs_1","encrypted_content":"c2lnbmVk","summary":[{"type":"summary_text","text":"%s"}]}`, a.reasoning)
 	item("output_text", `{"type":"message","id":"msg_1","role":"assistant","content":[{"type":"output_text","text":"%s"}]}`, a.text)
 	for i, fragments := range a.calls {
-		item(
-			"function_call_arguments",
-			fmt.Sprintf(`{"type":"function_call","call_id":"call_new%d","name":"tool_0","arguments":"%%s"}`, i),
-			fragments,
-		)
+		call := fmt.Sprintf(`{"type":"function_call","call_id":"call_new%d","name":"tool_0","arguments":"%%s"}`, i)
+		item("function_call_arguments", call, fragments)
 	}
-	e.add(
-		`{"type":"response.completed","response":{"id":"resp_1","output":[%s],"usage":{"input_tokens":900,"output_tokens":90,`+
-			`"total_tokens":990}}}`,
-		strings.Join(items, ","),
-	)
+	e.add(`{"type":"response.completed","response":{"id":"resp_1","output":[%s],"usage":{"input_tokens":900,"output_tokens":90,`+
+		`"total_tokens":990}}}`, strings.Join(items, ","))
 	return e
 }

@@ -90,10 +90,8 @@ func serveModels(w http.ResponseWriter, r *http.Request) {
 	count, _ := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(r.URL.Path, "/many/"), "/models")) // the other providers have one
 	models := []string{`{"id":"m"}`}
 	for i := 1; i < count; i++ {
-		models = append(
-			models,
-			fmt.Sprintf(`{"id":"vendor-%d/%s-%d","context_length":%d}`, i%40, []string{"kimi", "gpt-5", "coder", "gemma"}[i%4], i, 32000*(1+i%30)),
-		)
+		family := []string{"kimi", "gpt-5", "coder", "gemma"}[i%4]
+		models = append(models, fmt.Sprintf(`{"id":"vendor-%d/%s-%d","context_length":%d}`, i%40, family, i, 32000*(1+i%30)))
 	}
 	_, _ = fmt.Fprintf(w, `{"data":[%s],"models":[{"name":"models/m"}]}`, strings.Join(models, ",")) // the service reports a short list
 }

@@ -112,16 +112,10 @@ func newConversation(w workload, words *wordSource) conversation {
 		message("user", words.text(300)),
 	}
 	for i := range w.steps {
-		items = append(
-			items,
-			fmt.Sprintf(
-				`{"type":"function_call","call_id":"call_%d","name":"tool_%d","arguments":"{\"path\":\"%s.go\",\"limit\":200}"}`,
-				i,
-				i%w.tools,
-				words.word(),
-			),
-			fmt.Sprintf(`{"type":"function_call_output","call_id":"call_%d","output":"%s"}`, i, words.text(w.bytes/w.steps)),
-		)
+		call := fmt.Sprintf(`{"type":"function_call","call_id":"call_%d","name":"tool_%d","arguments":"{\"path\":\"%s.go\",\"limit\":200}"}`,
+			i, i%w.tools, words.word())
+		output := fmt.Sprintf(`{"type":"function_call_output","call_id":"call_%d","output":"%s"}`, i, words.text(w.bytes/w.steps))
+		items = append(items, call, output)
 	}
 	for range w.images {
 		items = append(items, `{"type":"message","role":"user","content":[{"type":"input_image","image_url":"`+words.image()+`"}]}`)
@@ -143,10 +137,8 @@ func newConversation(w workload, words *wordSource) conversation {
 	for i := range w.tools {
 		tools = append(tools, tool(fmt.Sprint("tool_", i)))
 	}
-	c.rest = `"tools":[` + strings.Join(
-		tools,
-		",",
-	) + `],"tool_choice":"auto","parallel_tool_calls":true,"reasoning":{"effort":"high","summary":"auto"},` +
+	c.rest = `"tools":[` + strings.Join(tools, ",") + `],` +
+		`"tool_choice":"auto","parallel_tool_calls":true,"reasoning":{"effort":"high","summary":"auto"},` +
 		`"store":false,"stream":true,"include":["reasoning.encrypted_content"],"prompt_cache_key":"root",` +
 		`"client_metadata":{"x-codex-turn-metadata":"{\"session_id\":\"root\",\"thread_id\":\"root\",\"request_kind\":\"turn\",` +
 		`\"reasoning_effort\":\"high\"}"}`
@@ -160,12 +152,6 @@ func (c conversation) request(front, model string) []byte {
 
 // continuation returns the frame that adds one message to a response.
 func (c conversation) continuation(model, previous string) []byte {
-	return fmt.Appendf(
-		nil,
-		`{"type":"response.create","previous_response_id":%q,"model":%q,"input":[%s],%s}`,
-		previous,
-		model,
-		c.newest,
-		c.rest,
-	)
+	const frame = `{"type":"response.create","previous_response_id":%q,"model":%q,"input":[%s],%s}`
+	return fmt.Appendf(nil, frame, previous, model, c.newest, c.rest)
 }

@@ -45,11 +45,7 @@ func newWorld(dir, ocx string) (*world, error) {
 	}
 	return w, errors.Join(
 		os.Mkdir(filepath.Join(dir, "codex"), 0o700),
-		os.WriteFile(
-			filepath.Join(dir, "codex", "auth.json"),
-			[]byte(`{"auth_mode":"apikey","OPENAI_API_KEY":"`+login+`"}`),
-			0o600,
-		),
+		os.WriteFile(filepath.Join(dir, "codex", "auth.json"), []byte(`{"auth_mode":"apikey","OPENAI_API_KEY":"`+login+`"}`), 0o600),
 		w.configure(0),
 	)
 }
@@ -58,10 +54,8 @@ func newWorld(dir, ocx string) (*world, error) {
 func (w *world) configure(models int) error {
 	var providers []string
 	add := func(name, adapter, path string) {
-		providers = append(
-			providers,
-			fmt.Sprintf(`%q:{"adapter":%q,"baseUrl":%q,"apiKey":"made-up-key","models":["m"]}`, name, adapter, w.upstream.URL+path),
-		)
+		entry := fmt.Sprintf(`%q:{"adapter":%q,"baseUrl":%q,"apiKey":"made-up-key","models":["m"]}`, name, adapter, w.upstream.URL+path)
+		providers = append(providers, entry)
 	}
 	add("chat", "openai-chat", "/v1")
 	add("anthropic", "anthropic", "")

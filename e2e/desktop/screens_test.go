@@ -217,13 +217,8 @@ func (tr *tour) livePages() {
 func busyWorld(t *testing.T) *rig.World {
 	t.Helper()
 	w, _ := newWorld(t)
-	w.AddProvider(
-		"google",
-		fake.Config{
-			Protocol: fake.Gemini,
-			Models:   []fake.Model{{ID: "gemini-3-pro", Window: 1_048_576}, {ID: "gemini-3-flash", Window: 1_048_576}},
-		},
-	)
+	gemini := []fake.Model{{ID: "gemini-3-pro", Window: 1_048_576}, {ID: "gemini-3-flash", Window: 1_048_576}}
+	w.AddProvider("google", fake.Config{Protocol: fake.Gemini, Models: gemini})
 	w.AddProvider("deepseek", fake.Config{Protocol: fake.Chat, Flavour: fake.DeepSeek})
 	w.Set("injectionModel", sonnet)
 	w.Set("injectionEffort", "high")
@@ -246,10 +241,8 @@ func seedActivity(t *testing.T, w *rig.World) {
 	request := func(age time.Duration, root, parent, name, model, served string, tokens, status int) {
 		provider, _, routed := strings.Cut(served, "/")
 		r := &record.Record{
-			ID: fmt.Sprint(
-				name,
-				age,
-			), Started: time.Now().Add(-age), Purpose: "turn", RootID: root, ThreadID: name, ParentID: parent, Child: parent != "",
+			ID: fmt.Sprint(name, age), Started: time.Now().Add(-age), Purpose: "turn",
+			RootID: root, ThreadID: name, ParentID: parent, Child: parent != "",
 			AgentName: "/root/" + name, Surface: "v1", Model: model, Preferred: sonnet,
 			RequestedEffort: map[string]effort.Level{nativeV2: "xhigh", sonnet: "high", haiku: "low", "combo/steady": "max"}[model],
 		}

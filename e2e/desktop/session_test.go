@@ -172,10 +172,9 @@ func (s *session) flatten(parent layout, prefix string) (entries []entry) {
 		var item layout
 		must(s.t, child.Store(&item))
 		if label, ok := item.Properties["label"].Value().(string); ok && item.Properties["visible"].Value() != false {
-			entries = append(
-				entries,
-				entry{item.ID, prefix + label, item.Properties["toggle-state"].Value() == int32(1), item.Properties["enabled"].Value() == true},
-			)
+			checked := item.Properties["toggle-state"].Value() == int32(1)
+			enabled := item.Properties["enabled"].Value() == true
+			entries = append(entries, entry{item.ID, prefix + label, checked, enabled})
 			entries = append(entries, s.flatten(item, prefix+label+" > ")...)
 		}
 	}

@@ -134,12 +134,8 @@ func TestTrayClickThatFailsSaysSo(t *testing.T) {
 	s.notified("could not do that")
 	s.marked("v1", false)
 	s.marked("base", true)
-	want(
-		t,
-		"that the menu says so",
-		slices.ContainsFunc(s.entries(), func(e entry) bool { return strings.Contains(e.path, "That failed") }),
-		true,
-	)
+	saysSo := slices.ContainsFunc(s.entries(), func(e entry) bool { return strings.Contains(e.path, "That failed") })
+	want(t, "that the menu says so", saysSo, true)
 	want(t, "the file", w.Read(w.ConfigJSON()), "{ broken")
 }
 
@@ -218,9 +214,8 @@ func TestIdleTrayIsSmall(t *testing.T) {
 	kib := 0
 	defer func() { t.Logf("the tray's RSS is %d KiB", kib) }()
 	rig.Eventually(t, "the tray is under 30 MiB", func() bool {
-		kib, _ = strconv.Atoi(
-			regexp.MustCompile(`VmRSS:\s*(\d+)`).FindStringSubmatch(w.Read(fmt.Sprintf("/proc/%d/status", tray.Process.Pid)))[1],
-		)
+		status := w.Read(fmt.Sprintf("/proc/%d/status", tray.Process.Pid))
+		kib, _ = strconv.Atoi(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindStringSubmatch(status)[1])
 		return kib < 30<<10
 	})
 }

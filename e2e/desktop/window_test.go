@@ -295,11 +295,12 @@ func TestCombosPage(t *testing.T) {
 	combos, err := api.GetCombos(t.Context(), client(w))
 	must(t, err)
 	crew := combos.Combos[0]
+	targets := []combo.Target{
+		{Provider: "anthropic", Model: "claude-haiku-4-5", Weight: 3},
+		{Provider: "openai", Model: nativePlain, Weight: 1},
+	}
 	if len(combos.Combos) != 1 || crew.ID != "crew" || crew.Strategy != "round-robin" || crew.DefaultEffort != "low" ||
-		!reflect.DeepEqual(
-			crew.Targets,
-			[]combo.Target{{Provider: "anthropic", Model: "claude-haiku-4-5", Weight: 3}, {Provider: "openai", Model: nativePlain, Weight: 1}},
-		) {
+		!reflect.DeepEqual(crew.Targets, targets) {
 		t.Fatalf("the combos are %+v", combos)
 	}
 	d.click("combo/crew/remove")

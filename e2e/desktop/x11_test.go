@@ -20,10 +20,8 @@ type display struct {
 
 func newDisplay(t *testing.T, w *rig.World) display {
 	t.Helper()
-	w.Env = append(
-		w.Env,
-		"DISPLAY=:"+firstLine(t, exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset")),
-	)
+	xvfb := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset")
+	w.Env = append(w.Env, "DISPLAY=:"+firstLine(t, xvfb))
 	return display{t, w}
 }
 

@@ -25,24 +25,18 @@ func (w *world) wireAsPredecessor(pid int) (config string) {
 	config = fmt.Sprintf("%smodel_catalog_json = %q\n# Auto-injected by opencodex\nopenai_base_url = %q\n", usersConfig, catalog, address)
 	w.Write(w.ConfigTOML(), config)
 	w.Write(catalog, `{"models":[]}`)
-	w.Write(filepath.Join(w.CodexHome, "opencodex-journal.json"), fmt.Sprintf(
-		`{"version":1,"originalConfig":%q,"originalProfile":null,"injectedOpenaiBaseUrl":%q,"injectedCatalogPath":%q,"pid":%d,`+
-			`"timestamp":"2026-06-01T00:00:00.000Z"}`,
-		base64.StdEncoding.EncodeToString([]byte(usersConfig)),
-		address,
-		catalog,
-		pid,
-	))
+	original := base64.StdEncoding.EncodeToString([]byte(usersConfig))
+	journal := fmt.Sprintf(`{"version":1,"originalConfig":%q,"originalProfile":null,"injectedOpenaiBaseUrl":%q,"injectedCatalogPath":%q,`+
+		`"pid":%d,"timestamp":"2026-06-01T00:00:00.000Z"}`, original, address, catalog, pid)
+	w.Write(filepath.Join(w.CodexHome, "opencodex-journal.json"), journal)
 	return config
 }
 
 func TestMovingOverKeepsSettingsAndOldThreads(t *testing.T) {
 	w := newWorld(t)
 	provider := w.AddProvider("chat", fake.Config{Protocol: fake.Chat})
-	w.Set(
-		"providers/openai",
-		map[string]string{"adapter": "openai-responses", "baseUrl": w.Native.URL, "authMode": "forward", "codexAccountMode": "pool"},
-	)
+	w.Set("providers/openai",
+		map[string]string{"adapter": "openai-responses", "baseUrl": w.Native.URL, "authMode": "forward", "codexAccountMode": "pool"})
 	w.Set("providers/subscription", map[string]string{"adapter": "anthropic", "baseUrl": provider.URL, "authMode": "oauth"})
 	w.Set("providers/editor", map[string]string{"adapter": "cursor", "baseUrl": provider.URL})
 	w.Set("defaultProvider", "openai")

@@ -79,10 +79,8 @@ func TestUnderWine(t *testing.T) {
 	w.wine(w.program, "stop")
 	want(t, "config.toml", w.Read(w.ConfigTOML()), usersConfig)
 
-	_, entry, _ := strings.Cut(
-		w.wine("reg", "query", `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`, "/v", "opencodex service"),
-		"REG_SZ",
-	)
+	listing := w.wine("reg", "query", `HKCU\Software\Microsoft\Windows\CurrentVersion\Run`, "/v", "opencodex service")
+	_, entry, _ := strings.Cut(listing, "REG_SZ")
 	w.Write("login.bat", strings.TrimSpace(entry))
 	w.wine("cmd", "/c", "login.bat")
 	rig.Eventually(t, "the login entry starts it", ready)

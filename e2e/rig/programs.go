@@ -23,9 +23,8 @@ const (
 // path gives the native program, which spares each run the start of npm's Node launcher.
 func (v Version) path(t testing.TB) string {
 	t.Helper()
-	found, _ := filepath.Glob(
-		filepath.Join(Root(), ".tools", "codex-"+string(v), "node_modules", "@openai", "codex-*", "vendor", "*", "bin", program("codex")),
-	)
+	packages := filepath.Join(Root(), ".tools", "codex-"+string(v), "node_modules", "@openai")
+	found, _ := filepath.Glob(filepath.Join(packages, "codex-*", "vendor", "*", "bin", program("codex")))
 	if len(found) == 0 {
 		t.Fatalf("Codex %s is not installed in .tools: run make test", v)
 	}

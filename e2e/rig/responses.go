@@ -65,13 +65,8 @@ func (w *World) Respond(body string) Stream {
 
 // Ask is Respond for a request that holds one user message.
 func (w *World) Ask(model, text string) Stream {
-	return w.Respond(
-		`{"model":` + w.json(
-			model,
-		) + `,"stream":true,"store":false,"input":[{"type":"message","role":"user","content":[{"type":"input_text","text":` + w.json(
-			text,
-		) + `}]}]}`,
-	)
+	message := `{"type":"message","role":"user","content":[{"type":"input_text","text":` + w.json(text) + `}]}`
+	return w.Respond(`{"model":` + w.json(model) + `,"stream":true,"store":false,"input":[` + message + `]}`)
 }
 
 // Endings returns the terminal events, of which a sound stream has exactly one.

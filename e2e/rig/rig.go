@@ -136,15 +136,9 @@ func (w *World) SignIn(login Login) {
 	path := filepath.Join(w.CodexHome, "auth.json")
 	switch login {
 	case ChatGPT:
-		w.Write(
-			path,
-			fmt.Sprintf(
-				`{"auth_mode":"chatgpt","last_refresh":%q,"tokens":{"account_id":%q,"refresh_token":"made-up","id_token":%[3]q,"access_token":%[3]q}}`,
-				time.Now().UTC().Format(time.RFC3339),
-				fake.ChatGPTAccount,
-				fake.ChatGPTToken(),
-			),
-		)
+		const auth = `{"auth_mode":"chatgpt","last_refresh":%q,` +
+			`"tokens":{"account_id":%q,"refresh_token":"made-up","id_token":%[3]q,"access_token":%[3]q}}`
+		w.Write(path, fmt.Sprintf(auth, time.Now().UTC().Format(time.RFC3339), fake.ChatGPTAccount, fake.ChatGPTToken()))
 	case APIKey:
 		w.Write(path, fmt.Sprintf(`{"auth_mode":"apikey","OPENAI_API_KEY":%q}`, fake.OpenAIKey))
 	case NoAccount:

@@ -14,16 +14,12 @@ const (
 
 func TestDelegationSettingsArePartial(t *testing.T) {
 	w := started(t)
-	has(
-		t,
-		w.get(injection),
+	has(t, w.get(injection),
 		`"model":null`,
 		`"multiAgentGuidanceEnabled":true`,
 		`"syncCodexSubagentDefaults":false`,
 		`"efforts":["low","medium","high","xhigh","max","ultra"]`,
-		`{"provider":"a","model":"org/small","namespaced":"a/org-small"}`,
-		`"namespaced":"gpt-5.5"`,
-	)
+		`{"provider":"a","model":"org/small","namespaced":"a/org-small"}`, `"namespaced":"gpt-5.5"`)
 	w.refused(400, "PUT", injection, `{"syncCodexSubagentDefaults":true}`, "model")
 	w.refused(400, "PUT", injection, `{"model":"a/big","effort":"huge"}`, "effort", "xhigh")
 	w.refused(400, "PUT", injection, `{"model":"  "}`, "model")
@@ -115,10 +111,8 @@ func TestGuidanceFollowsEachOfCodexsModeMessages(t *testing.T) {
 	w := started(t)
 	w.put(injection, `{"model":"a/big"}`)
 	mode := message("developer", "<multi_agent_mode>x</multi_agent_mode>")
-	input := strings.Join(
-		[]string{message("developer", "rules"), message("user", "one"), mode, message("user", "two"), mode, message("user", "three")},
-		",",
-	)
+	items := []string{message("developer", "rules"), message("user", "one"), mode, message("user", "two"), mode, message("user", "three")}
+	input := strings.Join(items, ",")
 	seen := w.seenBy(w.Native, request{model: "gpt-5.5", tools: v2Tools, input: input})
 	var order string
 	for _, item := range seen.Of(fake.Text) {
@@ -176,11 +170,8 @@ func TestEffortIsClampedLast(t *testing.T) {
 	equal(t, "ultra on no ladder", w.seenBy(w.a.Server, request{model: "a/org-small", effort: "ultra"}).Effort, "")
 	update := message("user", "go") + `,{"type":"configuration_update","reasoning":{"effort":"ultra"}}`
 	equal(t, "an update", w.seenBy(w.b.Server, request{model: "b/other", effort: "low", input: update}).Effort, "max")
-	has(
-		t,
-		string(w.seenBy(w.Native, request{model: "gpt-5.5", effort: "low", input: update}).Body),
-		`"configuration_update","reasoning":{"effort":"xhigh"}`,
-	)
+	has(t, string(w.seenBy(w.Native, request{model: "gpt-5.5", effort: "low", input: update}).Body),
+		`"configuration_update","reasoning":{"effort":"xhigh"}`)
 
 	w.Ocx("combo", "set", "c", "--targets", "b/other,openai/gpt-5.5")
 	w.b.SetScript(fake.Sequence(fake.Reply{Status: 503}))

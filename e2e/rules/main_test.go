@@ -33,14 +33,8 @@ func newWorld(t *testing.T) world { return newWorldWith(t, false) }
 func newWorldWith(t *testing.T, rejections bool) world {
 	t.Parallel()
 	w := world{World: rig.New(t, rig.Options{Native: fake.Config{AllowRejections: rejections}}), t: t}
-	w.a = w.AddProvider(
-		"a",
-		fake.Config{
-			Protocol:        fake.Chat,
-			AllowRejections: rejections,
-			Models:          []fake.Model{{ID: "big", Window: 1_000_000}, {ID: "org/small", Window: 64_000}},
-		},
-	)
+	models := []fake.Model{{ID: "big", Window: 1_000_000}, {ID: "org/small", Window: 64_000}}
+	w.a = w.AddProvider("a", fake.Config{Protocol: fake.Chat, AllowRejections: rejections, Models: models})
 	w.b = w.AddProvider("b", fake.Config{Protocol: fake.Chat, Models: []fake.Model{{ID: "other", Window: 500_000}}})
 	return w
 }

@@ -9,22 +9,11 @@ import (
 
 func TestModeIsSpelledFreelyAndReportedOneWay(t *testing.T) {
 	w := started(t)
-	has(
-		t,
-		w.get("/api/v2"),
-		`"multiAgentMode":"default"`,
-		`"enabled":false`,
-		`"maxConcurrentThreadsPerSession":null`,
-		`"keepNativeChatGptOnV1":false`,
-	)
+	has(t, w.get("/api/v2"),
+		`"multiAgentMode":"default"`, `"enabled":false`, `"maxConcurrentThreadsPerSession":null`, `"keepNativeChatGptOnV1":false`)
 	for spelled, reported := range map[string]string{"V1": "v1", "BaSe": "default", "v2": "v2", "DEFAULT": "default"} {
-		has(
-			t,
-			w.TryAPI("PUT", "/api/v2", `{"multiAgentMode":"`+spelled+`"}`).Body,
-			`"multiAgentMode":"`+reported+`"`,
-			`"ok":true`,
-			"new Codex threads",
-		)
+		has(t, w.TryAPI("PUT", "/api/v2", `{"multiAgentMode":"`+spelled+`"}`).Body,
+			`"multiAgentMode":"`+reported+`"`, `"ok":true`, "new Codex threads")
 		has(t, w.Ocx("v2", "mode", spelled), "multi_agent_mode: "+reported, "new Codex threads")
 	}
 	bad := w.TryOcx("v2", "mode", "v3")

@@ -161,9 +161,8 @@ func TestHalfOfANativeBodyIsNoAnswer(t *testing.T) {
 
 func TestCodexKeepsNoHalfAnswer(t *testing.T) {
 	w := newWorld(t)
-	w.p.SetScript(
-		fake.Sequence(fake.Reply{Text: "Delete everything but the backups.", Fault: fake.EarlyEnd, Late: true}, fake.Reply{Text: wholeAnswer}),
-	)
+	cut := fake.Reply{Text: "Delete everything but the backups.", Fault: fake.EarlyEnd, Late: true}
+	w.p.SetScript(fake.Sequence(cut, fake.Reply{Text: wholeAnswer}))
 	w.Start()
 	turn := w.Exec("-m", w.p.Slug(), "hello")
 	if requests := w.p.Requests(); turn.Answer != wholeAnswer || len(requests) != 2 || requests[1].Has("Delete ev") {

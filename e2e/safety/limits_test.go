@@ -184,10 +184,8 @@ func TestLimitsLeaveNoCostlyRequest(t *testing.T) {
 	}
 	var doubling []string
 	for i := range 60 {
-		doubling = append(
-			doubling,
-			fmt.Sprintf(`"d%d":{"type":"object","properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}}`, i, i+1),
-		)
+		const definition = `"d%d":{"type":"object","properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}}`
+		doubling = append(doubling, fmt.Sprintf(definition, i, i+1))
 	}
 	call := `{"type":"function_call","call_id":"c","name":"f","arguments":"{}"}`
 	result := `{"type":"function_call_output","call_id":"c","output":"o"}`
@@ -214,12 +212,8 @@ func TestLimitsLeaveNoCostlyRequest(t *testing.T) {
 				http.Error(out, "that will do", http.StatusUnauthorized)
 			})
 			for _, protocol := range []fake.Protocol{fake.Chat, fake.Anthropic, fake.Gemini, fake.Responses} {
-				w.API(
-					"POST",
-					"/api/providers",
-					fmt.Sprintf(`{"name":"via-%s","provider":{"adapter":%[1]q,"baseUrl":%q,"liveModels":false}}`, protocol, upstream),
-					nil,
-				)
+				add := fmt.Sprintf(`{"name":"via-%s","provider":{"adapter":%[1]q,"baseUrl":%q,"liveModels":false}}`, protocol, upstream)
+				w.API("POST", "/api/providers", add, nil)
 				if got := w.Respond(`{"model":"via-` + string(protocol) + `/m","stream":true,` + fields + "}"); len(got.Endings()) != 1 &&
 					got.Status != http.StatusBadRequest {
 					t.Fatalf("%s: %v", protocol, got.Response)

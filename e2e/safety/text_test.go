@@ -53,23 +53,17 @@ func TestNoTextSteersTheTerminal(t *testing.T) {
 	w := newWorldWith(t, fake.Config{AllowRejections: true})
 	quoted := string(rawjson.String(steering))
 	for name, status := range map[string]int{"lists": http.StatusOK, "refuses": http.StatusBadRequest} {
-		w.Set(
-			"providers/"+name,
-			map[string]string{"adapter": "openai-chat", "note": steering, "baseUrl": serve(t, func(out http.ResponseWriter, _ *http.Request) {
-				out.WriteHeader(status)
-				_, _ = io.WriteString(out, `{"data":[{"id":"plain"},{"id":`+quoted+`}],"error":{"message":`+quoted+`}}`)
-			})},
-		)
+		address := serve(t, func(out http.ResponseWriter, _ *http.Request) {
+			out.WriteHeader(status)
+			_, _ = io.WriteString(out, `{"data":[{"id":"plain"},{"id":`+quoted+`}],"error":{"message":`+quoted+`}}`)
+		})
+		w.Set("providers/"+name, map[string]string{"adapter": "openai-chat", "note": steering, "baseUrl": address})
 	}
 	w.Set("injectionPrompt", steering)
 	w.Start()
-	metadata := rawjson.String(
-		fmt.Sprintf(
-			`{"session_id":%s,"thread_id":"child","parent_thread_id":%[1]s,"agent_name":%[1]s,"subagent_kind":"thread_spawn",`+
-				`"reasoning_effort":%[1]s}`,
-			quoted,
-		),
-	)
+	const turn = `{"session_id":%s,"thread_id":"child","parent_thread_id":%[1]s,"agent_name":%[1]s,"subagent_kind":"thread_spawn",` +
+		`"reasoning_effort":%[1]s}`
+	metadata := rawjson.String(fmt.Sprintf(turn, quoted))
 	for _, model := range []string{quoted, `"refuses/` + quoted[1:], strconv.Quote(w.p.Slug())} {
 		w.Respond(fmt.Sprintf(`{"model":%s,"stream":true,"input":"hello","client_metadata":{"x-codex-turn-metadata":%s}}`, model, metadata))
 	}
@@ -79,10 +73,8 @@ func TestNoTextSteersTheTerminal(t *testing.T) {
 	} {
 		for _, args := range []string{command, command + " --json"} {
 			result := w.TryOcx(strings.Fields(args)...)
-			if shown := result.String() + w.Log(); strings.ContainsFunc(
-				shown,
-				func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsGraphic(r) },
-			) {
+			shown := result.String() + w.Log()
+			if strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsGraphic(r) }) {
 				t.Errorf("ocx %s prints %q", args, shown)
 			}
 		}
@@ -96,13 +88,9 @@ func TestNoTextBecomesAHeader(t *testing.T) {
 	w.Start()
 	const smuggled = `"a\r\nX-Smuggled: 1"`
 	c := w.caller(true)
-	check(
-		t,
-		c.Write(
-			`{"type":"response.create","model":"`+nativeModel+`","store":false,"input":[],`+
-				`"client_metadata":{"ws_request_header_x_note":`+smuggled+`}}`,
-		),
-	)
+	frame := `{"type":"response.create","model":"` + nativeModel + `","store":false,"input":[],` +
+		`"client_metadata":{"ws_request_header_x_note":` + smuggled + `}}`
+	check(t, c.Write(frame))
 	if got := c.Rest(); !got.Failed() {
 		t.Errorf("a frame's metadata: %v", got)
 	}

@@ -67,32 +67,12 @@ func TestAnthropicSDKReadsAndReplays(t *testing.T) {
 		must(t, stream.Err())
 		blocks := message.Content
 		usage := message.Usage
-		same(
-			t,
-			[]string{
-				blocks[0].Thinking,
-				blocks[1].Type,
-				blocks[2].Text,
-				string(blocks[3].Input),
-				string(blocks[4].Input),
-				string(message.StopReason),
-			},
-			reasoning,
-			"redacted_thinking",
-			text,
-			args,
-			"{}",
-			"tool_use",
-		)
+		same(t, []string{blocks[0].Thinking, blocks[1].Type, blocks[2].Text}, reasoning, "redacted_thinking", text)
+		same(t, []string{string(blocks[3].Input), string(blocks[4].Input), string(message.StopReason)}, args, "{}", "tool_use")
 		same(t, []int64{usage.InputTokens + usage.CacheCreationInputTokens, usage.CacheReadInputTokens, usage.OutputTokens}, 40, 60, 30)
-		params.Messages = append(
-			params.Messages,
-			message.ToParam(),
-			anthropic.NewUserMessage(
-				anthropic.NewToolResultBlock(blocks[3].ID, "one", false),
-				anthropic.NewToolResultBlock(blocks[4].ID, "two", false),
-			),
-		)
+		first := anthropic.NewToolResultBlock(blocks[3].ID, "one", false)
+		second := anthropic.NewToolResultBlock(blocks[4].ID, "two", false)
+		params.Messages = append(params.Messages, message.ToParam(), anthropic.NewUserMessage(first, second))
 	}
 	var listed []fake.Model
 	pages := client.Models.ListAutoPaging(t.Context(), anthropic.ModelListParams{})
@@ -105,14 +85,11 @@ func TestAnthropicSDKReadsAndReplays(t *testing.T) {
 
 func TestGeminiSDKReadsAndReplays(t *testing.T) {
 	server := start(t, fake.Gemini, "")
-	client, err := genai.NewClient(
-		t.Context(),
-		&genai.ClientConfig{
-			APIKey:      server.Key,
-			Backend:     genai.BackendGeminiAPI,
-			HTTPOptions: genai.HTTPOptions{BaseURL: server.URL, APIVersion: "v1beta"},
-		},
-	)
+	client, err := genai.NewClient(t.Context(), &genai.ClientConfig{
+		APIKey:      server.Key,
+		Backend:     genai.BackendGeminiAPI,
+		HTTPOptions: genai.HTTPOptions{BaseURL: server.URL, APIVersion: "v1beta"},
+	})
 	must(t, err)
 	history := genai.Text("go")
 	for range 2 {
@@ -134,14 +111,8 @@ func TestGeminiSDKReadsAndReplays(t *testing.T) {
 			}
 		}
 		same(t, []any{said[true], said[false], calls[0].FunctionCall.Args["path"], calls[1].FunctionCall.Name}, reasoning, text, "a.txt", "list")
-		same(
-			t,
-			[]int32{usage.PromptTokenCount, usage.CachedContentTokenCount, usage.CandidatesTokenCount, usage.ThoughtsTokenCount},
-			100,
-			60,
-			20,
-			10,
-		)
+		same(t, []int32{usage.PromptTokenCount, usage.CachedContentTokenCount, usage.CandidatesTokenCount, usage.ThoughtsTokenCount},
+			100, 60, 20, 10)
 		history = append(history, genai.NewContentFromParts(calls, genai.RoleModel), genai.NewContentFromParts(results, genai.RoleUser))
 	}
 	var listed []fake.Model
@@ -170,14 +141,8 @@ func TestOpenAISDKReadsChat(t *testing.T) {
 			}
 			must(t, stream.Err())
 			message := whole.Choices[0].Message
-			same(
-				t,
-				[]string{message.Content, message.ToolCalls[0].Function.Arguments, message.ToolCalls[1].Function.Name, whole.Choices[0].FinishReason},
-				text,
-				args,
-				"list",
-				"tool_calls",
-			)
+			same(t, []string{message.Content, whole.Choices[0].FinishReason}, text, "tool_calls")
+			same(t, []string{message.ToolCalls[0].Function.Arguments, message.ToolCalls[1].Function.Name}, args, "list")
 			same(t, []int64{whole.Usage.PromptTokens, whole.Usage.CompletionTokens}, 100, 30)
 			models, err := client.Models.List(t.Context())
 			must(t, err)
@@ -191,10 +156,8 @@ func TestOpenAISDKReadsResponses(t *testing.T) {
 		t.Run(string(protocol), func(t *testing.T) {
 			server := start(t, protocol, "")
 			client := openai.NewClient(option.WithBaseURL(server.URL+path), option.WithAPIKey(server.Key), option.WithHeader("api-key", server.Key))
-			stream := client.Responses.NewStreaming(
-				t.Context(),
-				responses.ResponseNewParams{Model: server.Model(), Input: responses.ResponseNewParamsInputUnion{OfString: openai.String("go")}},
-			)
+			input := responses.ResponseNewParamsInputUnion{OfString: openai.String("go")}
+			stream := client.Responses.NewStreaming(t.Context(), responses.ResponseNewParams{Model: server.Model(), Input: input})
 			var thought, said string
 			var items []responses.ResponseOutputItemUnion
 			var usage responses.ResponseUsage
@@ -213,23 +176,11 @@ func TestOpenAISDKReadsResponses(t *testing.T) {
 				}
 			}
 			must(t, stream.Err())
-			same(
-				t,
-				[]string{thought, said, items[1].AsMessage().Content[0].Text, items[2].AsFunctionCall().Arguments, items[3].AsFunctionCall().Name},
-				reasoning,
-				text,
-				text,
-				args,
-				"list",
-			)
-			same(
-				t,
+			same(t, []string{thought, said, items[1].AsMessage().Content[0].Text}, reasoning, text, text)
+			same(t, []string{items[2].AsFunctionCall().Arguments, items[3].AsFunctionCall().Name}, args, "list")
+			same(t,
 				[]int64{usage.InputTokens, usage.InputTokensDetails.CachedTokens, usage.OutputTokens, usage.OutputTokensDetails.ReasoningTokens},
-				100,
-				60,
-				30,
-				10,
-			)
+				100, 60, 30, 10)
 		})
 	}
 }

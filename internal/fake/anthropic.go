@@ -84,15 +84,13 @@ func (a anthropic) other(in *http.Request) []byte {
 		c := claudeOf(m.ID)
 		can := func(supported bool) jsontext.Value { return fill(`{"supported":%s}`, supported) }
 		effort := func(name string) jsontext.Value { return can(slices.Contains(c.efforts, name)) }
-		rows = append(
-			rows,
-			fill(`{"type":"model","id":%s,"display_name":%s,"created_at":"2026-01-01T00:00:00Z","max_input_tokens":%s,"max_tokens":%s,`+
-				`"capabilities":{"image_input":{"supported":true},"structured_outputs":{"supported":true},`+
-				`"thinking":{"supported":true,"types":{"adaptive":%s,"enabled":%s,"disabled":%s}},`+
-				`"effort":{"supported":%s,"low":%s,"medium":%s,"high":%s,"xhigh":%s,"max":%s}}}`,
-				m.ID, m.ID, m.Window, anthropicOutputLimit, can(c.adaptive), can(c.budget), can(!c.alwaysThinks),
-				c.efforts != nil, effort("low"), effort("medium"), effort("high"), effort("xhigh"), effort("max")),
-		)
+		row := fill(`{"type":"model","id":%s,"display_name":%s,"created_at":"2026-01-01T00:00:00Z","max_input_tokens":%s,"max_tokens":%s,`+
+			`"capabilities":{"image_input":{"supported":true},"structured_outputs":{"supported":true},`+
+			`"thinking":{"supported":true,"types":{"adaptive":%s,"enabled":%s,"disabled":%s}},`+
+			`"effort":{"supported":%s,"low":%s,"medium":%s,"high":%s,"xhigh":%s,"max":%s}}}`,
+			m.ID, m.ID, m.Window, anthropicOutputLimit, can(c.adaptive), can(c.budget), can(!c.alwaysThinks),
+			c.efforts != nil, effort("low"), effort("medium"), effort("high"), effort("xhigh"), effort("max"))
+		rows = append(rows, row)
 		first = cmp.Or(first, m.ID)
 		last = m.ID
 	}
@@ -102,19 +100,12 @@ func (a anthropic) other(in *http.Request) []byte {
 func (a anthropic) stream(r *Request, reply Reply) *stream {
 	out := &stream{overloaded: event{name: "error", data: a.errorBody(refuse("Overloaded").as(529, ""))}}
 	usage := reply.Usage
-	out.add(
-		"message_start",
-		fill(
-			`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],"stop_reason":null,`+
-				`"stop_sequence":null,`+
-				`"usage":{"input_tokens":%s,"cache_creation_input_tokens":%s,"cache_read_input_tokens":%s,"output_tokens":1}}}`,
-			newID("msg_"),
-			r.Model,
-			usage.Input-usage.Cached-(usage.Input-usage.Cached)/2,
-			(usage.Input-usage.Cached)/2,
-			usage.Cached,
-		),
-	)
+	const start = `{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],` +
+		`"stop_reason":null,"stop_sequence":null,` +
+		`"usage":{"input_tokens":%s,"cache_creation_input_tokens":%s,"cache_read_input_tokens":%s,"output_tokens":1}}}`
+	uncached := usage.Input - usage.Cached
+	written := uncached / 2
+	out.add("message_start", fill(start, newID("msg_"), r.Model, uncached-written, written, usage.Cached))
 	out.add("ping", fill(`{"type":"ping"}`))
 	out.opened()
 	index := 0
@@ -152,18 +143,14 @@ func (a anthropic) stream(r *Request, reply Reply) *stream {
 		if args == "{}" {
 			args = ""
 		}
-		block(
-			fill(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, newID("toolu_"), tool.Name),
-			`{"type":"input_json_delta","partial_json":%s}`,
-			args,
-		)
+		use := fill(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, newID("toolu_"), tool.Name)
+		block(use, `{"type":"input_json_delta","partial_json":%s}`, args)
 		finished = "tool_use"
 	}
-	out.add(
-		"message_delta",
-		fill(`{"type":"message_delta","delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"cache_read_input_tokens":%s,"output_tokens":%s}}`,
-			[]string{finished, "max_tokens", "refusal"}[reply.Stop], usage.Cached, usage.Output),
-	)
+	const end = `{"type":"message_delta","delta":{"stop_reason":%s,"stop_sequence":null},` +
+		`"usage":{"cache_read_input_tokens":%s,"output_tokens":%s}}`
+	reason := []string{finished, "max_tokens", "refusal"}[reply.Stop]
+	out.add("message_delta", fill(end, reason, usage.Cached, usage.Output))
 	out.add("message_stop", fill(`{"type":"message_stop"}`))
 	return out
 }

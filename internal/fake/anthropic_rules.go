@@ -141,13 +141,8 @@ func (a anthropic) read(r *Request) *refusal {
 	return cmp.Or(
 		rule(!m.Stream, "stream: this fake only streams"),
 		rule(m.MaxTokens < 1, "max_tokens: Field required"),
-		rule(
-			m.MaxTokens > anthropicOutputLimit,
-			"max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s",
-			m.MaxTokens,
-			anthropicOutputLimit,
-			m.Model,
-		),
+		rule(m.MaxTokens > anthropicOutputLimit,
+			"max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s", m.MaxTokens, anthropicOutputLimit, m.Model),
 		rule(len(m.Messages) == 0, "messages: at least one message is required"),
 		m.checkThinking(r.Header),
 		m.checkTools(),
@@ -209,21 +204,14 @@ func (m *messagesRequest) checkThinking(h http.Header) *refusal {
 	budgeted := kind == "enabled"
 	thinks := kind == "enabled" || kind == "adaptive"
 	return cmp.Or(
-		rule(
-			!slices.Contains([]string{"", "enabled", "adaptive", "disabled", "between_tools"}, kind),
-			"thinking: Input tag '%s' does not match any of the expected tags",
-			kind,
-		),
-		rule(
-			budgeted && !model.budget,
+		rule(!slices.Contains([]string{"", "enabled", "adaptive", "disabled", "between_tools"}, kind),
+			"thinking: Input tag '%s' does not match any of the expected tags", kind),
+		rule(budgeted && !model.budget,
 			`"thinking.type.enabled" is not supported for this model. `+
-				`Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`,
-		),
+				`Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`),
 		rule(kind == "adaptive" && !model.adaptive, "adaptive thinking is not supported on this model"),
-		rule(
-			kind == "disabled" && (model.alwaysThinks || strings.Contains(m.Model, "opus-5") && (effort == "xhigh" || effort == "max")),
-			`"thinking.type.disabled" is not supported for this model.`,
-		),
+		rule(kind == "disabled" && (model.alwaysThinks || strings.Contains(m.Model, "opus-5") && (effort == "xhigh" || effort == "max")),
+			`"thinking.type.disabled" is not supported for this model.`),
 		rule(budgeted && m.Thinking.Budget < 1024, "thinking.enabled.budget_tokens: Input should be greater than or equal to 1024"),
 		rule(budgeted && m.Thinking.Budget >= m.MaxTokens, "`max_tokens` must be greater than `thinking.budget_tokens`."),
 		rule(!budgeted && m.Thinking.Budget != 0, "thinking.%s.budget_tokens: Extra inputs are not permitted", kind),
@@ -231,38 +219,27 @@ func (m *messagesRequest) checkThinking(h http.Header) *refusal {
 		rule(effort != "" && !slices.Contains(model.efforts, effort), "output_config.effort: Input should be one of %q", model.efforts),
 		rule(thinks && m.Temperature != nil && *m.Temperature != 1, "`temperature` may only be set to 1 when thinking is enabled."),
 		rule(thinks && m.TopP != nil, "`top_p` must be unset when thinking is enabled."),
-		rule(
-			budgeted && (m.ToolChoice.Type == "any" || m.ToolChoice.Type == "tool"),
-			"Thinking may not be enabled when tool_choice forces tool use.",
-		),
-		rule(
-			m.Thinking.Binding.OnMismatch != "" &&
-				!strings.Contains(strings.Join(h.Values("Anthropic-Beta"), ","), "thinking-binding-controls-2026-08-01"),
-			"thinking.%s.block_binding: Extra inputs are not permitted",
-			kind,
-		),
+		rule(budgeted && (m.ToolChoice.Type == "any" || m.ToolChoice.Type == "tool"),
+			"Thinking may not be enabled when tool_choice forces tool use."),
+		rule(m.Thinking.Binding.OnMismatch != "" &&
+			!strings.Contains(strings.Join(h.Values("Anthropic-Beta"), ","), "thinking-binding-controls-2026-08-01"),
+			"thinking.%s.block_binding: Extra inputs are not permitted", kind),
 	)
 }
 
 func (m *messagesRequest) checkTools() *refusal {
-	refused := rule(
-		len(m.Tools) == 0 && m.ToolChoice.Type != "" && m.ToolChoice.Type != "none",
-		"tool_choice may only be specified while providing tools",
-	)
+	refused := rule(len(m.Tools) == 0 && m.ToolChoice.Type != "" && m.ToolChoice.Type != "none",
+		"tool_choice may only be specified while providing tools")
 	seen := map[string]bool{}
 	for i, tool := range m.Tools {
 		root := asSchema(tool.InputSchema)
 		custom := tool.Type == "" || tool.Type == "custom"
-		refused = cmp.Or(
-			refused,
+		refused = cmp.Or(refused,
 			rule(!identifier.MatchString(tool.Name), "tools.%d.custom.name: String should match pattern '%s'", i, identifier),
 			rule(seen[tool.Name], "tools: Tool names must be unique."),
 			rule(custom && !root.isObject(), "tools.%d.custom.input_schema.type: Input should be 'object'", i),
-			rule(
-				root.has("oneOf", "anyOf", "allOf"),
-				"tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level",
-				i,
-			),
+			rule(root.has("oneOf", "anyOf", "allOf"),
+				"tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i),
 			root.walk(withoutEncrypted),
 			root.walk(func(s schema) *refusal {
 				return rule(slices.ContainsFunc(s.propertyNames(), func(key string) bool { return !propertyKey.MatchString(key) }),
@@ -345,18 +322,10 @@ func (b messageBlock) checkImage(at string, images int) *refusal {
 	return cmp.Or(
 		rule(len(b.Source.Data) > 5<<20, "%s.image.source.base64: image exceeds 5 MB maximum: %d bytes > 5242880 bytes", at, len(b.Source.Data)),
 		rule(measured && err != nil, "Could not process image"),
-		rule(
-			measured && b.Source.MediaType != "image/"+format,
-			"%s.image.source.base64.data: Image does not match the provided media type %s",
-			at,
-			b.Source.MediaType,
-		),
-		rule(
-			max(size.Width, size.Height) > limit,
-			"%s.image.source.base64.data: At least one of the image dimensions exceed max allowed size: %d pixels",
-			at,
-			limit,
-		),
+		rule(measured && b.Source.MediaType != "image/"+format,
+			"%s.image.source.base64.data: Image does not match the provided media type %s", at, b.Source.MediaType),
+		rule(max(size.Width, size.Height) > limit,
+			"%s.image.source.base64.data: At least one of the image dimensions exceed max allowed size: %d pixels", at, limit),
 	)
 }
 
@@ -406,13 +375,10 @@ func (m *messagesRequest) checkCache() *refusal {
 	marks = slices.DeleteFunc(append(marks, m.CacheControl), func(mark *cacheMark) bool { return mark == nil })
 	refused := rule(len(marks) > 4, "A maximum of 4 blocks with cache_control may be provided. Found %d.", len(marks))
 	for i, mark := range marks {
-		refused = cmp.Or(
-			refused,
+		refused = cmp.Or(refused,
 			rule(mark.Type != "ephemeral", "cache_control.type: Input should be 'ephemeral'"),
-			rule(
-				i > 0 && mark.TTL == "1h" && marks[i-1].TTL != "1h",
-				"a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block",
-			),
+			rule(i > 0 && mark.TTL == "1h" && marks[i-1].TTL != "1h",
+				"a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block"),
 		)
 	}
 	return refused
@@ -426,15 +392,10 @@ func (a anthropic) checkSignatures(m *messagesRequest) (refused *refusal) {
 			switch b.Type {
 			case "thinking":
 				binding, genuine := strings.CutPrefix(b.Signature, a.sign(b.Thinking))
-				refused = cmp.Or(
-					refused,
+				refused = cmp.Or(refused,
 					rule(!genuine || len(binding) != len(a.sign()), "messages.%d.content.%d: Invalid `signature` in `thinking` block", i, j),
-					rule(
-						bound && binding != a.sign(m.prefix(i)...),
-						"messages.%d.content.%d: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
-						i,
-						j,
-					),
+					rule(bound && binding != a.sign(m.prefix(i)...),
+						"messages.%d.content.%d: Invalid `signature` in `thinking` block. The block is bound to a different conversation.", i, j),
 				)
 			case "redacted_thinking":
 				refused = cmp.Or(refused, rule(b.Data != a.sign("redacted after", previous),

@@ -86,11 +86,8 @@ func (c chat) errorBody(r *refusal) []byte {
 		return fill(`{"code":%s,"error":%s}`, cmp.Or(r.code, "Client specified an invalid argument"), r.message)
 	case Mistral:
 		if r.status == http.StatusUnprocessableEntity {
-			return fill(
-				`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body",%s],"msg":"Extra inputs are not `+
-					`permitted"}]},"type":"invalid_request_error"}`,
-				r.code,
-			)
+			return fill(`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body",%s],"msg":"Extra inputs are not `+
+				`permitted"}]},"type":"invalid_request_error"}`, r.code)
 		}
 		return fill(`{"object":"error","message":%s,"type":"invalid_request_error","code":%s}`, r.message, r.code)
 	case OpenRouter:
@@ -120,12 +117,8 @@ func (c chat) other(in *http.Request) []byte {
 	if in.URL.Path != "/v1/models" {
 		return nil
 	}
-	return c.openAIModels(
-		cmp.Or(
-			map[Flavour]string{Groq: "context_window", Mistral: "max_context_length", QwenTemplate: "max_model_len"}[c.Flavour],
-			"context_length",
-		),
-	)
+	windowMember := map[Flavour]string{Groq: "context_window", Mistral: "max_context_length", QwenTemplate: "max_model_len"}[c.Flavour]
+	return c.openAIModels(cmp.Or(windowMember, "context_length"))
 }
 
 func (s *Server) openAIModels(windowField string) []byte {
@@ -204,10 +197,8 @@ func (s chatStream) reasoning(text string) {
 			s.delta(`{"content":%s}`, piece)
 		}
 	case OpenRouter:
-		s.deltas(
-			`{"reasoning":%[1]s,"reasoning_details":[{"type":"reasoning.text","text":%[1]s,"format":"anthropic-claude-v1","index":0}]}`,
-			text,
-		)
+		s.deltas(`{"reasoning":%[1]s,"reasoning_details":[{"type":"reasoning.text","text":%[1]s,"format":"anthropic-claude-v1","index":0}]}`,
+			text)
 		s.delta(`{"reasoning_details":[{"type":"reasoning.text","signature":%s,"format":"anthropic-claude-v1","index":0}]}`, s.sign(text))
 	default:
 		s.deltas(`{"reasoning_content":%s}`, text)
@@ -252,16 +243,7 @@ func (s chatStream) usage(u Usage) {
 	if s.flavour == DeepSeek {
 		cached = `"prompt_cache_hit_tokens":%s`
 	}
-	s.add(
-		"",
-		s.chunk(
-			`[],"usage":{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s,`+
-				`"completion_tokens_details":{"reasoning_tokens":%s},`+cached+`}`,
-			u.Input,
-			completion,
-			u.Input+u.Output,
-			u.Reasoning,
-			u.Cached,
-		),
-	)
+	usage := `[],"usage":{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s,` +
+		`"completion_tokens_details":{"reasoning_tokens":%s},` + cached + `}`
+	s.add("", s.chunk(usage, u.Input, completion, u.Input+u.Output, u.Reasoning, u.Cached))
 }

@@ -187,38 +187,25 @@ func (c chat) checkOptions(m *chatRequest, r *Request) *refusal {
 		return c.overflow(r.tokens()+m.MaxTokens, window)
 	}
 	return cmp.Or(
-		rule(
-			!slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, r.Effort),
-			"reasoning_effort: unknown variant `%s`",
-			r.Effort,
-		),
+		rule(!slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"}, r.Effort),
+			"reasoning_effort: unknown variant `%s`", r.Effort),
 		rule(f == Groq && (r.Effort == "xhigh" || r.Effort == "max"), "`reasoning_effort` must be one of `low`, `medium`, or `high`"),
-		rule(
-			f == XAI && r.Effort != "" && strings.Contains(m.Model, "non-reasoning"),
-			"Model %s does not support parameter reasoningEffort.",
-			m.Model,
-		),
+		rule(f == XAI && r.Effort != "" && strings.Contains(m.Model, "non-reasoning"),
+			"Model %s does not support parameter reasoningEffort.", m.Model),
 		rule(f == GLM && m.MaxTokens > 131072, "The max_tokens parameter is illegal: the range is [1,131072]"),
 		rule(f == NVIDIA && len(m.Tools) > 0 && (m.Parallel == nil || *m.Parallel), "This model only supports single tool-calls at once!"),
-		rule(
-			f == Kimi && m.ToolChoice != nil && string(m.ToolChoice) != `"auto"` && string(m.ToolChoice) != `"none"`,
-			"tool_choice 'specified' is incompatible with thinking enabled",
-		),
-		rule(
-			len(m.Tools) == 0 && m.ToolChoice != nil,
-			"Invalid value for 'tool_choice': 'tool_choice' is only allowed when 'tools' are specified.",
-		),
+		rule(f == Kimi && m.ToolChoice != nil && string(m.ToolChoice) != `"auto"` && string(m.ToolChoice) != `"none"`,
+			"tool_choice 'specified' is incompatible with thinking enabled"),
+		rule(len(m.Tools) == 0 && m.ToolChoice != nil,
+			"Invalid value for 'tool_choice': 'tool_choice' is only allowed when 'tools' are specified."),
 	)
 }
 
 func (c chat) checkTools(m *chatRequest) *refusal {
 	refused := cmp.Or(
 		rule(c.Flavour == Groq && len(m.Tools) > 128, "'tools' : maximum number of items is 128"),
-		rule(
-			c.Flavour == XAI && len(m.Tools) > 200,
-			"Maximum tools limit reached. %d tools have been provided but the maximum is 200.",
-			len(m.Tools),
-		),
+		rule(c.Flavour == XAI && len(m.Tools) > 200,
+			"Maximum tools limit reached. %d tools have been provided but the maximum is 200.", len(m.Tools)),
 	)
 	seen := map[string]bool{}
 	for i, tool := range m.Tools {
@@ -258,10 +245,8 @@ func (m *chatRequest) checkPairs() (refused *refusal) {
 	waiting := map[string]bool{}
 	for _, message := range m.Messages {
 		if message.Role == "tool" {
-			refused = cmp.Or(
-				refused,
-				rule(!waiting[message.CallID], "Messages with role 'tool' must be a response to a preceding message with 'tool_calls'"),
-			)
+			refused = cmp.Or(refused,
+				rule(!waiting[message.CallID], "Messages with role 'tool' must be a response to a preceding message with 'tool_calls'"))
 			delete(waiting, message.CallID)
 			continue
 		}
@@ -285,28 +270,19 @@ func (c chat) checkMessage(m *chatRequest, i int) *refusal {
 	unexplained := len(message.Calls) > 0 && m.Thinking.Type != "disabled" && reasoning == ""
 	empty := message.Role == "assistant" && text == "" && len(message.Calls) == 0
 	return cmp.Or(
-		rule(
-			!slices.Contains([]string{"system", "user", "assistant", "tool"}, message.Role),
+		rule(!slices.Contains([]string{"system", "user", "assistant", "tool"}, message.Role),
 			"Failed to deserialize the JSON body into the target type: messages[%d].role: unknown variant `%s`, expected one of "+
-				"`system`, `user`, `assistant`, `tool`",
-			i,
-			message.Role,
-		),
-		rule(
-			len(images) > 0 && (f == TextOnly || f == DeepSeek),
-			"Failed to deserialize the JSON body into the target type: messages[%d]: unknown variant `image_url`, expected `text`",
-			i,
-		),
+				"`system`, `user`, `assistant`, `tool`", i, message.Role),
+		rule(len(images) > 0 && (f == TextOnly || f == DeepSeek),
+			"Failed to deserialize the JSON body into the target type: messages[%d]: unknown variant `image_url`, expected `text`", i),
 		rule(len(images) > 0 && message.Role != "user", "Invalid 'messages[%d]'. Image URLs are only allowed for messages with role 'user'.", i),
 		rule(f == DeepSeek && unexplained, "The `reasoning_content` in the thinking mode must be passed back to the API."),
 		rule(f == Kimi && unexplained, "thinking is enabled but reasoning_content is missing in assistant tool call message at index %d", i),
 		rule(f == Kimi && empty, "Invalid request: the message at position %d with role 'assistant' must not be empty", i),
 		rule(f == Mistral && empty, "Assistant message must have either content or tool_calls, but not none."),
-		rule(
-			f == Groq && message.Reasoning != nil,
+		rule(f == Groq && message.Reasoning != nil,
 			"'messages.%d' : for 'role:assistant' the following must be satisfied[('messages.%[1]d' : property 'reasoning_content' is unsupported)]",
-			i,
-		),
+			i),
 		rule(f != OpenRouter && len(message.Details) > 0, "messages.%d: property 'reasoning_details' is unsupported", i),
 		rule(!c.signedDetails(message), "messages.%d.content.0: Invalid `signature` in `thinking` block", i),
 	)
@@ -322,18 +298,15 @@ func (c chat) checkOrder(m *chatRequest, i int) *refusal {
 	if f == QwenTemplate && role == "system" && i > 0 {
 		return refuse("System message must be at the beginning.").as(http.StatusInternalServerError, "")
 	}
+	outOfTurn := role == previous ||
+		role == "user" && previous == "tool" ||
+		role == "system" && i > 0 ||
+		role == "assistant" && (previous == "" || previous == "system")
 	return cmp.Or(
 		rule(f == Mistral && previous == "tool" && (role == "user" || role == "system"), "Unexpected role '%s' after role 'tool'", role),
-		rule(
-			f == Mistral && role == "assistant" && i == len(m.Messages)-1,
-			"Expected last role User or Tool (or Assistant with prefix True) for serving but got assistant",
-		),
-		rule(
-			f == Gemma && role != "tool" &&
-				(role == previous || role == "user" && previous == "tool" || role == "system" && i > 0 || role == "assistant" &&
-					(previous == "" || previous == "system")),
-			"Conversation roles must alternate user/assistant/user/assistant/...",
-		),
+		rule(f == Mistral && role == "assistant" && i == len(m.Messages)-1,
+			"Expected last role User or Tool (or Assistant with prefix True) for serving but got assistant"),
+		rule(f == Gemma && role != "tool" && outOfTurn, "Conversation roles must alternate user/assistant/user/assistant/..."),
 	)
 }
 
@@ -341,19 +314,13 @@ func (c chat) checkCalls(m *chatRequest, i int) (refused *refusal) {
 	currentTurn := !slices.ContainsFunc(m.Messages[i:], func(later chatMessage) bool { return later.Role == "user" })
 	for j, call := range m.Messages[i].Calls {
 		signature := call.Extra.Google.Signature
-		refused = cmp.Or(
-			refused,
+		refused = cmp.Or(refused,
 			rule(call.Type != "function" || call.Function.Name == "", "messages[%d].tool_calls[%d]: a function with a name is required", i, j),
 			rule(!jsontext.Value(call.Function.Arguments).IsValid(), "messages[%d].tool_calls[%d].function.arguments must be valid JSON", i, j),
-			rule(
-				c.Flavour == Mistral && !mistralID.MatchString(call.ID),
-				"Tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9.",
-				call.ID,
-			),
-			rule(
-				c.Flavour == GeminiChat && j == 0 && currentTurn && signature == "",
-				"Function call is missing a thought_signature in functionCall parts.",
-			),
+			rule(c.Flavour == Mistral && !mistralID.MatchString(call.ID),
+				"Tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9.", call.ID),
+			rule(c.Flavour == GeminiChat && j == 0 && currentTurn && signature == "",
+				"Function call is missing a thought_signature in functionCall parts."),
 			rule(signature != "" && signature != skipSignature && signature != c.sign(call.Function.Name), "Corrupted thought signature."),
 		)
 	}

@@ -136,14 +136,8 @@ func Start(t testing.TB, config Config) *Server {
 		server.CloseClientConnections()
 		server.Close()
 		if rejected := s.Rejections(); len(rejected) > 0 && !s.AllowRejections {
-			t.Errorf(
-				"the %s %s fake refused %d requests; the first: %s\n%s",
-				s.Protocol,
-				s.Flavour,
-				len(rejected),
-				rejected[0].Rejection,
-				rejected[0].Outline(),
-			)
+			t.Errorf("the %s %s fake refused %d requests; the first: %s\n%s",
+				s.Protocol, s.Flavour, len(rejected), rejected[0].Rejection, rejected[0].Outline())
 		}
 	})
 	return s

@@ -155,10 +155,8 @@ func TestSignaturesAreBoundToTheirTextAndConversation(t *testing.T) {
 
 func TestSocketKnowsOnlyItsLastResponse(t *testing.T) {
 	server := fake.Start(t, fake.Config{Protocol: fake.Native, AllowRejections: true})
-	conn, handshake, err := websocket.DefaultDialer.Dial(
-		"ws"+strings.TrimPrefix(server.URL, "http")+"/responses",
-		http.Header{"Authorization": {"Bearer " + fake.OpenAIKey}},
-	)
+	address := "ws" + strings.TrimPrefix(server.URL, "http") + "/responses"
+	conn, handshake, err := websocket.DefaultDialer.Dial(address, http.Header{"Authorization": {"Bearer " + fake.OpenAIKey}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,18 +49,15 @@ func (gemini) errorBody(r *refusal) []byte {
 	}[r.status]
 	var details []jsontext.Value
 	if r.code == "insufficient_quota" {
-		details = append(
-			details,
-			fill(`{"@type":"type.googleapis.com/google.rpc.QuotaFailure","violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}`),
-		)
+		const daily = `{"@type":"type.googleapis.com/google.rpc.QuotaFailure",` +
+			`"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}`
+		details = append(details, fill(daily))
 	} else if r.code != "" {
 		details = append(details, fill(`{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":%s}`, r.code))
 	}
 	if r.retryAfter > 0 {
-		details = append(
-			details,
-			fill(`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":%s}`, fmt.Sprintf("%gs", r.retryAfter.Seconds())),
-		)
+		delay := fmt.Sprintf("%gs", r.retryAfter.Seconds())
+		details = append(details, fill(`{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":%s}`, delay))
 	}
 	return fill(`{"error":{"code":%s,"message":%s,"status":%s,"details":%s}}`, r.status, r.message, cmp.Or(status, "INTERNAL"), details)
 }
@@ -72,28 +69,16 @@ func (g gemini) other(in *http.Request) []byte {
 	models, next := g.page(in.URL.Query().Get("pageToken"))
 	var rows []jsontext.Value
 	for _, m := range models {
-		rows = append(
-			rows,
-			fill(
-				`{"name":%s,"displayName":%s,"inputTokenLimit":%s,"outputTokenLimit":%s,"thinking":true,`+
-					`"supportedGenerationMethods":["generateContent","countTokens"]}`,
-				"models/"+m.ID,
-				m.ID,
-				m.Window,
-				geminiOutputLimit,
-			),
-		)
+		const row = `{"name":%s,"displayName":%s,"inputTokenLimit":%s,"outputTokenLimit":%s,"thinking":true,` +
+			`"supportedGenerationMethods":["generateContent","countTokens"]}`
+		rows = append(rows, fill(row, "models/"+m.ID, m.ID, m.Window, geminiOutputLimit))
 	}
 	if next != "" {
 		return fill(`{"models":%s,"nextPageToken":%s}`, rows, next)
 	}
-	return fill(
-		`{"models":%s}`,
-		append(
-			rows,
-			fill(`{"name":"models/gemini-embedding-001","inputTokenLimit":2048,"outputTokenLimit":1,"supportedGenerationMethods":["embedContent"]}`),
-		),
-	)
+	const embedding = `{"name":"models/gemini-embedding-001","inputTokenLimit":2048,"outputTokenLimit":1,` +
+		`"supportedGenerationMethods":["embedContent"]}`
+	return fill(`{"models":%s}`, append(rows, fill(embedding)))
 }
 
 func (g gemini) stream(r *Request, reply Reply) *stream {
@@ -102,10 +87,8 @@ func (g gemini) stream(r *Request, reply Reply) *stream {
 		overloaded: event{data: g.errorBody(refuse("The model is overloaded. Please try again later.").as(http.StatusServiceUnavailable, ""))},
 	}
 	part := func(template string, values ...any) {
-		out.piece(
-			"",
-			fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"index":0}],"modelVersion":%s}`, fill(template, values...), r.Model),
-		)
+		const chunk = `{"candidates":[{"content":{"role":"model","parts":[%s]},"index":0}],"modelVersion":%s}`
+		out.piece("", fill(chunk, fill(template, values...), r.Model))
 	}
 	for _, piece := range pieces(reply.Reasoning) {
 		part(`{"text":%s,"thought":true}`, piece)
@@ -129,26 +112,11 @@ func (g gemini) stream(r *Request, reply Reply) *stream {
 	if len(reply.Calls) == 0 && reply.Text != "" {
 		last = fill(`{"text":"","thoughtSignature":%s}`, g.sign(r.Model, ""))
 	}
-	out.add(
-		"",
-		fill(
-			`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%s,"index":0}]}`,
-			last,
-			[]string{"STOP", "MAX_TOKENS", "SAFETY"}[reply.Stop],
-		),
-	)
+	reason := []string{"STOP", "MAX_TOKENS", "SAFETY"}[reply.Stop]
+	out.add("", fill(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%s,"index":0}]}`, last, reason))
+	const usage = `{"usageMetadata":{"promptTokenCount":%s,"cachedContentTokenCount":%s,"candidatesTokenCount":%s,` +
+		`"thoughtsTokenCount":%s,"totalTokenCount":%s}}`
 	u := reply.Usage
-	out.add(
-		"",
-		fill(
-			`{"usageMetadata":{"promptTokenCount":%s,"cachedContentTokenCount":%s,"candidatesTokenCount":%s,"thoughtsTokenCount":%s,`+
-				`"totalTokenCount":%s}}`,
-			u.Input,
-			u.Cached,
-			u.Output-u.Reasoning,
-			u.Reasoning,
-			u.Input+u.Output,
-		),
-	)
+	out.add("", fill(usage, u.Input, u.Cached, u.Output-u.Reasoning, u.Reasoning, u.Input+u.Output))
 	return out
 }

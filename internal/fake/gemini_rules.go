@@ -78,10 +78,8 @@ const skipSignature = "skip_thought_signature_validator"
 var (
 	geminiFunction  = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}$`)
 	geminiParameter = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]{0,63}$`)
-	geminiKeyword   = regexp.MustCompile(
-		`^(type|format|title|description|nullable|enum|default|example|items|properties|` +
-			`required|anyOf|pattern|propertyOrdering|(min|max)(imum|Items|Length|Properties))$`,
-	)
+	geminiKeyword   = regexp.MustCompile(`^(type|format|title|description|nullable|enum|default|example|items|properties|` +
+		`required|anyOf|pattern|propertyOrdering|(min|max)(imum|Items|Length|Properties))$`)
 )
 
 func (g gemini) read(r *Request) *refusal {
@@ -162,19 +160,11 @@ func (m *geminiRequest) checkThinking(model string) *refusal {
 	return cmp.Or(
 		rule(level != "" && thinking.Budget != nil, "You can only set only one of thinking budget and thinking level."),
 		rule(level != "" && isGemini2(model), "Thinking level is not supported for this model."),
-		rule(
-			!slices.Contains([]string{"", "minimal", "low", "medium", "high"}, level),
-			"Invalid value at 'generation_config.thinking_config.thinking_level', %q",
-			thinking.Level,
-		),
+		rule(!slices.Contains([]string{"", "minimal", "low", "medium", "high"}, level),
+			"Invalid value at 'generation_config.thinking_config.thinking_level', %q", thinking.Level),
 		rule(level == "minimal" && pro, "Thinking level MINIMAL is not supported for this model."),
-		rule(
-			budget != -1 && (budget < least || budget > most),
-			"The thinking budget %d is invalid. Please choose a value between %d and %d.",
-			budget,
-			least,
-			most,
-		),
+		rule(budget != -1 && (budget < least || budget > most),
+			"The thinking budget %d is invalid. Please choose a value between %d and %d.", budget, least, most),
 	)
 }
 
@@ -184,20 +174,15 @@ func (m *geminiRequest) checkTools(model string) (refused *refusal) {
 	for _, tool := range m.Tools {
 		searches = searches || tool.Search != nil
 		for i, d := range tool.Declarations {
-			refused = cmp.Or(
-				refused,
-				rule(
-					!geminiFunction.MatchString(d.Name),
-					"* GenerateContentRequest.tools[0].function_declarations[%d].name: Invalid function name.",
-					i,
-				),
+			parameters := append(asSchema(d.Parameters).propertyNames(), asSchema(d.JSONSchema).propertyNames()...)
+			misnamed := slices.ContainsFunc(parameters, func(name string) bool { return !geminiParameter.MatchString(name) })
+			refused = cmp.Or(refused,
+				rule(!geminiFunction.MatchString(d.Name),
+					"* GenerateContentRequest.tools[0].function_declarations[%d].name: Invalid function name.", i),
 				rule(seen[d.Name], "Duplicate function declaration found: %s", d.Name),
 				rule(d.Parameters != nil && d.JSONSchema != nil, "parameters and parameters_json_schema are mutually exclusive"),
 				rule(d.JSONSchema != nil && !asSchema(d.JSONSchema).isObject(), "parameters_json_schema must describe an object"),
-				rule(slices.ContainsFunc(
-					append(asSchema(d.Parameters).propertyNames(), asSchema(d.JSONSchema).propertyNames()...),
-					func(name string) bool { return !geminiParameter.MatchString(name) },
-				), "function_declarations[%d].parameters: Invalid parameter name.", i),
+				rule(misnamed, "function_declarations[%d].parameters: Invalid parameter name.", i),
 				asSchema(d.JSONSchema).walk(withoutEncrypted),
 				asSchema(d.Parameters).walk(checkGeminiSchema),
 			)
@@ -211,22 +196,14 @@ func (m *geminiRequest) checkTools(model string) (refused *refusal) {
 
 func checkGeminiSchema(s schema) (refused *refusal) {
 	for _, keyword := range slices.Sorted(maps.Keys(s)) {
-		refused = cmp.Or(
-			refused,
-			rule(
-				!geminiKeyword.MatchString(keyword),
-				"Invalid JSON payload received. Unknown name %q at 'tools[0].function_declarations': Cannot find field.",
-				keyword,
-			),
-		)
+		refused = cmp.Or(refused,
+			rule(!geminiKeyword.MatchString(keyword),
+				"Invalid JSON payload received. Unknown name %q at 'tools[0].function_declarations': Cannot find field.", keyword))
 	}
-	return cmp.Or(
-		refused,
+	return cmp.Or(refused,
 		rule(s["type"].Kind() == '[', `Invalid JSON payload received. Unknown name "type": Proto field is not repeating, cannot start list.`),
-		rule(
-			strings.EqualFold(string(s["type"]), `"object"`) && len(s.propertyNames()) == 0,
-			"parameters.properties: should be non-empty for OBJECT type",
-		),
+		rule(strings.EqualFold(string(s["type"]), `"object"`) && len(s.propertyNames()) == 0,
+			"parameters.properties: should be non-empty for OBJECT type"),
 	)
 }
 
@@ -249,43 +226,25 @@ func (m *geminiRequest) checkTurns(model string) (refused *refusal) {
 	previous := ""
 	for i, content := range m.Contents {
 		calls, responses := content.names()
-		refused = cmp.Or(
-			refused,
+		refused = cmp.Or(refused,
 			rule(content.Role != "user" && content.Role != "model", "Please use a valid role: user, model."),
 			rule(len(content.Parts) == 0, "* GenerateContentRequest.contents[%d].parts: contents.parts must not be empty.", i),
-			rule(
-				len(calls) > 0 && (previous != "user" || content.Role != "model"),
-				"Please ensure that function call turn comes immediately after a user turn or after a function response turn.",
-			),
+			rule(len(calls) > 0 && (previous != "user" || content.Role != "model"),
+				"Please ensure that function call turn comes immediately after a user turn or after a function response turn."),
 			rule(len(responses) > 0 && len(waiting) == 0, "Please ensure that function response turn comes immediately after a function call turn."),
 			rule(!slices.Equal(waiting, responses), unequal),
 			rule(len(responses) > 0 && len(responses) < len(content.Parts), endsOnModel),
 		)
 		for j, p := range content.Parts {
-			refused = cmp.Or(
-				refused,
-				rule(
-					p.Text+p.Signature == "" && p.Inline == nil && p.Call == nil && p.Response == nil,
-					"* GenerateContentRequest.contents[%d].parts[%d].data: required oneof field 'data' must have one initialized field",
-					i,
-					j,
-				),
-				rule(
-					p.Call != nil && p.Call.Name == "" || p.Response != nil && p.Response.Name == "",
-					"* GenerateContentRequest.contents[%d].parts[%d]: Name cannot be empty.",
-					i,
-					j,
-				),
-				rule(
-					p.Response != nil && p.Response.Response == nil,
-					"* GenerateContentRequest.contents[%d].parts[%d].function_response.response: required",
-					i,
-					j,
-				),
-				rule(
-					p.Response != nil && len(p.Response.Parts) > 0 && isGemini2(model),
-					"Multimodal function responses are not supported for this model.",
-				),
+			refused = cmp.Or(refused,
+				rule(p.Text+p.Signature == "" && p.Inline == nil && p.Call == nil && p.Response == nil,
+					"* GenerateContentRequest.contents[%d].parts[%d].data: required oneof field 'data' must have one initialized field", i, j),
+				rule(p.Call != nil && p.Call.Name == "" || p.Response != nil && p.Response.Name == "",
+					"* GenerateContentRequest.contents[%d].parts[%d]: Name cannot be empty.", i, j),
+				rule(p.Response != nil && p.Response.Response == nil,
+					"* GenerateContentRequest.contents[%d].parts[%d].function_response.response: required", i, j),
+				rule(p.Response != nil && len(p.Response.Parts) > 0 && isGemini2(model),
+					"Multimodal function responses are not supported for this model."),
 			)
 		}
 		waiting = calls
@@ -306,18 +265,13 @@ func (g gemini) checkSignatures(m *geminiRequest, model string) (refused *refusa
 			name := ""
 			if p.Call != nil {
 				name = p.Call.Name
-				missing = cmp.Or(missing, rule(
-					first && p.Signature == "" && !isGemini2(model),
+				missing = cmp.Or(missing, rule(first && p.Signature == "" && !isGemini2(model),
 					"Function call is missing a thought_signature in functionCall parts. Additional data, function call `default_api:%s` , position %d.",
-					name,
-					i+1,
-				))
+					name, i+1))
 				first = false
 			}
-			refused = cmp.Or(
-				refused,
-				rule(p.Signature != "" && p.Signature != skipSignature && p.Signature != g.sign(model, name), "Corrupted thought signature."),
-			)
+			refused = cmp.Or(refused,
+				rule(p.Signature != "" && p.Signature != skipSignature && p.Signature != g.sign(model, name), "Corrupted thought signature."))
 		}
 	}
 	return cmp.Or(refused, missing)

@@ -50,11 +50,8 @@ func serveMCP(w http.ResponseWriter, in *http.Request, otherTools []jsontext.Val
 	case "initialize":
 		value = fill(`{"protocolVersion":%s,"capabilities":{"tools":{}},"serverInfo":{"name":"notes","version":"1"}}`, call.Params.Version)
 	case "tools/list":
-		tool := fill(
-			`{"name":%s,"description":"Looks up a note.","annotations":{"readOnlyHint":true},"inputSchema":%s}`,
-			MCPTool,
-			jsontext.Value(mcpSchema),
-		)
+		tool := fill(`{"name":%s,"description":"Looks up a note.","annotations":{"readOnlyHint":true},"inputSchema":%s}`,
+			MCPTool, jsontext.Value(mcpSchema))
 		value = fill(`{"tools":%s}`, append([]jsontext.Value{tool}, otherTools...))
 	case "tools/call":
 		value = fill(`{"content":[{"type":"text","text":%s}]}`, "note "+call.Params.Arguments.Note+" says: remember the milk")

@@ -18,11 +18,8 @@ const (
 // ChatGPTToken is a made-up ChatGPT login: an unsigned JWT that Codex can read.
 func ChatGPTToken() string {
 	encode := base64.RawURLEncoding.EncodeToString
-	claims := fill(
-		`{"exp":4102444800,"email":"someone@example.com","https://api.openai.com/auth":{"chatgpt_account_id":%s,`+
-			`"chatgpt_user_id":"user-made-up","chatgpt_plan_type":"pro"}}`,
-		ChatGPTAccount,
-	)
+	claims := fill(`{"exp":4102444800,"email":"someone@example.com","https://api.openai.com/auth":{"chatgpt_account_id":%s,`+
+		`"chatgpt_user_id":"user-made-up","chatgpt_plan_type":"pro"}}`, ChatGPTAccount)
 	return encode([]byte(`{"alg":"none"}`)) + "." + encode(claims) + "." + encode([]byte("unsigned"))
 }
 
@@ -56,9 +53,8 @@ func (p responses) authorize(h http.Header) *refusal {
 }
 
 func (responses) overflow(int, int) *refusal {
-	return refuse(
-		"Your input exceeds the context window of this model. Please adjust your input and try again.",
-	).coded("context_length_exceeded")
+	const message = "Your input exceeds the context window of this model. Please adjust your input and try again."
+	return refuse(message).coded("context_length_exceeded")
 }
 
 func (responses) errorBody(r *refusal) []byte {
@@ -93,14 +89,8 @@ type responseStream struct {
 func (p responses) stream(r *Request, reply Reply) *stream {
 	out := &stream{id: newID("resp_")}
 	s := responseStream{p.signer, out, &p.Config, r}
-	out.overloaded = event{name: "response.failed", data: s.event(
-		"response.failed",
-		`"response":%s`,
-		s.response(
-			"failed",
-			`,"error":{"code":"server_is_overloaded","message":"Our servers are currently overloaded. Please try again later."}`,
-		),
-	)}
+	const overloaded = `,"error":{"code":"server_is_overloaded","message":"Our servers are currently overloaded. Please try again later."}`
+	out.overloaded = event{name: "response.failed", data: s.event("response.failed", `"response":%s`, s.response("failed", overloaded))}
 	s.emit("response.created", `"response":%s`, s.response("in_progress", ""))
 	out.opened()
 	if r.Compact {
@@ -117,17 +107,9 @@ func (p responses) stream(r *Request, reply Reply) *stream {
 		}
 	}
 	u := reply.Usage
-	usage := string(
-		fill(
-			`,"usage":{"input_tokens":%s,"input_tokens_details":{"cached_tokens":%s},"output_tokens":%s,`+
-				`"output_tokens_details":{"reasoning_tokens":%s},"total_tokens":%s}`,
-			u.Input,
-			u.Cached,
-			u.Output,
-			u.Reasoning,
-			u.Input+u.Output,
-		),
-	)
+	const counts = `,"usage":{"input_tokens":%s,"input_tokens_details":{"cached_tokens":%s},"output_tokens":%s,` +
+		`"output_tokens_details":{"reasoning_tokens":%s},"total_tokens":%s}`
+	usage := string(fill(counts, u.Input, u.Cached, u.Output, u.Reasoning, u.Input+u.Output))
 	if reason := []string{"", "max_output_tokens", "content_filter"}[reply.Stop]; reason != "" {
 		s.emit("response.incomplete", `"response":%s`, s.response("incomplete", usage+`,"incomplete_details":{"reason":"`+reason+`"}`))
 	} else {
@@ -138,12 +120,8 @@ func (p responses) stream(r *Request, reply Reply) *stream {
 
 // response leaves "output" empty, as some services do: the items are in their own events.
 func (s responseStream) response(status, members string) jsontext.Value {
-	return fill(
-		`{"id":%s,"object":"response","created_at":1767225600,"model":%s,"status":%s,"output":[]`+members+`}`,
-		s.id,
-		s.request.Model,
-		status,
-	)
+	return fill(`{"id":%s,"object":"response","created_at":1767225600,"model":%s,"status":%s,"output":[]`+members+`}`,
+		s.id, s.request.Model, status)
 }
 
 func (s responseStream) event(kind, members string, values ...any) []byte {
@@ -177,12 +155,8 @@ func (s responseStream) reasoning(text string) {
 	s.item(fill(`{"type":"reasoning","id":%s,"summary":[]}`, id),
 		fill(`{"type":"reasoning","id":%s,"summary":[{"type":"summary_text","text":%s}],"encrypted_content":%s}`, id, text, s.encrypt(text)),
 		func() {
-			s.emit(
-				"response.reasoning_summary_part.added",
-				`"item_id":%s,"output_index":%s,"summary_index":0,"part":{"type":"summary_text","text":""}`,
-				id,
-				len(s.output),
-			)
+			s.emit("response.reasoning_summary_part.added",
+				`"item_id":%s,"output_index":%s,"summary_index":0,"part":{"type":"summary_text","text":""}`, id, len(s.output))
 			s.deltas("response.reasoning_summary_text", id, `"summary_index":0,`, "text", text)
 		})
 }
@@ -192,24 +166,14 @@ func (s responseStream) message(text, source string) {
 		return
 	}
 	id := newID("msg_")
-	s.item(
-		fill(`{"type":"message","id":%s,"role":"assistant","status":"in_progress","content":[]}`, id),
-		fill(
-			`{"type":"message","id":%s,"role":"assistant","status":"completed","content":[{"type":"output_text","text":%s,"annotations":%s}]}`,
-			id,
-			text,
-			responsesCitations(source),
-		),
-		func() {
-			s.emit(
-				"response.content_part.added",
-				`"item_id":%s,"output_index":%s,"content_index":0,"part":{"type":"output_text","text":"","annotations":[]}`,
-				id,
-				len(s.output),
-			)
-			s.deltas("response.output_text", id, `"content_index":0,`, "text", text)
-		},
-	)
+	added := fill(`{"type":"message","id":%s,"role":"assistant","status":"in_progress","content":[]}`, id)
+	done := fill(`{"type":"message","id":%s,"role":"assistant","status":"completed",`+
+		`"content":[{"type":"output_text","text":%s,"annotations":%s}]}`, id, text, responsesCitations(source))
+	s.item(added, done, func() {
+		const part = `"item_id":%s,"output_index":%s,"content_index":0,"part":{"type":"output_text","text":"","annotations":[]}`
+		s.emit("response.content_part.added", part, id, len(s.output))
+		s.deltas("response.output_text", id, `"content_index":0,`, "text", text)
+	})
 }
 
 func (s responseStream) call(call Call) {
@@ -241,9 +205,7 @@ func (s responseStream) call(call Call) {
 	}
 	template := `{"type":%s,"id":%s,"call_id":%s,"name":%s,"status":%s,%s:%s` + extra + `}`
 	callID := newID("call_")
-	s.item(
-		fill(template, kind, id, callID, tool.Name, "in_progress", member, ""),
-		fill(template, kind, id, callID, tool.Name, "completed", member, text),
-		func() { s.deltas(deltas, id, "", member, cmp.Or(text, "{}")) },
-	)
+	added := fill(template, kind, id, callID, tool.Name, "in_progress", member, "")
+	done := fill(template, kind, id, callID, tool.Name, "completed", member, text)
+	s.item(added, done, func() { s.deltas(deltas, id, "", member, cmp.Or(text, "{}")) })
 }

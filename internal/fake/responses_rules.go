@@ -128,13 +128,9 @@ func checkEffort(r *Request) *refusal {
 	if strings.HasPrefix(r.Model, "gpt-5.5") || strings.HasPrefix(r.Model, "gpt-5.4") {
 		ladder = ladder[:len(ladder)-1]
 	}
-	return rule(
-		!slices.Contains(ladder, r.Effort),
+	return rule(!slices.Contains(ladder, r.Effort),
 		"Unsupported value: '%s' is not supported with the '%s' model. Supported values are: %s.",
-		r.Effort,
-		r.Model,
-		strings.Join(ladder[4:], ", "),
-	)
+		r.Effort, r.Model, strings.Join(ladder[4:], ", "))
 }
 
 func (p responses) readTools(r *Request, namespace string, tools []responsesTool) (refused *refusal) {
@@ -143,23 +139,16 @@ func (p responses) readTools(r *Request, namespace string, tools []responsesTool
 		if p.Protocol != Native {
 			allowed := tool.Type == "function" || tool.Type == "web_search" ||
 				p.Protocol == Azure && (tool.Type == "custom" || tool.Type == "namespace")
-			refused = cmp.Or(
-				refused,
+			refused = cmp.Or(refused,
 				rule(!allowed, "tools[%d].type: unknown variant `%s`", i, tool.Type),
 				rule(tool.Rest.has("defer_loading"), "Unknown parameter: 'tools[%d].defer_loading'.", i),
 				rule(tool.Rest.has("external_web_access"), "Argument not supported: external_web_access"),
 				rule(tool.Type == "namespace" && tool.Description == "", "Invalid 'tools[%d].description': empty string. (empty_string)", i),
-				rule(
-					tool.Type == "function" && !identifier.MatchString(tool.Name),
-					"Invalid 'tools[%d].name': string does not match pattern '%s'.",
-					i,
-					identifier,
-				),
-				rule(
-					root != nil && (!root.isObject() || root.has("oneOf", "anyOf", "allOf")),
+				rule(tool.Type == "function" && !identifier.MatchString(tool.Name),
+					"Invalid 'tools[%d].name': string does not match pattern '%s'.", i, identifier),
+				rule(root != nil && (!root.isObject() || root.has("oneOf", "anyOf", "allOf")),
 					"Invalid schema for function '%s': schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf' at the top level.",
-					tool.Name,
-				),
+					tool.Name),
 				root.walk(withoutEncrypted),
 			)
 		} else if message := asSchema(asSchema(root["properties"])["message"]); namespace == "collaboration" && message != nil {
@@ -182,41 +171,23 @@ func (p responses) checkItem(r *Request, i int, item *responsesItem) *refusal {
 	}[item.Type]
 	reasoning := item.Type == "reasoning"
 	refused := cmp.Or(
-		rule(
-			item.ID != "" && !strings.HasPrefix(item.ID, prefix),
-			"Invalid 'input[%d].id': '%s'. Expected an ID that begins with '%s'.",
-			i,
-			item.ID,
-			prefix,
-		),
+		rule(item.ID != "" && !strings.HasPrefix(item.ID, prefix),
+			"Invalid 'input[%d].id': '%s'. Expected an ID that begins with '%s'.", i, item.ID, prefix),
 		rule(len(item.ID) > 64, "Invalid 'input[%d].id': string too long. Expected a string with maximum length 64.", i),
 		rule(len(item.CallID) > 64, "Invalid 'input[%d].call_id': string too long. Expected a string with maximum length 64.", i),
-		rule(
-			strings.HasSuffix(item.Type, "tool_call") && item.CallID == "" || item.Type == "function_call" && item.CallID == "",
-			"Invalid 'input[%d].call_id': empty string.",
-			i,
-		),
+		rule(strings.HasSuffix(item.Type, "tool_call") && item.CallID == "" || item.Type == "function_call" && item.CallID == "",
+			"Invalid 'input[%d].call_id': empty string.", i),
 		rule(item.Role == "system" && isChatGPT(r.Header), "System messages are not allowed"),
 		rule(reasoning && len(item.Content.list) > 0, "Invalid 'input[%d].content': array too long. Expected an array with maximum length 0.", i),
 		rule(reasoning && item.Rest.has("status"), "Unknown parameter: 'input[%d].status'.", i),
 		rule(reasoning && !item.Rest.has("summary"), "Missing required parameter: 'input[%d].summary'.", i),
-		rule(
-			reasoning && item.ID != "" && item.Encrypted == "",
-			"Item with id '%s' not found. Items are not persisted when `store` is set to false.",
-			item.ID,
-		),
+		rule(reasoning && item.ID != "" && item.Encrypted == "",
+			"Item with id '%s' not found. Items are not persisted when `store` is set to false.", item.ID),
 	)
 	for _, part := range item.Content.list {
-		refused = cmp.Or(
-			refused,
-			rule(
-				item.Type == "message" && (part.Type == "output_text") != (item.Role == "assistant"),
-				"Invalid value: '%s' in a message of role '%s' (input[%d]).",
-				part.Type,
-				item.Role,
-				i,
-			),
-		)
+		refused = cmp.Or(refused,
+			rule(item.Type == "message" && (part.Type == "output_text") != (item.Role == "assistant"),
+				"Invalid value: '%s' in a message of role '%s' (input[%d]).", part.Type, item.Role, i))
 	}
 	if p.Protocol == Native {
 		return refused
@@ -228,15 +199,10 @@ func (p responses) checkItem(r *Request, i int, item *responsesItem) *refusal {
 	if p.Protocol == Azure {
 		known = append(known, "custom_tool_call", "custom_tool_call_output")
 	}
-	return cmp.Or(
-		refused,
+	return cmp.Or(refused,
 		rule(!slices.Contains(known, item.Type), "input[%d]: unknown item type `%s`", i, item.Type),
-		rule(
-			item.Type == "function_call" && !identifier.MatchString(item.Name),
-			"Invalid 'input[%d].name': string does not match pattern '%s'.",
-			i,
-			identifier,
-		),
+		rule(item.Type == "function_call" && !identifier.MatchString(item.Name),
+			"Invalid 'input[%d].name': string does not match pattern '%s'.", i, identifier),
 		rule(item.Rest.has("internal_chat_message_metadata_passthrough", "encrypted_function_args"), "Unknown parameter in 'input[%d]'.", i),
 	)
 }
@@ -245,10 +211,8 @@ func (p responses) checkItem(r *Request, i int, item *responsesItem) *refusal {
 func (p responses) open(r *Request, kind Kind, role, blob string) *refusal {
 	text, ok := p.decrypt(blob)
 	if !ok {
-		return refuse(
-			"The encrypted content %.4s... could not be verified. Reason: Encrypted content could not be decrypted or parsed.",
-			blob,
-		).coded("invalid_encrypted_content")
+		const message = "The encrypted content %.4s... could not be verified. Reason: Encrypted content could not be decrypted or parsed."
+		return refuse(message, blob).coded("invalid_encrypted_content")
 	}
 	r.add(kind, role, text)
 	return nil
@@ -322,10 +286,8 @@ func (p responses) checkPairs(items []responsesItem) (refused *refusal) {
 		case "function_call_output", "custom_tool_call_output", "tool_search_output":
 			// OpenAI alone takes the output without a call by which a host app adds context.
 			injected := p.Protocol == Native && item.CallID == "" && item.Name != ""
-			refused = cmp.Or(
-				refused,
-				rule(!waiting[item.CallID] && !injected, "No tool call found for function call output with call_id %s.", item.CallID),
-			)
+			refused = cmp.Or(refused,
+				rule(!waiting[item.CallID] && !injected, "No tool call found for function call output with call_id %s.", item.CallID))
 			delete(waiting, item.CallID)
 		default:
 			// Some third parties allow nothing between calls and their outputs.

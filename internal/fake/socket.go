@@ -82,10 +82,8 @@ func (s *socket) turn(r *Request) bool {
 		}
 		m.Input.list = slices.Concat(s.history, m.Input.list)
 	}
-	reply, refused := s.answer(
-		r,
-		cmp.Or(refused, rule(string(m.Rest["type"]) != `"response.create"`, "Expected a 'response.create' message."), s.readRequest(r, &m)),
-	)
+	wrongType := rule(string(m.Rest["type"]) != `"response.create"`, "Expected a 'response.create' message.")
+	reply, refused := s.answer(r, cmp.Or(refused, wrongType, s.readRequest(r, &m)))
 	s.sendPlan()
 	if refused != nil {
 		return s.send(event{data: fill(`{"type":"error","status":%s,"error":%s}`, refused.status, openAIErrorObject(refused))}) == nil

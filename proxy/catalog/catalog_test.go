@@ -33,10 +33,8 @@ func anyInput(t *rapid.T) Input {
 		Featured:       rapid.SliceOfN(slug, 0, 6).Draw(t, "featured"),
 	}
 	for _, id := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a-b", "a/b", "c", `q"uote`}), rapid.ID).Draw(t, "ids") {
-		in.Routed = append(
-			in.Routed,
-			Routed{Provider: "p", ID: id, Window: rapid.IntRange(0, 1e6).Draw(t, "window"), Cap: rapid.IntRange(0, 1e6).Draw(t, "cap")},
-		)
+		tokens := rapid.IntRange(0, 1e6)
+		in.Routed = append(in.Routed, Routed{Provider: "p", ID: id, Window: tokens.Draw(t, "window"), Cap: tokens.Draw(t, "cap")})
 	}
 	return in
 }

@@ -24,11 +24,8 @@ func TestCallsAreMendedOnlyWithoutLoss(t *testing.T) {
 	long := ToolName{Namespace: "mcp__" + strings.Repeat("server", 12), Name: "read"}
 	schema := `{"type":"object","properties":{"ms":{"type":"number"},"id":{"type":"string"},"on":{"type":"boolean"},"odd ` +
 		`name":{"type":"integer"}}}`
-	prompt := prepared(
-		t,
-		&Request{Tools: []Tool{{ToolName: long, Schema: rawjson.Value(schema)}, {ToolName: ToolName{Name: "patch"}, Kind: Freeform}}},
-		Rules{},
-	)
+	tools := []Tool{{ToolName: long, Schema: rawjson.Value(schema)}, {ToolName: ToolName{Name: "patch"}, Kind: Freeform}}
+	prompt := prepared(t, &Request{Tools: tools}, Rules{})
 	name := prompt.Tools[0].Name
 	renamed := prompt.Tools[0].Schema.Object().Get("properties").Object()[3].Name
 	for given, want := range map[string]string{

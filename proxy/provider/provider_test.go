@@ -132,10 +132,9 @@ func TestFailure(t *testing.T) {
 }
 
 func TestListsOfOtherHosts(t *testing.T) {
-	models, next, err := OpenAIList{}.ParseModels(
-		[]byte(`[{"id":"a","context_length":8192.0,"architecture":{"input_modalities":["text"]},"supported_parameters":["tools"]},
-		{"id":"e","type":"embedding"},{"id":"b","max_model_len":null,"meta":{"n_ctx":4096}}]`),
-	)
+	const list = `[{"id":"a","context_length":8192.0,"architecture":{"input_modalities":["text"]},"supported_parameters":["tools"]},
+		{"id":"e","type":"embedding"},{"id":"b","max_model_len":null,"meta":{"n_ctx":4096}}]`
+	models, next, err := OpenAIList{}.ParseModels([]byte(list))
 	if err != nil || next != "" || len(models) != 2 || models[0].ContextWindow != 8192 || *models[0].Images || models[0].Efforts == nil ||
 		models[1].ContextWindow != 4096 {
 		t.Errorf("%+v, %v", models, err)

@@ -23,11 +23,8 @@ func TestLatestDefinitionOfALiteToolComesFirst(t *testing.T) {
 	lite := func(name string) string {
 		return `{"type":"additional_tools","tools":[{"type":"namespace","name":"n","tools":[{"type":"function","name":"` + name + `"}]}]}`
 	}
-	r, err := Parse(
-		[]byte(
-			`{"model":"m","input":[` + lite("a") + `,{"type":"tool_search_output","tools":[{"type":"function","name":"c"}]},` + lite("b") + `]}`,
-		),
-	)
+	const found = `{"type":"tool_search_output","tools":[{"type":"function","name":"c"}]}`
+	r, err := Parse([]byte(`{"model":"m","input":[` + lite("a") + "," + found + "," + lite("b") + `]}`))
 	if err != nil {
 		t.Fatal(err)
 	}
