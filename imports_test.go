@@ -1,3 +1,4 @@
+// Package opencodex holds only the tests that keep the module's imports running one way.
 package opencodex
 
 import (

@@ -58,11 +58,7 @@ func (x *exchange) execute(ctx context.Context) error {
 		}
 		err := x.attempt(ctx, t)
 		if err == nil {
-			x.proxy.cooldowns.NoteServed(t.Destination)
-			if !x.facts.Purpose.IsErrand() { // an errand has none of its thread's history
-				x.proxy.overflows.NoteServed(x.record.ThreadID)
-			}
-			x.noteModel(t.Destination, nil)
+			x.noteServed(t)
 			return x.loans.FinishSearches(ctx, x.call.Answer)
 		}
 		if ctx.Err() != nil {
@@ -108,6 +104,15 @@ func (x *exchange) execute(ctx context.Context) error {
 			return &failure{from: t.Destination, cause: err}
 		}
 	}
+}
+
+// noteServed tells all that remember failures that the trial has succeeded.
+func (x *exchange) noteServed(t *trial) {
+	x.proxy.cooldowns.NoteServed(t.Destination)
+	if !x.facts.Purpose.IsErrand() { // an errand has none of its thread's history
+		x.proxy.overflows.NoteServed(x.record.ThreadID)
+	}
+	x.noteModel(t.Destination, nil)
 }
 
 // nextTrial takes the first of the candidates, or in a round-robin combo the thread's own.

@@ -83,7 +83,8 @@ func (d *database) open() error {
 	if err != nil {
 		return err
 	}
-	if d.file, err = privateFile(path); err != nil {
+	d.file, err = privateFile(path)
+	if err != nil {
 		return err
 	}
 	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{

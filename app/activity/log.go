@@ -196,7 +196,8 @@ func (f filter) find(tx *sql.Tx) (page []int64, total int, err error) {
 	block = oldest
 	count = len(cut)
 	tally()
-	if page, err = f.members(tx, from, to); err != nil {
+	page, err = f.members(tx, from, to)
+	if err != nil {
 		return nil, 0, err
 	}
 	return f.pageOf(page, skip), total, nil

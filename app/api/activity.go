@@ -105,11 +105,6 @@ func (c *Client) OlderAgents(ctx context.Context, offset int) (Agents, error) {
 	return get[Agents](ctx, c, "/api/agents"+query("offset", strconv.Itoa(offset)))
 }
 
-// Acknowledged is the answer to a call that has nothing to report.
-type Acknowledged struct {
-	OK bool `json:"ok"`
-}
-
 // ContinueTree undoes a stop. On a root it lifts the limits, unless a stop was all that held the tree.
 func ContinueTree(threadID string) Call {
 	return newCall(http.MethodPost, "/api/agents/continue"+query("threadId", threadID), nil)

@@ -91,10 +91,12 @@ func (p *program) connect() (err error) {
 	if p.client != nil {
 		return nil
 	}
-	if p.dir, err = home.Default(); err != nil {
+	p.dir, err = home.Default()
+	if err != nil {
 		return err
 	}
-	if p.codex, err = codex.DefaultHome(); err != nil {
+	p.codex, err = codex.DefaultHome()
+	if err != nil {
 		return err
 	}
 	p.client = api.NewClient(p.dir)

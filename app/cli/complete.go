@@ -32,7 +32,7 @@ func completing(cmd *cobra.Command, arguments ...cobra.CompletionFunc) *cobra.Co
 // failed call completes nothing.
 func asking[T any](p *program, ask func(context.Context) ([]T, error), name func(T) string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) (choices []string, directive cobra.ShellCompDirective) {
-		if p.connect() != nil {
+		if err := p.connect(); err != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}
 		items, _ := ask(cmd.Context())

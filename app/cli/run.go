@@ -168,7 +168,7 @@ func (p *program) syncCommand() *cobra.Command {
 			return err
 		}
 		for _, pid := range p.appServers(ctx, restart) {
-			if server, err := os.FindProcess(pid); err == nil && (server.Signal(syscall.SIGTERM) == nil || server.Kill() == nil) {
+			if err := endProcess(pid); err == nil {
 				p.notef("Ended Codex's app-server, pid %d.\n", pid)
 			}
 		}
@@ -179,6 +179,18 @@ func (p *program) syncCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&restart, "restart-codex", false, "also end Codex's running app-servers, and any turn that they are in")
 	return cmd
+}
+
+// endProcess asks a process to end, or kills it where there is no asking, as on Windows.
+func endProcess(pid int) error {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	if err := process.Signal(syscall.SIGTERM); err != nil {
+		return process.Kill()
+	}
+	return nil
 }
 
 func (p *program) appServers(ctx context.Context, wanted bool) []int {

@@ -88,7 +88,8 @@ func (d *draft) steps() ([]step, error) {
 		if err := checkWritable(d.home.ConfigPath()); err != nil {
 			return nil, err
 		}
-		if written, err = d.journal.union(d.loaded).encode(); err != nil {
+		written, err = d.journal.union(d.loaded).encode()
+		if err != nil {
 			return nil, err
 		}
 		if !bytes.Equal(written, d.journalData) {

@@ -55,10 +55,12 @@ func (h Home) load() (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.loaded, err = decodeJournal(h.JournalPath(), d.journalData); err != nil {
+	d.loaded, err = decodeJournal(h.JournalPath(), d.journalData)
+	if err != nil {
 		return nil, err
 	}
-	if d.doc, err = tomledit.Parse(d.config); err != nil {
+	d.doc, err = tomledit.Parse(d.config)
+	if err != nil {
 		return nil, d.explain(err)
 	}
 	d.predecessor = h.findPredecessor(d.doc, d.loaded)
@@ -83,10 +85,12 @@ func (d *draft) explain(err error) error {
 // makes them a pair even while another process is wiring.
 func (d *draft) readFiles() (err error) {
 	for range maxAttempts {
-		if d.journalData, _, err = readFile(d.home.JournalPath()); err != nil {
+		d.journalData, _, err = readFile(d.home.JournalPath())
+		if err != nil {
 			return err
 		}
-		if d.config, d.configExists, err = readFile(d.home.ConfigPath()); err != nil {
+		d.config, d.configExists, err = readFile(d.home.ConfigPath())
+		if err != nil {
 			return err
 		}
 		if again, _, err := readFile(d.home.JournalPath()); err != nil || bytes.Equal(again, d.journalData) {

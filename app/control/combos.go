@@ -83,7 +83,8 @@ func (a *API) setCombo(_ *http.Request, in comboBody) (api.ComboResult, error) {
 		} else if taken && oldID != in.ID {
 			return fmt.Errorf("id %q already belongs to another combo", in.ID)
 		}
-		if notes, err = spellTargets(change.Before, in.Combo.Targets); err != nil {
+		notes, err = spellTargets(change.Before, in.Combo.Targets)
+		if err != nil {
 			return err
 		}
 		if c.Combos == nil {

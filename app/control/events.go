@@ -76,7 +76,7 @@ func (a *API) serveEvents(w http.ResponseWriter, r *http.Request) {
 			event.FailedAgents = a.Activity.FailedAgents()
 			event.Money = new(a.money(a.Store.View()))
 			_, _ = fmt.Fprintf(w, "data: %s\n\n", rawjson.Encode(event)) // the flush reports it
-			if http.NewResponseController(w).Flush() != nil {
+			if err := http.NewResponseController(w).Flush(); err != nil {
 				return
 			}
 		case <-r.Context().Done():

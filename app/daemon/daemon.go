@@ -192,13 +192,15 @@ func (d *daemon) bind(ctx context.Context) (*control.Gate, error) {
 	if d.Port != nil {
 		port = *d.Port
 	}
-	if d.listeners, port, err = listen(ctx, port); err != nil {
+	d.listeners, port, err = listen(ctx, port)
+	if err != nil {
 		return nil, err
 	}
 	gate := &control.Gate{Port: port, Token: token, SameUser: peer.SameUser}
 	if err := tryOwnerLookup(ctx); err != nil {
 		slog.Warn("connections' owners cannot be looked up here, so Codex gets a secret address, and curl needs the token", "error", err)
-		if gate.Secret, err = d.Dir.Secret("codex-secret", ""); err != nil {
+		gate.Secret, err = d.Dir.Secret("codex-secret", "")
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -104,7 +104,10 @@ func (d *daemon) follow(watcher *fsnotify.Watcher, v *state.View) watched {
 		dirs = filepath.SplitList(os.Getenv("PATH"))
 	}
 	for _, dir := range append(dirs, filepath.Dir(d.program.path)) {
-		if filepath.IsAbs(dir) && watcher.Add(dir) == nil {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if err := watcher.Add(dir); err == nil {
 			w.programDirs[filepath.Clean(dir)] = true
 		}
 	}

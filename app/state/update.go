@@ -45,7 +45,8 @@ func (s *Store) Update(edit func(*Change) error) (before, after *View, err error
 		return nil, nil, err
 	}
 	change := &Change{Before: s.View()}
-	if change.Config, err = old.Clone(); err != nil {
+	change.Config, err = old.Clone()
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := edit(change); err != nil {

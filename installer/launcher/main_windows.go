@@ -18,7 +18,7 @@ func main() {
 	}
 	cmd := exec.Command(filepath.Join(filepath.Dir(self), "ocx.exe"), os.Args[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
-	if cmd.Start() != nil {
+	if err := cmd.Start(); err != nil {
 		os.Exit(1)
 	}
 }
