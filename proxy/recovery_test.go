@@ -6,136 +6,20 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"io"
 	"maps"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
-	"unicode"
 
 	"pgregory.net/rapid"
 
 	"opencodex/internal/fake"
-	"opencodex/proxy/catalog"
-	"opencodex/proxy/provider"
 	"opencodex/proxy/rawjson"
-	"opencodex/proxy/route"
 	"opencodex/proxy/routed"
-	"opencodex/proxy/upstream"
 )
-
-// picky is a provider that refuses by a rule of the test's own, and otherwise gives a short answer.
-type picky struct {
-	protocol fake.Protocol
-	proxy    *Proxy
-	snapshot *Snapshot
-
-	mu sync.Mutex // guards the rest
-	// refuses returns the status and body of a refusal, or 0.
-	refuses func(body string) (int, string)
-	bodies  []string
-}
-
-func newPicky(t *testing.T, protocol fake.Protocol) *picky {
-	p := &picky{protocol: protocol}
-	server := httptest.NewServer(http.HandlerFunc(p.serve))
-	t.Cleanup(server.Close)
-	network, err := upstream.NewNetwork("", "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	config := provider.Config{Adapter: provider.Protocol(protocol), BaseURL: server.URL}
-	p.snapshot = &Snapshot{
-		Settings: route.Settings{
-			Catalog:        catalog.Build(catalog.Input{}),
-			Providers:      []*provider.Provider{provider.New("p", config, nil, func() (string, error) { return "", nil })},
-			NativeDisabled: true,
-		},
-		Upstream: upstream.Client{Network: network, HeaderTimeout: time.Minute, StallTimeout: time.Minute},
-	}
-	p.restart()
-	return p
-}
-
-func (p *picky) restart() {
-	p.proxy = New(func() *Snapshot { return p.snapshot }, make(recordLog, 100))
-	p.proxy.firstBackoff = time.Millisecond
-}
-
-var shortAnswers = map[fake.Protocol][]string{
-	fake.Chat: {`{"choices":[{"delta":{"content":"done"},"finish_reason":"stop"}]}`, "[DONE]"},
-	fake.Anthropic: {
-		`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
-		`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"done"}}`, `{"type":"content_block_stop","index":0}`,
-		`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`, `{"type":"message_stop"}`,
-	},
-	fake.Responses: {`{"type":"response.output_text.delta","delta":"done"}`, `{"type":"response.completed","response":{}}`},
-	fake.Gemini:    {`{"candidates":[{"content":{"parts":[{"text":"done"}]},"finishReason":"STOP"}]}`},
-}
-
-func (p *picky) serve(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.bodies = append(p.bodies, string(body))
-	status, refusal := p.refuses(string(body))
-	if status > http.StatusOK {
-		http.Error(w, refusal, status)
-		return
-	}
-	events := shortAnswers[p.protocol]
-	if status == http.StatusOK {
-		events = []string{refusal}
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range events {
-		_, _ = fmt.Fprintf(w, "data: %s\n\n", event)
-	}
-}
-
-// refuse has the provider give one refusal to each request that any of the tests objects to.
-func (p *picky) refuse(status int, refusal string, objections ...func(body string) bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.refuses = func(body string) (int, string) {
-		if slices.ContainsFunc(objections, func(objects func(string) bool) bool { return objects(body) }) {
-			return status, refusal
-		}
-		return 0, ""
-	}
-}
-
-// ask returns the proxy's answer, and the requests that it made for it.
-func (p *picky) ask(fields string, input ...string) (answer string, sent []string) {
-	body := fmt.Sprintf(`{%s"model":"p/m","stream":true,"input":[%s]}`, fields, strings.Join(input, ","))
-	server := httptest.NewServer(p.proxy)
-	defer server.Close()
-	response, err := http.Post(server.URL+"/v1/responses", "application/json", strings.NewReader(body)) //nolint:noctx // loopback
-	if err != nil {
-		return err.Error(), nil
-	}
-	defer response.Body.Close()
-	stream, _ := io.ReadAll(response.Body)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	sent = p.bodies
-	p.bodies = nil
-	return string(stream), sent
-}
-
-func (p *picky) lessons() (ids []string) {
-	for _, lesson := range p.proxy.Lessons().Of(p.snapshot.Providers[0]) {
-		ids = append(ids, lesson.Remedy)
-	}
-	return ids
-}
 
 func holds(parts ...string) func(string) bool {
 	return func(body string) bool {
@@ -273,33 +157,6 @@ func TestRefusalsThatAChangedRequestAvoids(t *testing.T) {
 	}
 }
 
-func TestTooLargeInAnyWordsLetsCodexCompact(t *testing.T) {
-	for _, refusal := range []string{`{"error":{"code":"1261","message":"Prompt exceeds max length"}}`, errorOf("입력이 너무 깁니다")} {
-		p := newPicky(t, fake.Chat)
-		p.refuse(400, refusal, longerThan(30_000))
-		words := provider.Failure(400, nil, []byte(refusal)).Message
-		if answer, _ := p.ask(plainTool, longHistory()); !strings.Contains(answer, overflowed) || !strings.Contains(answer, words) ||
-			strings.Contains(answer, "done") {
-			t.Errorf("the turn: %s", answer)
-		}
-		if answer, _ := p.ask(plainTool, longHistory(), summarize); !strings.Contains(answer, "ocx1:") {
-			t.Errorf("the summary: %s", answer)
-		}
-		if answer, sent := p.ask(plainTool, hello); !strings.Contains(answer, completed) || len(sent) != 1 || len(p.lessons()) > 0 {
-			t.Errorf("the next turn, with the lessons %q: %s", p.lessons(), answer)
-		}
-	}
-}
-
-func TestASizeThatHasWorkedIsNotBlamed(t *testing.T) {
-	p := newPicky(t, fake.Chat)
-	p.refuse(400, "nej", holds("odd words"))
-	p.ask(plainTool, longHistory(), longHistory())
-	if answer, _ := p.ask(plainTool, `{"role":"user","content":"odd words"}`, longHistory()); !strings.Contains(answer, finalCode) {
-		t.Error(answer)
-	}
-}
-
 func TestWhenNothingHelpsTheUserGetsTheFirstWords(t *testing.T) {
 	p := newPicky(t, fake.Chat)
 	p.refuses = func(string) (int, string) { return 400, errorOf(fmt.Sprintf("complaint %d.", len(p.bodies))) }
@@ -329,35 +186,6 @@ func TestPolicyMoneyAndKeysAreNeverWorkedAround(t *testing.T) {
 			t.Errorf("%s: after %d requests: %s", refusal, len(sent), answer)
 		}
 	}
-}
-
-func (p *picky) refuseInRandomWords(t *rapid.T, objects ...func(body string) bool) {
-	letters := rapid.RuneFrom([]rune{' '}, unicode.Latin, unicode.Cyrillic, unicode.Han, unicode.Arabic, unicode.Hangul, unicode.Devanagari)
-	words := rapid.StringOfN(letters, 0, 40, -1).Draw(t, "words")
-	refusal := rapid.SampledFrom([]string{words, errorOf(words), `{"detail":"` + words + `"}`, "<p>" + words + "</p>"}).Draw(t, "shape")
-	p.refuse(rapid.SampledFrom([]int{400, 415, 422}).Draw(t, "status"), refusal, objects...)
-}
-
-func TestASizeLimitInRandomWords(t *testing.T) {
-	output := `"` + strings.Repeat("x", 6000) + `"`
-	history := step("a", output) + "," + step("b", output)
-	providers := []*picky{newPicky(t, fake.Chat), newPicky(t, fake.Responses), newPicky(t, fake.Anthropic), newPicky(t, fake.Gemini)}
-	rapid.Check(t, func(t *rapid.T) {
-		p := providers[rapid.IntRange(0, len(providers)-1).Draw(t, "protocol")]
-		p.restart()
-		other := rapid.SampledFrom([]func(string) bool{holds(), hasImage, holds("$ref"), callsWithoutTools}).Draw(t, "other objection")
-		p.refuseInRandomWords(t, other, longerThan(rapid.IntRange(5000, 10_000).Draw(t, "limit")))
-		tools := toolWith(`{"$ref":"#/$defs/any"}`)
-		if answer, sent := p.ask(tools, withImage, history); !strings.Contains(answer, overflowed) || len(sent) > mostRequests {
-			t.Fatalf("the turn, after %d requests: %.900s", len(sent), answer)
-		}
-		if answer, sent := p.ask(tools, withImage, history, summarize); !strings.Contains(answer, "ocx1:") {
-			t.Fatalf("the summary, after %d requests: %.900s", len(sent), answer)
-		}
-		if answer, sent := p.ask(tools, withImage); !strings.Contains(answer, completed) {
-			t.Fatalf("the next turn, after %d requests: %.900s", len(sent), answer)
-		}
-	})
 }
 
 func TestRefusalsInRandomWords(t *testing.T) {
@@ -431,49 +259,6 @@ func TestAnOldLessonIsDroppedOnlyOnceTheModelDoesWithoutIt(t *testing.T) {
 	p.refuse(400, "nein")
 	if _, sent := p.ask("", withImage); len(sent) != 1 || !hasImage(sent[0]) || len(p.lessons()) != 0 {
 		t.Errorf("once they are taken: %d requests, and the lessons %q", len(sent), p.lessons())
-	}
-}
-
-func TestNearItsWindowTheSizeIsSuspectedFirst(t *testing.T) {
-	p := newPicky(t, fake.Chat)
-	p.snapshot.Providers[0].Config.ContextWindow = 26_000
-	p.refuse(400, "nej", longerThan(30_000))
-	if answer, sent := p.ask(plainTool, longHistory()); !strings.Contains(answer, overflowed) || len(sent) != 2 {
-		t.Errorf("after %d requests: %s", len(sent), answer)
-	}
-	p.refuse(400, "nej", holds("stream_options"))
-	if answer, sent := p.ask(plainTool, longHistory()); !strings.Contains(answer, completed) || !longerThan(100_000)(sent[len(sent)-1]) {
-		t.Errorf("when the size is not the cause, after %d requests: %s", len(sent), answer)
-	}
-}
-
-func TestASecondOverflowUrgesOneCompactionInATurn(t *testing.T) {
-	p := newPicky(t, fake.Chat)
-	p.refuse(413, "", longerThan(30_000))
-	for i, step := range []struct{ turn, input, want string }{
-		{"1", longHistory(), overflowed},
-		{"2", longHistory(), `"end_turn":false`},
-		{"2", longHistory(), overflowed},
-		{"2", longHistory(), overflowed},
-		{"3", hello, "done"},
-		{"4", longHistory(), overflowed},
-	} {
-		metadata := rawjson.String(`{"thread_id":"t","turn_id":"` + step.turn + `"}`)
-		fields := `"client_metadata":{"x-codex-turn-metadata":` + string(metadata) + `},`
-		if answer, _ := p.ask(plainTool+fields, step.input); !strings.Contains(answer, step.want) {
-			t.Errorf("step %d lacks %s: %s", i, step.want, answer)
-		}
-	}
-}
-
-func TestOneHugeMessageCanBeSummarised(t *testing.T) {
-	huge := `{"role":"user","content":"` + strings.Repeat(`é\n`, 40_000) + `"}`
-	for _, history := range []string{huge, huge + "," + huge, longHistory() + "," + huge} {
-		p := newPicky(t, fake.Chat)
-		p.refuse(413, "", longerThan(80_000))
-		if answer, sent := p.ask(plainTool, history, summarize); !strings.Contains(answer, "ocx1:") {
-			t.Errorf("after %d requests: %s", len(sent), answer)
-		}
 	}
 }
 

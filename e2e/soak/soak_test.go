@@ -1,5 +1,6 @@
 //go:build unix
 
+// Package soak keeps the service under load for long, to show that it leaks nothing. `make soak` runs it.
 package soak
 
 import (

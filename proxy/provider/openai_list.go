@@ -51,8 +51,11 @@ func (OpenAIList) ParseModels(page []byte) (models []Model, cursor string, err e
 	}
 	if rawjson.Value(page).Kind() == '[' {
 		err = rawjson.Decode(page, &list.Data)
-	} else if err = rawjson.Decode(page, &list); list.Data == nil && !list.Object.Is("list") {
-		err = errors.New("no list")
+	} else {
+		err = rawjson.Decode(page, &list)
+		if list.Data == nil && !list.Object.Is("list") {
+			err = errors.New("no list")
+		}
 	}
 	for _, listed := range list.Data {
 		if !slices.Contains([]string{"embedding", "embeddings", "image", "audio", "video", "moderation", "rerank"}, string(listed.Type)) {
