@@ -30,11 +30,13 @@ func recordFile(dir home.Dir) file { return file(dir.File("login-environment.jso
 // Capture takes the environment from this process, with the variables that extra names.
 func Capture(codexHome string, extra ...string) Environment {
 	env := Environment{Version: recordVersion, Variables: map[string]string{"CODEX_HOME": codexHome}}
-	for _, name := range append(extra,
+	names := []string{
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "OPENCODEX_ADMIN_AUTH_TOKEN", "OPENCODEX_NATIVE_BASE_URL",
 		"AWS_PROFILE", "AWS_REGION", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CA_BUNDLE",
-		"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG") {
+		"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG",
+	}
+	for _, name := range append(names, extra...) {
 		if value := os.Getenv(name); value != "" {
 			env.Variables[name] = value
 		}

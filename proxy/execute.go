@@ -84,8 +84,10 @@ func (x *exchange) execute(ctx context.Context) error {
 		case uncommitted && x.deservesRetry(t, cause):
 			t.retries++
 			// For a rate limit coolDown has set the wait, which the next attempt spends in the provider's queue.
-			if cause.Fault != llm.RateLimited && retry.Pause(ctx, delay) != nil {
-				return err
+			if cause.Fault != llm.RateLimited {
+				if interrupted := retry.Pause(ctx, delay); interrupted != nil {
+					return err
+				}
 			}
 		case uncommitted && len(lastResorts) > 0 && t.givesWay(cause) && codeForCodex(cause, t.Destination, false) == finalCode:
 			// This one cannot serve, and Codex would not ask again. The other may, after its wait.

@@ -118,8 +118,8 @@ func (p *combosPage) comboTargets(config *combo.Config) ui.Node {
 	}
 	var taken []string
 	for _, m := range p.state.Available {
-		if m.Provider == api.ComboProvider ||
-			slices.ContainsFunc(config.Targets, func(t combo.Target) bool { return t.Provider == m.Provider && t.Model == m.Model }) {
+		isTarget := slices.ContainsFunc(config.Targets, func(t combo.Target) bool { return t.Provider == m.Provider && t.Model == m.Model })
+		if isTarget || m.Provider == api.ComboProvider {
 			taken = append(taken, m.Slug)
 		}
 	}

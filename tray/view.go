@@ -100,8 +100,8 @@ func update(entries []*entry, items []menu.Item) {
 		e := entries[i]
 		was := entries[i].Item
 		e.Item = item
-		if was.Hidden != item.Hidden ||
-			!item.Hidden && (was.Label != item.Label || was.Checked != item.Checked || was.Enabled() != item.Enabled()) {
+		looksDifferent := was.Label != item.Label || was.Checked != item.Checked || was.Enabled() != item.Enabled()
+		if was.Hidden != item.Hidden || !item.Hidden && looksDifferent {
 			e.restate()
 		}
 		update(e.entries, item.Children)

@@ -17,9 +17,12 @@ func processStart(pid int) (time.Time, bool) {
 	if len(fields) <= startField || fields[stateField] == "Z" {
 		return time.Time{}, false
 	}
-	var uptime unix.Timespec
 	ticks, err := strconv.ParseInt(fields[startField], 10, 64)
-	if err != nil || unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
+	if err != nil {
+		return time.Time{}, true
+	}
+	var uptime unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime); err != nil {
 		return time.Time{}, true
 	}
 	return time.Now().Add(time.Duration(ticks)*tick - time.Duration(uptime.Nano())), true

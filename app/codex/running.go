@@ -22,8 +22,8 @@ func (h Home) AppServers(ctx context.Context, before time.Time) (pids []int) {
 		}
 		arguments, _ := p.CmdlineSliceWithContext(ctx) // one that has ended has none
 		started, err := p.CreateTimeWithContext(ctx)
-		if err == nil && slices.Contains(arguments, "app-server") && time.UnixMilli(started).Add(startSkew()).Before(before) &&
-			h.isHomeOf(ctx, p) {
+		isOld := err == nil && time.UnixMilli(started).Add(startSkew()).Before(before)
+		if isOld && slices.Contains(arguments, "app-server") && h.isHomeOf(ctx, p) {
 			pids = append(pids, int(pid))
 		}
 	}

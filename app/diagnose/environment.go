@@ -21,8 +21,8 @@ func ProxyVariables(codexHome codex.Home) []api.Problem {
 	dotEnv := filepath.Join(string(codexHome), ".env")
 	own, _ := os.ReadFile(dotEnv) // most people have none
 	exempt := strings.FieldsFunc(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), func(r rune) bool { return r == ',' || r == ' ' })
-	if strings.Contains(string(own), "127.0.0.1") ||
-		slices.ContainsFunc(exempt, func(host string) bool { return host == "*" || host == "127.0.0.1" || host == "127.0.0.0/8" }) {
+	coversUs := func(host string) bool { return host == "*" || host == "127.0.0.1" || host == "127.0.0.0/8" }
+	if strings.Contains(string(own), "127.0.0.1") || slices.ContainsFunc(exempt, coversUs) {
 		return nil
 	}
 	var f findings

@@ -30,8 +30,8 @@ func (t tcpTable) owner(table []byte, local, remote netip.AddrPort) (pid uint32,
 	}
 	order := binary.LittleEndian
 	for count, row := order.Uint32(table), table[4:]; count > 0 && len(row) >= t.rowSize; count, row = count-1, row[t.rowSize:] {
-		if order.Uint32(row[t.state:]) == established && t.end(row, t.local, t.localPort) == local &&
-			t.end(row, t.remote, t.remotePort) == remote {
+		joinsThem := t.end(row, t.local, t.localPort) == local && t.end(row, t.remote, t.remotePort) == remote
+		if joinsThem && order.Uint32(row[t.state:]) == established {
 			return order.Uint32(row[t.pid:]), true
 		}
 	}

@@ -54,10 +54,9 @@ func TestMovingOverKeepsSettingsAndOldThreads(t *testing.T) {
 
 	summary := base64.StdEncoding.EncodeToString([]byte("the old notes"))
 	for model, upstream := range map[string]*fake.Server{provider.Slug(): provider.Server, "gpt-5.5": w.Native} {
-		stream := w.Respond(
-			`{"model":"` + model + `","stream":true,"store":false,"input":[{"type":"compaction","encrypted_content":"ocx1:` + summary +
-				`"},{"type":"message","role":"user","content":[{"type":"input_text","text":"go on"}]}]}`,
-		)
+		input := `{"type":"compaction","encrypted_content":"ocx1:` + summary + `"},` +
+			`{"type":"message","role":"user","content":[{"type":"input_text","text":"go on"}]}`
+		stream := w.Respond(`{"model":"` + model + `","stream":true,"store":false,"input":[` + input + `]}`)
 		if requests := upstream.Requests(); !stream.Completed() || !requests[len(requests)-1].Has("the old notes") {
 			t.Errorf("%s did not get the summary: %s", model, stream)
 		}

@@ -18,7 +18,11 @@ func keepOwner(temp *os.File, path string) {
 	if err != nil {
 		return
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok && temp.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return
+	}
+	if err := temp.Chown(int(stat.Uid), int(stat.Gid)); err != nil {
 		_ = temp.Chown(-1, int(stat.Gid)) // only root may give a file away
 	}
 }

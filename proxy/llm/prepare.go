@@ -58,9 +58,8 @@ func (p *Preparer) Prepare(req *Request, rules Rules) (*Prompt, error) {
 		r.prompt.Choice = AnyTool
 	}
 	if req.Format.Present() && rules.FormatInPrompt {
-		r.add(
-			Say(User, "Reply with one JSON object and nothing else: no prose, no code fence. It must follow this JSON Schema:\n"+string(req.Format)),
-		)
+		const demand = "Reply with one JSON object and nothing else: no prose, no code fence. It must follow this JSON Schema:\n"
+		r.add(Say(User, demand+string(req.Format)))
 	}
 	return r.prompt, nil
 }

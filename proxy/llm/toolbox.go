@@ -86,10 +86,8 @@ func (box *Toolbox) freeName(t ToolName) string {
 
 // describeFreeform overrides Codex's description, which forbids JSON.
 func describeFreeform(t Tool) rawjson.Text {
-	text := slices.Concat(
-		t.Description,
-		rawjson.Text(`\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`),
-	)
+	const note = `\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`
+	text := slices.Concat(t.Description, rawjson.Text(note))
 	if len(t.Grammar) == 0 {
 		return text
 	}

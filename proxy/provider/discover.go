@@ -43,10 +43,8 @@ func (p *Provider) Discover(ctx context.Context, client *http.Client, adapter Ad
 		}
 		found, next, err := adapter.Codec.ParseModels(page)
 		if err != nil {
-			return nil, fmt.Errorf(
-				"%s did not answer with a model list; check the base URL and the adapter",
-				adapter.Endpoint.ModelsURL(&listing, ""),
-			)
+			address := adapter.Endpoint.ModelsURL(&listing, "")
+			return nil, fmt.Errorf("%s did not answer with a model list; check the base URL and the adapter", address)
 		}
 		models = append(models, found...)
 		cursor = next

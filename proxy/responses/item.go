@@ -53,7 +53,8 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	parts := 0
 	return rawjson.EachElement(dec, MaxItems, "input items", func() (err error) {
-		if kind := dec.PeekKind(); kind == '"' || kind == '[' || kind == '0' || kind == 't' || kind == 'f' {
+		switch dec.PeekKind() {
+		case '"', '[', '0', 't', 'f':
 			return fmt.Errorf("/input/%d has the wrong type", len(*items))
 		}
 		item := new(Item)

@@ -38,7 +38,13 @@ type Session struct {
 func (d *Desktop) Session(ctx context.Context) *Session {
 	s := &Session{icon: d.file("icon.png")}
 	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
-	if err != nil || bus.Auth(nil) != nil || bus.Hello() != nil {
+	if err != nil {
+		return s
+	}
+	if err := bus.Auth(nil); err != nil {
+		return s
+	}
+	if err := bus.Hello(); err != nil {
 		return s
 	}
 	s.bus = bus

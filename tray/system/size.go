@@ -11,7 +11,8 @@ const sizeFile = "window-size"
 func (d *Desktop) WindowSize() (width, height float32) {
 	const largest = 10_000
 	text, _ := os.ReadFile(d.file(sizeFile)) // the window has a size of its own
-	if _, err := fmt.Sscan(string(text), &width, &height); err != nil || width < 1 || height < 1 || width > largest || height > largest {
+	_, err := fmt.Sscan(string(text), &width, &height)
+	if err != nil || width < 1 || height < 1 || width > largest || height > largest {
 		return 0, 0
 	}
 	return width, height
