@@ -93,7 +93,7 @@ func TestSilentAgentsExpireButNotWhileTheyWaitForAChild(t *testing.T) {
 		streaming.Status = record.StatusAbandoned
 		s.End(streaming)
 		pass(toolPatience)
-		wantTrees(t, s, "r:done:550(a:done:220(c:done:110) b:done:110 d:done:110) later:done:110")
+		wantTrees(t, s, "r:interrupted:550(a:interrupted:220(c:done:110) b:interrupted:110 d:interrupted:110) later:done:110")
 	})
 }
 
