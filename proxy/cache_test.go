@@ -32,7 +32,8 @@ func TestSummaryReadsTheCacheOrIsAskedForWithoutTools(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, fake.Config{Protocol: fake.Anthropic}, nil)
-			b.upstream.SetScript(fake.Sequence(fake.Reply{Text: "hi", Usage: fake.Usage{Input: 6000, Cached: c.cached, Output: 1}}, c.first, summary))
+			turn := fake.Reply{Text: "hi", Usage: fake.Usage{Input: 6000, Cached: c.cached, Output: 1}}
+			b.upstream.SetScript(fake.Sequence(turn, c.first, summary))
 			b.post([]byte(b.request(tools, hello)), "")
 			answer := b.post([]byte(b.request(tools, hello+trigger)), "")
 

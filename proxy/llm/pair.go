@@ -32,10 +32,12 @@ func pair(history []Block) pairing {
 		if history[i].Role != Assistant {
 			step++
 		}
-		if history[i].Kind == Call {
+		switch history[i].Kind {
+		case Call:
 			p.addCall(history[i].CallID, i, step)
-		} else if history[i].Kind == Result {
+		case Result:
 			p.addResult(history, i)
+		default:
 		}
 	}
 	return p

@@ -14,15 +14,18 @@ import (
 func requestOf(steps, resultBytes, tools int) []byte {
 	const line = `func (s *store) get(key string) \"値\" {\n\t`
 	text := func(size int) string { return strings.Repeat(line, size/len(line)+1) }
-	body := fmt.Appendf(nil, `{"model":"m","input":[{"type":"message","role":"user","content":[{"type":"input_text","text":"%s"}]}`, text(18<<10))
+	body := fmt.Appendf(nil, `{"model":"m","input":[{"type":"message","role":"user","content":[{"type":"input_text","text":"%s"}]}`,
+		text(18<<10))
 	for i := range steps {
-		body = fmt.Appendf(body, `,{"type":"function_call","call_id":"call_%d","name":"tool_1","arguments":"{\"path\":\"a.go\",\"limit\":200}"}`, i)
+		body = fmt.Appendf(body, `,{"type":"function_call","call_id":"call_%d","name":"tool_1",`+
+			`"arguments":"{\"path\":\"a.go\",\"limit\":200}"}`, i)
 		body = fmt.Appendf(body, `,{"type":"function_call_output","call_id":"call_%d","output":"%s"}`, i, text(resultBytes))
 	}
 	body = append(body, `],"tools":[{"type":"web_search"}`...)
 	for i := range tools {
 		body = fmt.Appendf(body, `,{"type":"function","name":"tool_%d","description":"%s","strict":false,"parameters":{"type":"object",`+
-			`"properties":{"path":{"type":"string","description":"%s"},"limit_%[1]d":{"type":"integer"}},"required":["path"]}}`, i, text(300), text(80))
+			`"properties":{"path":{"type":"string","description":"%s"},"limit_%[1]d":{"type":"integer"}},"required":["path"]}}`,
+			i, text(300), text(80))
 	}
 	return append(body, "]}"...)
 }

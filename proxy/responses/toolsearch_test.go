@@ -37,7 +37,8 @@ func (s *searchingThread) answer(results ...string) {
 		s.Fatalf("%d searches are due, want %d", len(due), len(results))
 	}
 	for i, call := range due {
-		s.input = append(s.input, string(callItem(call)), fmt.Sprintf(`{"type":"tool_search_output","call_id":%q,"tools":[%s]}`, call.ID, results[i]))
+		output := fmt.Sprintf(`{"type":"tool_search_output","call_id":%q,"tools":[%s]}`, call.ID, results[i])
+		s.input = append(s.input, string(callItem(call)), output)
 	}
 }
 
