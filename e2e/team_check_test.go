@@ -2,6 +2,8 @@ package e2e_test
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,6 +21,8 @@ type teamCase struct {
 	// settings are members of config.json, and files are by their path in the project, or after ~/ in Codex's home.
 	settings string
 	files    map[string]string
+	// link, in Codex's home, gets .toml as a symbolic link to its .txt.
+	link string
 	// trusted has config.toml trust the project.
 	trusted                      bool
 	parent, child, role, profile string
@@ -77,6 +81,10 @@ func teamCases() []teamCase {
 		{
 			name: "the user's broken role", parent: plainNative, role: "mine", worst: messages.RoleBroken,
 			files: files{"~/agents/mine.toml": "name = 'mine'\nmodel = 'chat/coder'\n"},
+		},
+		{
+			name: "the user's linked role", parent: plainNative, role: "mine", worst: messages.RoleLinked,
+			files: files{"~/agents/mine.txt": ownRole("mine", "chat/coder", "low")}, link: "agents/mine",
 		},
 		{name: "enforce", settings: enforced, parent: plainNative, child: claude, worst: messages.MovedToTeam},
 		{name: "enforce on native v2", settings: enforced, parent: liteNative, child: liteNative, worst: messages.UnreadableTask},
@@ -151,6 +159,11 @@ func (c teamCase) setUp(t *testing.T) crewWorld {
 	}
 	for path, content := range c.files {
 		w.writeAll(t, path, strings.ReplaceAll(content, "PROJECT", quoted(w.Project)))
+	}
+	if path := filepath.Join(w.CodexHome, c.link); c.link != "" {
+		if err := os.Symlink(path+".txt", path+".toml"); err != nil {
+			t.Fatal(err)
+		}
 	}
 	w.Start()
 	return w

@@ -49,7 +49,7 @@ func TestRolesRunOnThreeProvidersAtTheirOwnEfforts(t *testing.T) {
 					{name: "review", args: `"agent_type":"reviewer","reasoning_effort":"low","model":` + quoted(parent)},
 					{name: "work", args: `"agent_type":"worker"`},
 				}})
-				w.finish(t, "-m", parent)
+				turn := w.finish(t, "-m", parent)
 				c.want(t, map[string]string{
 					"explore": w.local.Slug() + " low", "review": w.claude.Slug() + " high", "work": w.gemini.Slug() + " medium",
 				})
@@ -58,13 +58,7 @@ func TestRolesRunOnThreeProvidersAtTheirOwnEfforts(t *testing.T) {
 				if surface == "v2" && !strings.Contains(string(lastRequest(t, w.lead.Server).Body), "FOR-PARENT") {
 					t.Error("the parent was not offered the role")
 				}
-				var roles []string
-				for _, child := range settledTree(t, w.World).Children {
-					roles = append(roles, child.Role)
-				}
-				if got := fmt.Sprint(roles); got != "[explorer reviewer worker]" {
-					t.Errorf("the tree has the roles %s", got)
-				}
+				w.wantNames(t, turn.Thread, "explorer", "reviewer", "worker")
 
 				w.Kill()
 				w.Ocx("restore")
@@ -73,6 +67,24 @@ func TestRolesRunOnThreeProvidersAtTheirOwnEfforts(t *testing.T) {
 					t.Errorf("left behind: %v, and\n%s", left, got)
 				}
 			}, version, surface)
+		}
+	}
+}
+
+// wantNames gives the thread a title, as Codex's own interface does, and checks the tree's names.
+func (w crewWorld) wantNames(t *testing.T, thread string, roles ...string) {
+	t.Helper()
+	codex := w.AppServer()
+	codex.Resume(thread)
+	codex.Call("thread/name/set", `{"threadId":`+quoted(thread)+`,"name":"Mend the parser"}`, nil)
+	codex.Close()
+	root := settledTree(t, w.World)
+	if root.Title != "Mend the parser" || filepath.Base(root.Project) != "project" {
+		t.Errorf("the root is %q in %q", root.Title, root.Project)
+	}
+	for i, role := range roles {
+		if child := root.Children[i]; child.Role != role || child.Nickname == "" {
+			t.Errorf("the %s is %q, a %q", role, child.Nickname, child.Role)
 		}
 	}
 }

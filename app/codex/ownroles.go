@@ -20,6 +20,8 @@ type OwnRole struct {
 	File string
 	// Fault says why Codex cannot use it, if it cannot.
 	Fault string
+	// Linked means that File is a symbolic link.
+	Linked bool
 }
 
 // OwnRoles returns the user's roles in Codex's home, by name.
@@ -99,7 +101,8 @@ func readRole(file string) OwnRole {
 		return OwnRole{File: file, Fault: err.Error()}
 	}
 	text := func(key string) string { return strings.TrimSpace(doc.Get(tomledit.Key{key}).Text()) }
-	return OwnRole{File: file, Role: Role{
+	_, notLink := os.Readlink(file)
+	return OwnRole{File: file, Linked: notLink == nil, Role: Role{
 		Name: text("name"), Description: text("description"), Instructions: text("developer_instructions"),
 		Model: text("model"), Effort: text("model_reasoning_effort"),
 	}}

@@ -51,7 +51,7 @@ func roleOf(v *state.View, name string) api.Role {
 }
 
 func (a *API) setRole(_ *http.Request, in api.RoleUpdate) (api.Changed[api.Roles], error) {
-	return changeTeam(a, rolesOf, func(change *state.Change) error {
+	return a.changeRoles(func(change *state.Change) error {
 		c := change.Config
 		role := c.Roles[in.Name]
 		in.Model.Apply(&role.Model)
@@ -69,7 +69,7 @@ func (a *API) setRole(_ *http.Request, in api.RoleUpdate) (api.Changed[api.Roles
 
 func (a *API) removeRole(r *http.Request) (api.Changed[api.Roles], error) {
 	name := r.URL.Query().Get("name")
-	return changeTeam(a, rolesOf, func(change *state.Change) error {
+	return a.changeRoles(func(change *state.Change) error {
 		if _, exists := change.Config.Roles[name]; exists {
 			delete(change.Config.Roles, name)
 			return nil
@@ -82,6 +82,12 @@ func (a *API) removeRole(r *http.Request) (api.Changed[api.Roles], error) {
 		}
 		return refuse(http.StatusNotFound, "nothing is set for a role %q; `ocx agent role list` shows them", name)
 	})
+}
+
+func (a *API) changeRoles(edit func(*state.Change) error) (api.Changed[api.Roles], error) {
+	changed, err := changeTeam(a, rolesOf, edit)
+	changed.Warnings = slices.Insert(changed.Warnings, 0, "The change applies to new Codex threads.")
+	return changed, err
 }
 
 // changeTeam makes a change of the roles or the teams, and answers with a part of the new state.

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/messages"
+	"opencodex/app/setting"
 	"opencodex/app/state"
 	"opencodex/internal/home"
 )
@@ -23,7 +25,7 @@ const (
 )
 
 // viewOf returns the state of a running service with these files.
-func viewOf(t *testing.T, settings, toml, auth string) *state.View {
+func viewOf(t testing.TB, settings, toml, auth string) *state.View {
 	root := t.TempDir()
 	for name, text := range map[string]string{
 		"config.json": "{" + settings + "}", "config.toml": "model_catalog_json = 'natives.json'\n" + toml,
@@ -90,5 +92,20 @@ func TestCheck(t *testing.T) {
 		if c.want == "" && got != nil || c.want != "" && !slices.Contains(got, c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+func BenchmarkCheckOfEveryRole(b *testing.B) {
+	for _, count := range []int{3, setting.MaxRoles} {
+		var roles []string
+		for i := range count {
+			roles = append(roles, fmt.Sprintf(`"r%d":{"model":"local/m"}`, i))
+		}
+		v := viewOf(b, local+`,"subagentRoles":{`+strings.Join(roles, ",")+"}", "", apiLogin)
+		b.Run(fmt.Sprint(count, " roles"), func(b *testing.B) {
+			for b.Loop() {
+				Check(v, api.CheckQuery{})
+			}
+		})
 	}
 }

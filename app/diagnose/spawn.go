@@ -75,7 +75,11 @@ func (f *findings) checkInRole(v *state.View, s spawn, name string) api.Placemen
 		}
 		return api.Placement{}
 	}
-	f.checkDefinition(api.Warning, v, name)
+	severity := api.Warning
+	if role.Linked {
+		severity = api.Failure
+	}
+	f.checkDefinition(severity, v, name)
 	s.role = role
 	s.model = cmp.Or(role.Model, s.model)
 	s.effort = cmp.Or(effort.Level(role.Effort), s.effort)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"opencodex/app/api"
 	"opencodex/app/messages"
 	"opencodex/app/state"
@@ -12,6 +14,9 @@ import (
 	"opencodex/proxy/effort"
 	"opencodex/proxy/llm"
 )
+
+// refusesLinkedRoles is the first Codex that was seen to do so. 0.146 follows the link.
+const refusesLinkedRoles = "v0.177.0"
 
 // checkTeam finds the problems of the roles, the policy and plain tasks that hold for any parent.
 func (f *findings) checkTeam(v *state.View) {
@@ -49,12 +54,15 @@ func (f *findings) checkDefinition(severity api.Severity, v *state.View, name st
 			f.add(severity, messages.RoleBroken, nil, name, role.File, role.Fault)
 		}
 	}
+	inForce, _ := v.Role(name)
+	if inForce.Linked && semver.Compare("v"+v.Codex.Version, refusesLinkedRoles) >= 0 {
+		f.add(severity, messages.RoleLinked, nil, name, inForce.File)
+	}
 	if ours, set := v.Config.Roles[name]; set {
-		inForce, _ := v.Role(name)
 		if err := ours.Check(name); err != nil {
 			f.add(severity, messages.RoleBroken, nil, name, "config.json", err.Error())
 		} else if inForce.File != "" {
-			f.add(severity, messages.OwnRoleWins, nil, name, inForce.File)
+			f.add(api.Warning, messages.OwnRoleWins, nil, name, inForce.File)
 		}
 	}
 	return len(*f) > before

@@ -10,6 +10,7 @@ const (
 	RoleEffortDropped  ID = "effort_off_ladder/role_none"
 	RoleEffortFails    ID = "effort_off_ladder/role_fails"
 	RoleBroken         ID = "role_broken"
+	RoleLinked         ID = "role_broken/linked"
 	RoleUnknown        ID = "role_unknown"
 	OwnRoleWins        ID = "own_role_wins"
 	RoleOverrides      ID = "role_overrides_model"
@@ -36,6 +37,7 @@ var teamWords = map[ID]Wording{
 	RoleEffortDropped: {"The role %[1]s cannot have effort “%[2]s”", "%[3]s has no efforts to choose from."},
 	RoleEffortFails:   {"The role %[1]s cannot have effort “%[2]s”", "%[3]s lacks it, so the spawn fails. Give the role an effort that it has."},
 	RoleBroken:        {"Codex cannot use the role %[1]s", "In %[2]s: %[3]s"},
+	RoleLinked:        {"Codex cannot use the role %[1]s", "%[2]s is a symbolic link, which this Codex lists and then refuses. Put a copy in its place."},
 	RoleUnknown:       {"There is no role %[1]s", "Codex refuses a spawn that names it."},
 	OwnRoleWins:       {"Your own role %[1]s wins", "%[2]s defines it, and opencodex leaves that alone. Remove one of the two."},
 	RoleOverrides:     {"The role %[1]s sets the model", "A spawn that asks for %[2]s runs on %[3]s."},

@@ -14,7 +14,8 @@ import (
 type Role struct {
 	codex.Role
 	// File is where the user keeps a role of their own. It is empty for ours.
-	File string
+	File   string
+	Linked bool
 }
 
 // Role returns the role of that name. Codex's built-in ones, which set nothing, are not found.
@@ -45,7 +46,7 @@ func (v *View) chooseRoles() {
 func (v *View) takeOwnRoles(roles []codex.OwnRole) {
 	for _, own := range roles {
 		if own.Fault == "" {
-			v.putRole(Role{Role: own.Role, File: own.File})
+			v.putRole(Role{Role: own.Role, File: own.File, Linked: own.Linked})
 		}
 	}
 }
