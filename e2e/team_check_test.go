@@ -42,7 +42,10 @@ func teamCases() []teamCase {
 		{name: "a role on v1", settings: onV1 + reviewer, parent: liteNative, role: "reviewer"},
 		{name: "a role under a cap", settings: onV1 + `"subagentEffortCap":"low",` + reviewer, parent: liteNative, role: "reviewer"},
 		{name: "a role on native v2", settings: reviewer, parent: liteNative, role: "reviewer", worst: messages.RoleUnreadableTask},
-		{name: "plain tasks", settings: `"plainV2Tasks":true,` + reviewer, parent: plainModel, role: "reviewer", worst: messages.PlainTasksUntried},
+		{
+			name: "plain tasks", settings: `"plainV2Tasks":true,` + reviewer, parent: plainModel, role: "reviewer",
+			worst: messages.PlainTasksUntried,
+		},
 		{
 			name: "plain tasks on another model", settings: `"plainV2Tasks":true,` + reviewer, parent: liteNative, role: "reviewer",
 			worst: messages.RoleUnreadableTask,
@@ -95,6 +98,10 @@ func teamCases() []teamCase {
 		{
 			name: "an untrusted project's flag", settings: onV1 + reviewer, parent: liteNative, child: claude,
 			files: files{".codex/config.toml": flagOn, "~/config.toml": "[projects.PROJECT]\ntrust_level = 'untrusted'\n"},
+		},
+		{
+			name: "a project that nobody has judged", settings: onV1 + reviewer, parent: liteNative, child: claude,
+			files: files{".codex/config.toml": flagOn},
 		},
 		{
 			name: "a profile's flag and model", settings: onV1 + reviewer, profile: "work", role: "reviewer",

@@ -136,6 +136,28 @@ func TestNoWayOfSpawningLeavesAnEnforcedTeam(t *testing.T) {
 	}
 }
 
+func TestAMovedChildIsCompactedOnTheTeam(t *testing.T) {
+	t.Parallel()
+	for _, version := range versions() {
+		for _, sockets := range []bool{true, false} {
+			parallel(t, func(t *testing.T) {
+				w := newCrewWorld(t, version)
+				w.Set("websockets", sockets)
+				w.Set("injectionModel", w.local.Slug())
+				w.Set("subagentPolicy", "enforce")
+				w.Write(w.ConfigTOML(), "model_auto_compact_token_limit = 50000\n")
+				w.Start()
+				c := w.cast("v1", map[string][]errand{"lead": {{name: "long"}}})
+				full := fake.Reply{Calls: []fake.Call{shell("true")}, Usage: fake.Usage{Input: 100_000, Output: 5}}
+				w.local.SetScript(fake.Sequence(full, fake.Reply{Text: "A summary."}, fake.Reply{Text: "DONE-long."}))
+				w.finish(t, "-m", plainNative)
+				c.want(t, map[string]string{"long": "", "": ""})
+				wantTexts(t, lastRequest(t, w.local.Server), "A summary.")
+			}, version, front(sockets))
+		}
+	}
+}
+
 func TestEnforcedEncryptedTaskRunsOnTheTeamsNativeModel(t *testing.T) {
 	t.Parallel()
 	w := newCrewWorld(t, rig.Current)

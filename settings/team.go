@@ -69,8 +69,12 @@ func (p *teamPage) policySection() ui.Node {
 	}
 	setPolicy := func(policy string) { p.saveSetting("subagentPolicy", policy) }
 	policy := p.kit.Segments("team/policy", false, options, string(d.Policy), setPolicy)
+	selector := p.workerSelector(func(slug string) { p.save(api.SetSetting("injectionModel", slug)) })
+	unsaid := slices.DeleteFunc(slices.Clone(p.state.Verdict.Problems), func(problem api.Problem) bool {
+		return problem.Severity == api.Notice || slices.ContainsFunc(p.shownProblems, hasCauseOf(problem))
+	})
 	return section(p.T("Sub-agent delegation"), p.T("The team is this model, the roster, the roles’ models, and their fallback."), nil,
-		p.workerSelector(func(slug string) { p.save(api.SetSetting("injectionModel", slug)) }),
+		ui.Column(10, selector, p.problems("verdict", unsaid)),
 		settingRow(p.T("Policy"), explanation, policy))
 }
 

@@ -38,7 +38,7 @@ func (p *program) surfaceCommand() *cobra.Command {
 		api.ThreadLimitField, setting.Number)
 	keepNative := set("keep-native-v1 <on|off>", "In mode v2, keep native parents on v1 so that they can delegate anywhere",
 		"keepNativeChatGptOnV1", setting.Switch)
-	plainTasks := set("plain-tasks <on|off>", "Have the OpenAI models that can do so write v2 tasks in plain text; untried on OpenAI's backend",
+	plainTasks := set("plain-tasks <on|off>", "Have some OpenAI models write v2 tasks in plain text; not tried on OpenAI's backend",
 		"plainV2Tasks", setting.Switch)
 	return exitOneOnError(group("v2", "Show or choose the sub-agent surface: v1, base or v2",
 		status, completing(mode, words("v1", "default", "base", "v2")), flag(true), flag(false), threads,
@@ -56,5 +56,9 @@ func (p *program) printSurface(s api.Surface) {
 	}
 	p.printf("multi_agent_v2: %s\nmulti_agent_mode: %s\nkeep_native_chatgpt_on_v1: %s\nmax_threads: %s\n",
 		strings.ToUpper(onOff(s.Enabled)), mode, strings.ToUpper(onOff(s.KeepNativeOnV1)), threads)
-	p.printf("plain_v2_tasks: %s\n", strings.ToUpper(onOff(s.PlainTasks)))
+	plainTasks := "OFF"
+	if s.PlainTasks {
+		plainTasks = "ON (not tried on OpenAI's backend)"
+	}
+	p.printf("plain_v2_tasks: %s\n", plainTasks)
 }

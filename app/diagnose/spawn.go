@@ -40,6 +40,7 @@ func (f *findings) checkSpawn(v *state.View, parent *catalog.Row, named, roleNam
 	s := spawn{parent: parent, model: parent.Slug}
 	s.effort = cmp.Or(effort.Level(v.Codex.Settings.SubagentEffort), v.Codex.SubagentEffort)
 	s.usualEffort = cmp.Or(effort.Level(v.Codex.Settings.Effort), parent.DefaultEffort)
+	var ofCodex findings
 	row := parent
 	if asked := cmp.Or(named, defaultChild(v)); asked != "" {
 		s.model = asked
@@ -53,16 +54,18 @@ func (f *findings) checkSpawn(v *state.View, parent *catalog.Row, named, roleNam
 		}
 		s.model = row.Slug
 		s.usualEffort = row.DefaultEffort
-		f.checkEligibility(v, parent, row)
+		ofCodex.checkEligibility(v, parent, row)
 	}
-	f.checkDefaultEffort(v, row)
+	ofCodex.checkDefaultEffort(v, row)
 	if roleName == "" {
-		f.checkSteering(v, row, Surface(v, parent))
+		ofCodex.checkSteering(v, row, Surface(v, parent))
 	}
 	if role, _ := v.Role(cmp.Or(roleName, codex.DefaultRole)); named != "" && role.Model != "" && role.Model != s.model {
-		f.add(api.Warning, messages.RoleOverrides, nil, role.Name, s.model, role.Model)
+		ofCodex.add(api.Warning, messages.RoleOverrides, nil, role.Name, s.model, role.Model)
 	}
-	return f.checkInRole(v, s, roleName)
+	placement := f.checkInRole(v, s, roleName)
+	*f = append(*f, ofCodex...) // an unreadable task comes first, as its fix mends most of these too
+	return placement
 }
 
 // checkInRole applies the role, which for a spawn that names none is the default one.

@@ -34,7 +34,8 @@ func TestTeamPageSetsRolesAndSwitchesTeams(t *testing.T) {
 	wantIn(t, w, filepath.Join(w.CodexHome, "opencodex-role-tester.toml"), "Run the tests.", true)
 
 	d.press(fyne.KeyEnd) // out from under the toast
-	d.choose("delegation/model", haiku)
+	d.pick("delegation/model", haiku)
+	d.await("fix/verdict/" + string(messages.NotSteered.Code()))
 	d.save("team/policy/enforce")
 	d.click("team/save")
 	d.fill("form/name", "cheap")

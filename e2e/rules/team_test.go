@@ -13,12 +13,12 @@ func TestRolesAreCheckedBeforeTheyAreSaved(t *testing.T) {
 	w := started(t)
 	has(t, w.get("/api/subagent-roles"), `"name":"default"`, `"name":"explorer"`, `"name":"worker"`)
 	for body, words := range map[string]string{
-		`{"name":"../x"}`: "name", `{"model":"a/big"}`: "name", `{"name":"x","effort":"huge"}`: "effort", `{"name":"x","modle":"a/big"}`: "modle",
+		`{"name":"../x"}`: "name", `{"model":"a/big"}`: "name", `{"name":"x","effort":"huge"}`: "effort", `{"name":"x","size":"a/big"}`: "size",
 		`{"name":"x","description":"` + strings.Repeat("d", 5000) + `"}`: "4 KiB",
 	} {
 		w.refused(400, "PUT", "/api/subagent-roles", body, words)
 	}
-	w.refused(400, "PUT", "/api/settings", `{"multiAgentMode":"v1","subagentRoles":{"x":{"modle":"a/big"}}}`, "modle")
+	w.refused(400, "PUT", "/api/settings", `{"multiAgentMode":"v1","subagentRoles":{"x":{"size":"a/big"}}}`, "size")
 	w.refused(404, "DELETE", "/api/subagent-roles?name=explorer", "")
 
 	has(t, w.put("/api/subagent-roles", `{"name":"x","model":"a/bug"}`), "Did you mean a/big?")
@@ -33,7 +33,9 @@ func TestTheUsersOwnRolesAreListedCheckedAndLeftAlone(t *testing.T) {
 	path := filepath.Join(w.CodexHome, "agents", "mine.toml")
 	equal(t, "making the directory", os.Mkdir(filepath.Dir(path), 0o700), nil)
 	w.Write(path, text)
-	rig.Eventually(t, "status names the role", func() bool { return strings.Contains(w.get("/api/status"), "The role scout cannot read v2 tasks") })
+	rig.Eventually(t, "status names the role", func() bool {
+		return strings.Contains(w.get("/api/status"), "The role scout cannot read v2 tasks")
+	})
 	has(t, w.get("/api/subagent-roles"), `"owner":"user"`)
 	has(t, w.get("/api/subagent-policy"), "b/other")
 	w.refused(409, "DELETE", "/api/subagent-roles?name=scout", "", "mine.toml")
