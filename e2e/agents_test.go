@@ -245,7 +245,7 @@ func wantTreeOutlivesTheService(t *testing.T, w *rig.World, tm *team, root api.A
 	t.Helper()
 	shown := w.Ocx("agent", "tree")
 	w.Stop()
-	if stopped := w.Ocx("agent", "tree"); stopped != shown || !strings.Contains(shown, root.ThreadID) {
+	if stopped := w.Ocx("agent", "tree"); stopped != shown || !strings.Contains(shown, api.ShortID(root.ThreadID)) {
 		t.Errorf("ocx agent tree showed\n%s\nand with the service stopped\n%s", shown, stopped)
 	}
 	if stored := w.Read(w.State + "/activity/activity.db"); strings.Contains(stored, "ROLE-") || strings.Contains(stored, "DONE-") {

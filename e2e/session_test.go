@@ -2,12 +2,14 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"opencodex/app/api"
 	"opencodex/e2e/rig"
 	"opencodex/e2e/sdk"
 	"opencodex/internal/fake"
@@ -89,14 +91,16 @@ func wholeSession(t *testing.T, options rig.Options, u upstream) {
 	}
 	r := lastRequest(t, p.Server)
 	wantTexts(t, r, "4200", "4800", "Three things at once.", "note n1 says: remember the milk")
-	if seen := len(r.Of(fake.Image)); (seen == 1) == (p.Flavour == fake.DeepSeek || p.Flavour == fake.TextOnly) {
+	known := modelOf(t, w, p.Slug())
+	readsImages := slices.Contains(known.InputModalities, "image") && p.Flavour != fake.TextOnly
+	if seen := len(r.Of(fake.Image)); (seen == 1) != readsImages {
 		t.Errorf("the model was shown %d images: %s", seen, r.Outline())
 	}
 
 	// What the provider needs back must survive a crash, so it has to be in the thread itself.
 	w.Kill()
 	w.Start()
-	p.SetScript(fake.Sequence(fake.Reply{Text: "nearly full", Usage: fake.Usage{Input: p.Models[0].Window, Output: 10}}))
+	p.SetScript(fake.Sequence(fake.Reply{Text: "nearly full", Usage: fake.Usage{Input: known.ContextWindow, Output: 10}}))
 	w.Resume(first.Thread, "-m", p.Slug(), "after the restart")
 	r = lastRequest(t, p.Server)
 	wantTexts(t, r, "4200", "used every tool", "after the restart")
@@ -114,6 +118,13 @@ func wholeSession(t *testing.T, options rig.Options, u upstream) {
 		t.Errorf("the thread was not compacted: %s", r.Outline())
 	}
 	wantSDKAccepts(t, p, p.Requests())
+}
+
+func modelOf(t *testing.T, w *rig.World, slug string) api.Model {
+	t.Helper()
+	var models []api.Model
+	w.API(http.MethodGet, "/api/models", "", &models)
+	return models[slices.IndexFunc(models, func(m api.Model) bool { return m.Slug == slug })]
 }
 
 // wantsReasoning reports whether the provider takes its reasoning back as more than a signature.

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -67,7 +66,7 @@ func (p *generalPage) themeRow() ui.Node {
 }
 
 func (p *generalPage) zoomRow() ui.Node {
-	zooms := ui.Picker{Value: strconv.Itoa(cmp.Or(p.state.Settings.ScalePercent, 100)) + "%"}
+	zooms := ui.Picker{Value: strconv.Itoa(p.state.Settings.ScalePercent) + "%"}
 	for _, percent := range []string{"80%", "90%", "100%", "110%", "125%", "150%", "200%"} {
 		zooms.Options = append(zooms.Options, ui.Option{Value: percent, Label: percent})
 	}

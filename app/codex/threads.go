@@ -22,7 +22,7 @@ type ThreadNames struct{ Title, Role, Nickname string }
 // Both come from files that are private to Codex, so what cannot be read is left out.
 func (h Home) ThreadNames(ctx context.Context, roots, children []string) map[string]ThreadNames {
 	names := map[string]ThreadNames{}
-	if len(roots) == 0 {
+	if len(roots)+len(children) == 0 {
 		return names
 	}
 	_ = h.readDatabase(ctx, slices.Concat(roots, children), names)
@@ -31,7 +31,9 @@ func (h Home) ThreadNames(ctx context.Context, roots, children []string) map[str
 		known.Title = "" // it is the task
 		names[child] = known
 	}
-	h.readTitles(roots, names)
+	if len(roots) > 0 {
+		h.readTitles(roots, names)
+	}
 	return names
 }
 

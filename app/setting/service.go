@@ -59,7 +59,7 @@ var serviceRows = []Row{
 		Help: "Of the desktop app, if not the system's.",
 	},
 	{Key: "theme", Kind: Choice, Choices: []string{"light", "dark"}, Help: "Of the window, if not the system's."},
-	{Key: "scalePercent", Kind: Number, Min: 50, Max: 400, Help: "Zooms the window, on top of the system's scale."},
+	{Key: "scalePercent", Kind: Number, Default: 100, Min: 50, Max: 400, Help: "Zooms the window, on top of the system's scale."},
 	{
 		Key: "modelCacheTtlMs", Kind: Number, Default: 300_000, Min: 1, Max: maxMilliseconds,
 		Help: "How old a provider's list may be when you look at the models.",

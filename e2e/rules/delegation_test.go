@@ -19,7 +19,7 @@ func TestDelegationSettingsArePartial(t *testing.T) {
 		`"multiAgentGuidanceEnabled":true`,
 		`"syncCodexSubagentDefaults":false`,
 		`"efforts":["low","medium","high","xhigh","max","ultra"]`,
-		`{"provider":"a","model":"org/small","namespaced":"a/org-small"}`, `"namespaced":"gpt-5.5"`)
+		`{"provider":"a","model":"org/small","namespaced":"a/org-small"`, `"namespaced":"gpt-5.5"`)
 	w.refused(400, "PUT", injection, `{"syncCodexSubagentDefaults":true}`, "model")
 	w.refused(400, "PUT", injection, `{"model":"a/big","effort":"huge"}`, "effort", "xhigh")
 	w.refused(400, "PUT", injection, `{"model":"  "}`, "model")

@@ -28,7 +28,7 @@ func (c Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	traits := &t.Traits
 	limit := cmp.Or(traits.OutputLimit(prompt), fallbackOutputLimit)
 	b := c.Host.open(t).Key("max_tokens").Int(limit)
-	thinks, beta := writeThinking(b, prompt.Effort, limit, traits)
+	thinks, beta := writeThinking(b, prompt, limit, traits)
 	writeOutputConfig(b, prompt, traits)
 	c.writeTools(b, prompt, traits, thinks)
 	if len(prompt.System) > 0 {
@@ -43,8 +43,11 @@ func (c Codec) Encode(t provider.Target, prompt *llm.Prompt) provider.Request {
 	return provider.Request{Header: header, Body: traits.Close(b)}
 }
 
-func writeThinking(b *rawjson.Builder, effort string, limit int, traits *provider.Traits) (thinks bool, beta string) {
-	if effort == "" || effort == provider.Off {
+func writeThinking(b *rawjson.Builder, prompt *llm.Prompt, limit int, traits *provider.Traits) (thinks bool, beta string) {
+	effort := prompt.Effort
+	// Earlier thinking whose prefix has changed is refused, unless the thinking field lets it be dropped.
+	mustBind := effort == "" && traits.BindThinking && traits.Thinking != provider.Budget && slices.ContainsFunc(prompt.Turns, hasReasoning)
+	if effort == provider.Off || effort == "" && !mustBind {
 		return false, ""
 	}
 	if traits.Thinking == provider.Budget {
@@ -66,6 +69,8 @@ func writeThinking(b *rawjson.Builder, effort string, limit int, traits *provide
 	b.Raw("}")
 	return true, beta
 }
+
+func hasReasoning(turn llm.Turn) bool { return provider.Has(turn.Blocks, llm.Reasoning) }
 
 func writeOutputConfig(b *rawjson.Builder, prompt *llm.Prompt, traits *provider.Traits) {
 	var config rawjson.Object
