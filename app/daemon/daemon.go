@@ -214,10 +214,16 @@ func (d *daemon) open(gate *control.Gate, nativeURL string) {
 	if gate.Secret != "" {
 		baseURL = d.runtime.URL() + control.SecretPrefix + gate.Secret + "/v1"
 	}
+	// The same view comes again when only a model's health has changed.
+	var built atomic.Pointer[state.View]
 	d.store = state.Open(state.Options{
 		Dir: d.Dir, Codex: d.Codex, Version: d.Version, BaseURL: baseURL, NativeURL: nativeURL, SecretURL: gate.Secret != "",
 		OnChange: func(v *state.View) {
 			d.applyToActivity(v)
+			previous := built.Swap(v)
+			if previous != v {
+				d.load.settle() // a sync leaves a catalog's worth of garbage
+			}
 			d.events.Publish(api.Event{Type: api.StateChanged})
 		},
 	})

@@ -69,7 +69,7 @@ func (l *load) around(next http.Handler) http.Handler {
 	})
 }
 
-// settle frees what the start needed, once its providers have had time to answer.
+// settle frees what the start or a sync needed, once its providers have had time to answer.
 func (l *load) settle() { l.restIn(time.Second) }
 
 func (l *load) restIn(wait time.Duration) {
