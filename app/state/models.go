@@ -64,7 +64,7 @@ func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
 	model := catalog.Routed{
 		Provider: p.Name, ID: id, Window: traits.ContextWindow, InputLimit: traits.MaxInputTokens, Cap: v.Config.ContextCaps[p.Name],
 		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images,
-		Assumed: !target.WindowStated,
+		Assumed: !target.WindowStated, Searches: traits.WebSearch != nil, Sees: traits.Images,
 	}
 	// Codex sends images only to a model whose row takes them.
 	model.Images = model.Images || v.Config.VisionModel != ""

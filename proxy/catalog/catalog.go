@@ -62,6 +62,8 @@ type Row struct {
 	// Window is advertised; RealWindow is before any cap, 0 if unknown.
 	Window, RealWindow int
 	Images             bool
+	// Searches and Sees are what a routed model does by itself. Images may count on a lender.
+	Searches, Sees bool
 	// PlainTasks means that we have it call the v2 agent tools from code, which leaves its tasks unencrypted.
 	PlainTasks bool
 

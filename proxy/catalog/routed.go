@@ -25,6 +25,8 @@ type Routed struct {
 	Efforts       []effort.Level
 	DefaultEffort effort.Level
 	Images        bool
+	// Searches and Sees are what it does by itself. Images may count on a lender.
+	Searches, Sees bool
 }
 
 // Slug returns the name that the model gets in the catalog unless another has it.
@@ -71,7 +73,7 @@ func newRoutedRow(m Routed, slug string, priority int) *Row {
 	row := &Row{
 		Slug: slug, Provider: m.Provider, ID: m.ID, DisplayName: cmp.Or(m.DisplayName, slug), Priority: priority, Visible: true,
 		RealEfforts: m.Efforts, Efforts: withTopRungs(m.Efforts),
-		Window: m.CappedWindow(), RealWindow: m.Window, Images: m.Images,
+		Window: m.CappedWindow(), RealWindow: m.Window, Images: m.Images, Searches: m.Searches, Sees: m.Sees,
 		ceiling: m.ceiling(), inputLimit: m.InputLimit, inAPI: true,
 	}
 	if m.Efforts == nil {

@@ -201,6 +201,10 @@ func matchesAny(patterns []string, id string) bool {
 		if strings.Contains(pattern, "/") {
 			subject = id
 		}
+		// Most patterns differ at once, and path.Match would go on to check their syntax.
+		if first := pattern[:min(1, len(pattern))]; !strings.ContainsAny(first, `*?[\`) && !strings.HasPrefix(subject, first) {
+			return false
+		}
 		matched, _ := path.Match(pattern, subject) // a bad pattern matches nothing
 		return matched || pattern == subject
 	})

@@ -30,15 +30,24 @@ func (s *Settings) CanLend(purpose responses.Purpose, model string) bool {
 
 // Can reports whether a destination searches, or sees, by itself.
 func (s *Settings) Can(d Destination, purpose responses.Purpose) bool {
-	if d.Native() {
-		row := s.Catalog.Find(d.Slug)
-		return purpose == responses.Search || row == nil || row.Images
+	var searches, sees bool
+	switch row := s.Catalog.Find(d.Slug); {
+	case d.Native():
+		searches = true
+		sees = row == nil || row.Images
+	case row != nil && row.Provider == d.Provider.Name && row.ID == d.ID:
+		// The window asks this of every row, and working out a model's traits is slow.
+		searches = row.Searches
+		sees = row.Sees
+	default:
+		traits := d.Provider.Target(d.ID).Traits
+		searches = traits.WebSearch != nil
+		sees = traits.Images
 	}
-	traits := d.Provider.Target(d.ID).Traits
 	if purpose == responses.Search {
-		return traits.WebSearch != nil
+		return searches
 	}
-	return traits.Images
+	return sees
 }
 
 // keepAbleLenders drops the models that would answer an errand without doing it.
