@@ -10,6 +10,9 @@ import (
 	"opencodex/proxy/subagent"
 )
 
+// reviewModel is Codex's name for its approval reviews. A parent can spawn a child on it too, which is no helper.
+const reviewModel = "codex-auto-review"
+
 // Facts are what a plan needs to know of a request. They hold none of its text.
 type Facts struct {
 	// Model is the name that the caller asked for.
@@ -39,7 +42,7 @@ func FactsOf(request *responses.Request, meta responses.Metadata, header http.He
 	return Facts{
 		Model:         request.Model,
 		Purpose:       request.Purpose(meta),
-		Helper:        meta.IsHelper() || request.Model == "codex-auto-review",
+		Helper:        meta.IsHelper() || request.Model == reviewModel && !meta.IsChild(),
 		Child:         meta.IsChild(),
 		HasLogin:      HasLogin(header),
 		Offer:         subagent.Detect(request, meta),
