@@ -13,6 +13,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/config"
+	"opencodex/app/daemon"
 	"opencodex/app/state"
 	"opencodex/installer"
 	"opencodex/installer/supervisor"
@@ -65,7 +66,7 @@ func (p *program) purge() (words string, err error) {
 	err = p.codex.Forget()
 	for _, pattern := range slices.Concat(state.Files(), supervisor.Files(), []string{
 		"config.json", "admin-api-token", "codex-secret", "runtime-port.json", "service.log", "service.log.old",
-		"service.lock", "state.lock", "launch.lock", "activity/activity.db*", "desktop.log", config.SessionFile,
+		"service.lock", "state.lock", "launch.lock", "activity/activity.db*", "desktop.log", config.SessionFile, daemon.PlanFile,
 	}) {
 		names, _ := fs.Glob(os.DirFS(string(p.dir)), pattern) // the patterns are well formed
 		for _, name := range names {

@@ -16,6 +16,9 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
+// PlanFile is where the state directory keeps the plan's windows.
+const PlanFile = "activity/quota.json"
+
 // planSaveDelay gathers the changes of a burst of answers into one write.
 const planSaveDelay = time.Second
 
@@ -31,7 +34,7 @@ type planFile struct {
 
 // openPlanFile starts the meter from what is stored, and stores its changes.
 func openPlanFile(dir home.Dir, meter *quota.Meter) *planFile {
-	f := &planFile{meter: meter, path: dir.File("activity/quota.json")}
+	f := &planFile{meter: meter, path: dir.File(PlanFile)}
 	var reading quota.Reading
 	// Without the file the next answer says it all again.
 	if stored, err := os.ReadFile(f.path); err == nil && rawjson.Decode(stored, &reading) == nil {
