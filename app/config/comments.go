@@ -48,6 +48,7 @@ func edited(text []byte, before, after rawjson.Object) ([]byte, error) {
 		root = new(hujson.Object) // the file held null
 		document.Value = root
 	}
+	before = renameProviders(root, before, after)
 	editObject(root, before, after, "\n")
 	if !document.IsStandard() {
 		return document.Pack(), nil
@@ -55,6 +56,29 @@ func edited(text []byte, before, after rawjson.Object) ([]byte, error) {
 	plain := jsontext.Value(document.Pack())
 	err = plain.Indent(jsontext.WithIndent(indentStep))
 	return append(plain, '\n'), err
+}
+
+// renameProviders gives a provider its new name where it stands, as their order settles who gets
+// a model's bare name. It returns before with the new names.
+func renameProviders(root *hujson.Object, before, after rawjson.Object) rawjson.Object {
+	const key = "providers"
+	old := before.Get(key).Object()
+	now := after.Get(key).Object()
+	if len(old) == 0 || len(old) != len(now) || indexOf(root, key) < 0 {
+		return before
+	}
+	written, isObject := root.Members[indexOf(root, key)].Value.Value.(*hujson.Object)
+	if !isObject {
+		return before
+	}
+	for i, provider := range now {
+		at := indexOf(written, old[i].Name)
+		if at >= 0 && now.Get(old[i].Name) == nil && old.Get(provider.Name) == nil {
+			written.Members[at].Name.Value = hujson.String(provider.Name)
+			old[i].Name = provider.Name
+		}
+	}
+	return before.With(key, old.Value())
 }
 
 // editObject makes the changes in one object, whose closing brace follows margin.

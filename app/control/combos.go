@@ -93,12 +93,11 @@ func (a *API) setCombo(_ *http.Request, in comboBody) (api.ComboResult, error) {
 		in.Combo.Unknown = old.Unknown
 		delete(c.Combos, oldID)
 		c.Combos[in.ID] = in.Combo
-		if slug := in.Combo.Slug(in.ID); existed && slug != old.Slug(oldID) {
-			c.RenameModel(old.Slug(oldID), slug)
-			if change.Before.Codex.Settings.Model == old.Slug(oldID) {
-				change.Codex.Model = &slug
-				change.Codex.ModelRouted = !in.Combo.NativeAlias
-			}
+		if existed {
+			followCombo(change, old.Slug(oldID), in.ID)
+		}
+		if oldID != in.ID {
+			followCombo(change, combo.Config{}.Slug(oldID), in.ID) // that name works beside an alias
 		}
 		return c.CheckCombo(in.ID)
 	})

@@ -39,3 +39,17 @@ func renameProvider(change *state.Change, p *config.Provider, name string) error
 	}
 	return nil
 }
+
+// followCombo has every setting that knew a combo by an old name use its present one.
+func followCombo(change *state.Change, old, id string) {
+	now := change.Config.Combos[id]
+	slug := now.Slug(id)
+	if slug == old {
+		return
+	}
+	change.Config.RenameModel(old, slug)
+	if change.Before.Codex.Settings.Model == old {
+		change.Codex.Model = &slug
+		change.Codex.ModelRouted = !now.NativeAlias
+	}
+}
