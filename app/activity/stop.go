@@ -43,7 +43,8 @@ func (s *Store) Continue(id string) (thread string, lifted bool, err error) {
 		}
 		wasStopped := target.resume(now)
 		if !target.isRoot() && !wasStopped {
-			return fmt.Errorf("%w: %q is neither stopped nor the root of a tree", ErrNoSuchAgent, id)
+			return fmt.Errorf("%w: %q is neither stopped nor the root of a tree; to lift its tree's limits, run `ocx agent continue %s`",
+				ErrNoSuchAgent, id, api.ShortID(t.root))
 		}
 		lifted = target.isRoot() && (!wasStopped || t.limitReached != "")
 		if lifted {
