@@ -154,6 +154,17 @@ func (c *Config) Equal(other *Config) (bool, error) {
 	return bytes.Equal(own.Value(), others.Value()), cmp.Or(err, otherErr)
 }
 
+// AsWritten returns the keys of the file as it was loaded or saved, with those that no field holds.
+func (c *Config) AsWritten() rawjson.Object {
+	text, _ := asUTF8(c.stored) // it was read once before
+	document, err := parseWithComments(text)
+	if err != nil {
+		return nil // there is no file yet
+	}
+	document.Minimize()
+	return rawjson.Value(document.Pack()).Object()
+}
+
 // IsStoredAt reports whether the file is as it was when c was loaded or saved.
 func (c *Config) IsStoredAt(path string) bool {
 	data, err := os.ReadFile(path)

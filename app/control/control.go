@@ -71,7 +71,7 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"PUT /api/effort-caps":             handleSettings(a, api.EffortCapsRoute, effortCapsOf, effortCapsOf),
 		"GET /api/subagent-tree-limits":    handleView(a, treeLimitsOf),
 		"PUT /api/subagent-tree-limits":    handleSettings(a, api.TreeLimitsRoute, treeLimitsOf, treeLimitsOf),
-		"GET /api/subagent-roles":          handleView(a, rolesOf),
+		"GET /api/subagent-roles":          handleView(a, a.roles),
 		"PUT /api/subagent-roles":          handleJSON(a.setRole),
 		"DELETE /api/subagent-roles":       handle(a.removeRole),
 		"GET /api/subagent-policy":         handleView(a, policyOf),

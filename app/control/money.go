@@ -11,6 +11,8 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/config"
+	"opencodex/app/diagnose"
+	"opencodex/app/setting"
 	"opencodex/app/state"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/provider"
@@ -18,9 +20,26 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
+// plan returns what is known of the plan, unless Codex has since given up the login that has one.
+func (a *API) plan(v *state.View) quota.Reading {
+	if v.Codex.Login == codex.NoLogin || v.Codex.Login == codex.APIKey {
+		return quota.Reading{Windows: []quota.Window{}}
+	}
+	return a.Proxy.Plan.Reading(time.Now())
+}
+
+// withSpending returns the view that a check of delegation needs.
+func (a *API) withSpending(v *state.View) *state.View {
+	endsTheDay := func(alert api.Alert) bool { return alert.Limit == setting.DailyBudget && alert.Reached }
+	return v.Having(state.Spending{
+		PlanUsedPercent:  a.plan(v).Used(),
+		DayBudgetReached: v.Config.DailyBudgetUSD > 0 && slices.ContainsFunc(a.Activity.Money().Alerts, endsTheDay),
+	})
+}
+
 func (a *API) money(v *state.View) api.Money {
 	money := a.Activity.Money()
-	money.Windows = a.Proxy.Plan.Reading(time.Now()).Windows
+	money.Windows = a.plan(v).Windows
 	for _, window := range money.Windows {
 		if window.ResetsAt != 0 {
 			money.StaleAt = min(money.StaleAt, window.ResetsAt)
@@ -42,7 +61,7 @@ func (a *API) quota(r *http.Request) (api.Quota, error) {
 	if err != nil {
 		return api.Quota{}, err
 	}
-	reading := a.Proxy.Plan.Reading(time.Now())
+	reading := a.plan(v)
 	report := api.Quota{Windows: reading.Windows}
 	if reading.Credits != 0 {
 		report.Balances = []quota.Balance{{Provider: catalog.NativeProvider, Amount: reading.Credits, Currency: "credits"}}
@@ -89,6 +108,13 @@ func (a *API) setPrice(_ *http.Request, in api.PriceUpdate) (changed api.Changed
 	v, outcome, err := a.update(nil, func(change *state.Change) error { return editPrice(change.Config, model, in.Cost) })
 	if err != nil {
 		return changed, err
+	}
+	// Only now, and not in status: people keep the prices of models that have been retired.
+	if !in.Cost.Null {
+		for _, p := range diagnose.Unlisted(v, model.Provider, model.ID, "providers."+model.Provider+".modelCosts") {
+			outcome.Problems = append(outcome.Problems, p)
+			outcome.Warnings = append(outcome.Warnings, p.Sentence())
+		}
 	}
 	model, err = priceOf(v, in.Model)
 	return api.Changed[api.ModelPrice]{Outcome: outcome, Value: model}, err

@@ -16,8 +16,9 @@ import (
 	"opencodex/proxy/effort"
 )
 
-// rolesOf lists Codex's built-in roles, and then the others by name.
-func rolesOf(v *state.View) (list api.Roles) {
+// roles lists Codex's built-in roles, and then the others by name.
+func (a *API) roles(v *state.View) (list api.Roles) {
+	v = a.withSpending(v)
 	others := slices.Collect(maps.Keys(v.Config.Roles))
 	for _, own := range v.Codex.OwnRoles {
 		others = append(others, own.Name)
@@ -85,7 +86,7 @@ func (a *API) removeRole(r *http.Request) (api.Changed[api.Roles], error) {
 }
 
 func (a *API) changeRoles(edit func(*state.Change) error) (api.Changed[api.Roles], error) {
-	changed, err := changeTeam(a, rolesOf, edit)
+	changed, err := changeTeam(a, a.roles, edit)
 	changed.Warnings = slices.Insert(changed.Warnings, 0, "The change applies to new Codex threads.")
 	return changed, err
 }
@@ -121,5 +122,5 @@ func (a *API) check(r *http.Request) (api.Verdict, error) {
 	if err != nil {
 		return api.Verdict{}, refuse(http.StatusBadRequest, "%v", err)
 	}
-	return diagnose.Check(v.Under(layers), q), nil
+	return diagnose.Check(a.withSpending(v).Under(layers), q), nil
 }

@@ -33,12 +33,12 @@ func (a *API) state(r *http.Request) (api.State, error) {
 		Available:     modelChoices(v),
 		Excluded:      diagnose.Excluded(v),
 		Providers:     a.providers(v),
-		Roles:         rolesOf(v).Roles,
+		Roles:         a.roles(v).Roles,
 		Teams:         teamsOf(v),
 		Combos:        combosOf(v).Combos,
 	}
 	if v.Config.DelegationModel != "" {
-		s.Verdict = diagnose.Check(v, api.CheckQuery{Child: v.Config.DelegationModel})
+		s.Verdict = diagnose.Check(a.withSpending(v), api.CheckQuery{Child: v.Config.DelegationModel})
 	}
 	trees := a.Activity.Agents().Trees
 	s.RecentModels = recentModels(v, trees)

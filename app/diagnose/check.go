@@ -7,6 +7,7 @@ import (
 	"opencodex/app/api"
 	"opencodex/app/codex"
 	"opencodex/app/messages"
+	"opencodex/app/setting"
 	"opencodex/app/state"
 	"opencodex/proxy/catalog"
 	"opencodex/proxy/responses"
@@ -81,6 +82,9 @@ func groundwork(v *state.View) findings {
 	f := findings(slices.Concat(Install(v), Catalog(v), Wiring(v)))
 	if !v.Live {
 		f = append(f, ServiceDown(v))
+	}
+	if v.Spending.DayBudgetReached {
+		f.add(api.Failure, messages.DayBudgetReached, nil, setting.DailyBudget)
 	}
 	for i := range f {
 		f[i].Severity = api.Failure

@@ -98,6 +98,8 @@ func (f *findings) checkFirstRequest(v *state.View, s spawn) api.Placement {
 	facts.Child = true
 	facts.EncryptedTask = encrypts(v, s.parent)
 	facts.SealedTask = facts.EncryptedTask
+	withFreshPlan := route.Make(&v.Snapshot.Settings, facts)
+	facts.PlanUsedPercent = v.Spending.PlanUsedPercent
 	plan := route.Make(&v.Snapshot.Settings, facts)
 	switch {
 	case plan.Refusal == nil:
@@ -124,7 +126,12 @@ func (f *findings) checkFirstRequest(v *state.View, s spawn) api.Placement {
 	case s.role.Model != "":
 		f.checkRoleModel(v, s.role)
 	}
-	if first := plan.Candidates[0]; first.Combo == "" {
+	first := plan.Candidates[0]
+	if !first.Native() && withFreshPlan.Refusal == nil && withFreshPlan.Candidates[0].Native() {
+		f.add(api.Notice, messages.MovedOffPlan, nil, model, first.Slug)
+		model = first.Slug
+	}
+	if first.Combo == "" {
 		model = first.Slug
 	}
 	f.checkServed(v, model)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/app/api"
+	"opencodex/app/config"
 	"opencodex/app/messages"
 	"opencodex/app/setting"
 	"opencodex/app/state"
@@ -30,20 +31,25 @@ var placeholder = regexp.MustCompile(`\{\{[^{}]{1,40}\}\}`)
 func Typos(v *state.View) []api.Problem {
 	var f findings
 	c := v.Config
-	var known []string
-	for _, row := range setting.Rows() {
-		outer, _, _ := strings.Cut(row.Key, ".")
-		known = append(known, outer)
+	f.mistypedKeys("", c.Unknown, outerKeys(setting.Rows()))
+	f.mistypedInTeam("", c.AsWritten())
+	for _, name := range slices.Sorted(maps.Keys(c.SavedTeams)) {
+		f.mistypedKeys("savedTeams."+name+".", c.SavedTeams[name], outerKeys(setting.TeamRows()))
+		f.mistypedInTeam("savedTeams."+name+".", rawjson.Value(c.SavedTeams[name]).Object())
 	}
-	f.mistypedKeys("", c.Unknown, known)
+	for i, model := range c.CustomModels {
+		f.mistypedKeys("customModels."+strconv.Itoa(i)+".", model.Unknown, keysOf[config.CustomModel]())
+	}
 	for _, p := range c.Providers {
 		f.mistypedKeys("providers."+p.Name+".", p.Unknown, keysOf[provider.Config]())
 		f.tinySize("providers."+p.Name+".contextWindow", p.ContextWindow)
+		f.checkPrices("providers."+p.Name+".modelCosts.", p.ModelCosts)
 	}
 	f.tinySize("contextCapValue", c.ContextCap)
 	for _, id := range slices.Sorted(maps.Keys(c.Combos)) {
 		f.mistypedKeys("combos."+id+".", c.Combos[id].Unknown, keysOf[combo.Config]())
-		for _, target := range c.Combos[id].Targets {
+		for i, target := range c.Combos[id].Targets {
+			f.mistypedKeys("combos."+id+".targets."+strconv.Itoa(i)+".", target.Unknown, keysOf[combo.Target]())
 			f.unlisted(v, target.Provider, target.Model, "combos."+id)
 		}
 	}
@@ -58,6 +64,32 @@ func Typos(v *state.View) []api.Problem {
 	return f
 }
 
+// mistypedInTeam looks inside the limits and the roles, of the file or of a saved team.
+func (f *findings) mistypedInTeam(place string, team rawjson.Object) {
+	f.mistypedKeys(place+"subagentTreeLimits.", jsontext.Value(team.Get("subagentTreeLimits")), keysOf[setting.TreeLimits]())
+	for _, role := range team.Get("subagentRoles").Object() {
+		f.mistypedKeys(place+"subagentRoles."+role.Name+".", jsontext.Value(role.Value), keysOf[setting.Role]())
+	}
+}
+
+// checkPrices finds those that are passed over, which leaves their model outside every budget.
+func (f *findings) checkPrices(place string, prices map[string]provider.ModelCost) {
+	for _, id := range slices.Sorted(maps.Keys(prices)) {
+		f.mistypedKeys(place+id+".", prices[id].Unknown, keysOf[provider.ModelCost]())
+		if err := prices[id].Check(); err != nil {
+			f.add(api.Warning, messages.PriceUnusable, nil, place+id, err.Error())
+		}
+	}
+}
+
+func outerKeys(rows []setting.Row) (keys []string) {
+	for _, row := range rows {
+		outer, _, _ := strings.Cut(row.Key, ".")
+		keys = append(keys, outer)
+	}
+	return keys
+}
+
 func keysOf[T any]() (keys []string) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
@@ -68,10 +100,10 @@ func keysOf[T any]() (keys []string) {
 }
 
 // mistypedKeys passes over keys that are like none of ours: another program may know them.
-func (f *findings) mistypedKeys(place string, unknown jsontext.Value, known []string) {
-	for _, member := range rawjson.Value(unknown).Object() {
-		nearest := suggest.Within(min(2, len(member.Name)/3), member.Name, known)
-		if nearest != "" && (place != "" || !slices.Contains(predecessorKeys, member.Name)) {
+func (f *findings) mistypedKeys(place string, object jsontext.Value, known []string) {
+	for _, member := range rawjson.Value(object).Object() {
+		nearest := suggest.Within(min(2, (len(member.Name)+1)/3), member.Name, known)
+		if nearest != "" && nearest != member.Name && (place != "" || !slices.Contains(predecessorKeys, member.Name)) {
 			f.add(api.Warning, messages.MistypedKey, nil, place+member.Name, nearest)
 		}
 	}
@@ -82,6 +114,13 @@ func (f *findings) tinySize(key string, tokens int) {
 	if tokens > 0 && tokens < setting.LeastSensibleWindow {
 		f.add(api.Warning, messages.SizeTooSmall, nil, key, strconv.Itoa(tokens))
 	}
+}
+
+// Unlisted returns the problem of a model that a setting names and its provider does not list, if it is one.
+func Unlisted(v *state.View, name, id, namedIn string) []api.Problem {
+	var f findings
+	f.unlisted(v, name, id, namedIn)
+	return f
 }
 
 func (f *findings) unlisted(v *state.View, name, id, namedIn string) {

@@ -12,6 +12,7 @@ const (
 	NotListed           ID = "model_not_listed"
 	MistypedKey         ID = "mistyped_word/key"
 	MistypedPlaceholder ID = "mistyped_word/placeholder"
+	PriceUnusable       ID = "price_unusable"
 	SizeTooSmall        ID = "window_too_small/setting"
 )
 
@@ -26,6 +27,7 @@ var healthWords = map[ID]Wording{
 	NotListed:           {"%[1]s is not among its provider’s models", "It is named in %[2]s. The nearest is %[3]s."},
 	MistypedKey:         {"%[1]s in config.json has no effect", `Did you mean "%[2]s"?`},
 	MistypedPlaceholder: {"%[1]s in the guidance is not filled in", `Did you mean "%[2]s"?`},
+	PriceUnusable:       {"%[1]s in config.json has no effect", "The cause: %[2]s"},
 	SizeTooSmall:        {"%[1]s is only %[2]s tokens", "Codex’s own prompt is larger than that. Did you mean %[2]s000?"},
 }
 

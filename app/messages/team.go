@@ -15,6 +15,8 @@ const (
 	OwnRoleWins        ID = "own_role_wins"
 	RoleOverrides      ID = "role_overrides_model"
 	MovedToTeam        ID = "moved_to_team"
+	MovedOffPlan       ID = "moved_off_plan"
+	DayBudgetReached   ID = "daily_budget_reached"
 	PolicyLacksModel   ID = "policy_needs_model"
 	PlainTasksUntried  ID = "plain_tasks_untried"
 	PlainTasksNoModel  ID = "plain_tasks_unsupported"
@@ -48,6 +50,8 @@ var teamWords = map[ID]Wording{
 	OwnRoleWins:      {"Your own role %[1]s wins", "%[2]s defines it, and opencodex leaves that alone. Remove one of the two."},
 	RoleOverrides:    {"The role %[1]s sets the model", "A spawn that asks for %[2]s runs on %[3]s."},
 	MovedToTeam:      {"%[1]s is not on the team", "The policy is enforce, so a sub-agent that asks for it runs on %[2]s."},
+	MovedOffPlan:     {"The plan has reached your threshold", "Until its window resets, a sub-agent that asks for %[1]s runs on %[2]s."},
+	DayBudgetReached: {"Today’s budget is spent", "Sub-agents are refused until midnight, or until you raise %[1]s."},
 	PolicyLacksModel: {"The policy enforce is not in force", "It needs a delegation model to move sub-agents to."},
 	PlainTasksUntried: {
 		"Plain v2 tasks have not been tried on OpenAI’s backend",

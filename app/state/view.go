@@ -39,6 +39,8 @@ type View struct {
 	Roles []Role
 	// Health is the one part that goes on changing: it is the store's own board.
 	Health *health.Board
+	// Spending is known only in a view that Having has made.
+	Spending Spending
 	// StaleKeys counts the old keys that a locked keychain still holds.
 	StaleKeys int
 	// Live means that a service is listening.

@@ -96,13 +96,18 @@ func (m *Meter) Restore(reading Reading) {
 }
 
 // Used returns the percentage of the fullest window of the caller's plan, or 0 if none is known.
-// A further limit does not count: it says nothing of what is left for other models.
-func (m *Meter) Used(caller http.Header, now time.Time) (percent float64) {
+func (m *Meter) Used(caller http.Header, now time.Time) float64 {
 	reading := m.Reading(now)
 	if reading.Account != accountOf(caller) {
 		return 0
 	}
-	for _, window := range reading.Windows {
+	return reading.Used()
+}
+
+// Used returns the percentage of the fullest window. A further limit does not count:
+// it says nothing of what is left for other models.
+func (r Reading) Used() (percent float64) {
+	for _, window := range r.Windows {
 		if window.Limit == "" {
 			percent = max(percent, window.UsedPercent)
 		}
