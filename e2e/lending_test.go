@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,7 +109,7 @@ func TestRootBorrowsSearchAndSight(t *testing.T) {
 			}
 			wantOnlyErrands(t, lender.Server, turn.Thread)
 			for _, r := range slices.Concat(w.Native.Requests(), w.Native.Others()) {
-				if r.Method == "POST" {
+				if r.Method == http.MethodPost {
 					t.Errorf("OpenAI was sent %s", r.Path)
 				}
 			}

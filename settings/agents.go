@@ -110,7 +110,8 @@ func (p *agentsPage) olderBar(shown int) ui.Node {
 		return nil
 	}
 	button := p.kit.Button("agents/older", ui.Quiet, ui.NoGlyph, p.T("Show older"), ui.EnabledIf(!p.older.loading, p.loadOlder))
-	return ui.Column(8, p.failure(p.older.err), ui.Center(ui.Row(8, ui.Note(p.N(shown, "The latest %s thread", "The latest %s threads")), button)))
+	count := ui.Note(p.N(shown, "The latest %s thread", "The latest %s threads"))
+	return ui.Column(8, p.failure(p.older.err), ui.Center(ui.Row(8, count, button)))
 }
 
 // tick redraws in a second. Drawing a running agent asks for that again, so it ends with the last one.

@@ -122,7 +122,8 @@ func (s *screen) verdict(place string, v api.Verdict) ui.Node {
 	headline := s.T("%[1]s can hand work to %[2]s on %[3]s.", v.Parent, v.Child, v.Surface)
 	good := banner(passed, headline, "", nil)
 	if v.Health.State != api.Working {
-		good = banner(api.Notice, headline, s.T("The settings allow it, but this model has not been seen to answer yet."), s.trialButton(place, v.Child))
+		caveat := s.T("The settings allow it, but this model has not been seen to answer yet.")
+		good = banner(api.Notice, headline, caveat, s.trialButton(place, v.Child))
 	}
 	return ui.Column(8, ui.If(v.OK && !troubled, good), s.problems(place, v.Problems))
 }

@@ -155,7 +155,9 @@ func TestEveryInterfaceTellsTheSameTruthAndRecovers(t *testing.T) {
 		begin, end      func()
 	}{
 		{"local has refused its key", "was revoked", func() { s.refuse(fake.Reply{Status: 401, Message: "This key was revoked"}) }, answer},
-		{"The plan or the credit of local is spent", "No money left", func() { s.refuse(fake.Reply{Status: 402, Message: "No money left"}) }, answer},
+		{"The plan or the credit of local is spent", "No money left", func() {
+			s.refuse(fake.Reply{Status: 402, Message: "No money left"})
+		}, answer},
 		{"The provider of " + s.worker.Slug() + " does not have it", "was retired", func() {
 			s.refuse(fake.Reply{Status: 404, Code: "model_not_found", Message: "That model was retired"})
 		}, answer},

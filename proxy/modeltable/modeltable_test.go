@@ -27,7 +27,8 @@ func TestEveryLineIsFoundAndMakesSense(t *testing.T) {
 }
 
 func TestANearMissIsNotFound(t *testing.T) {
-	for _, id := range []string{"", "claude", "claude-opus", "claude-opus-5-", "claude-opus-5-20", "claude-opus-5\t1000000", "zzz", "gpt-4.1"} {
+	ids := []string{"", "claude", "claude-opus", "claude-opus-5-", "claude-opus-5-20", "claude-opus-5\t1000000", "zzz", "gpt-4.1"}
+	for _, id := range ids {
 		if _, ok := Find("anthropic", id); ok {
 			t.Errorf("%q was found", id)
 		}
