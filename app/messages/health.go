@@ -17,9 +17,10 @@ const (
 )
 
 var healthWords = map[ID]Wording{
-	KeyRefused:          {"%[1]s has refused its key", "Its models fail until it has a good one. The cause: %[2]s"},
-	CloudLoginFails:     {"%[1]s cannot use your cloud login", "Sign in to the cloud again, or give it a key. The cause: %[2]s"},
-	CreditSpent:         {"The plan or the credit of %[1]s is spent", "Wait for the reset, add credit, or use another model. The cause: %[2]s"},
+	KeyRefused:      {"%[1]s has refused its key", "Its models fail until it has a good one. The cause: %[2]s"},
+	CloudLoginFails: {"%[1]s cannot use your cloud login", "Sign in to the cloud again, or give it a key. The cause: %[2]s"},
+	CreditSpent: {"The plan or the credit of %[1]s is spent",
+		"Wait for the reset, add credit, or use another model. The cause: %[2]s"},
 	ProviderUnreachable: {"%[1]s cannot be reached", "Nothing answers at %[3]s. Start it, or correct its URL. The cause: %[2]s"},
 	ModelMissing:        {"The provider of %[1]s does not have it", "Choose another model, or hide this one. The cause: %[2]s"},
 	ModelFailing:        {"The last request to %[1]s failed", "This goes when a request works. The cause: %[2]s"},
