@@ -60,6 +60,7 @@ func TestAPlanGoesWithItsLoginAndWithAPurge(t *testing.T) {
 	equal(t, "files left", len(left), 0)
 }
 
+//nolint:misspell // the typos are what is tested
 func TestAMistypedKeyIsNamedAtAnyDepth(t *testing.T) {
 	w := newWorld(t)
 	w.Set("subagentTreeLimits", map[string]int{"maxCostUSD": 1, "maxAgents": 2})
