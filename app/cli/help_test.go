@@ -69,6 +69,8 @@ func TestMistakesAreNamedWithTheNearestWord(t *testing.T) {
 		{"provider test opnai --json", `"code":"not_found"`, "", 4},
 		{"provider remove opnai --json", `"code":"not_found"`, "", 1},
 		{"logs --provider opnai", "", `Did you mean "openai"?`, 4},
+		{"agent role set reviewer --effort hihg", "", `Did you mean "high"?`, 1},
+		{"usage --by rol", "", `Did you mean "role"?`, 2},
 		{"config set effortCap hihg --json", `"code":"invalid"`, `Did you mean "high"?`, 1},
 	} {
 		var stdout, stderr strings.Builder

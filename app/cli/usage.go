@@ -12,6 +12,7 @@ import (
 
 	"opencodex/app/api"
 	"opencodex/app/spreadsheet"
+	"opencodex/internal/suggest"
 )
 
 const byDay = "day"
@@ -22,7 +23,7 @@ func (p *program) usageCommand() *cobra.Command {
 	groupings := append([]string{byDay}, api.Groupings()...)
 	cmd := command("usage", "Show the cost and the tokens, by day, model, role or project", 0, func(ctx context.Context, _ []string) error {
 		if by != "" && !slices.Contains(groupings, by) {
-			return usagef("--by must be one of %s, not %q", strings.Join(groupings, ", "), by)
+			return usagef("--by must be one of %s, not %q.%s", strings.Join(groupings, ", "), by, suggest.Question(by, groupings))
 		}
 		if asCSV && p.json {
 			return usagef("give either --csv or --json")

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"opencodex/app/api"
+	"opencodex/app/config"
 	"opencodex/app/diagnose"
 	"opencodex/app/state"
 	"opencodex/proxy/catalog"
@@ -40,8 +41,8 @@ func combosOf(v *state.View) (list api.Combos) {
 	return list
 }
 
-func noSuchCombo(id string) *api.Error {
-	return refuse(http.StatusNotFound, "there is no combo %q; see `ocx combo list`", id)
+func noSuchCombo(c *config.Config, id string) *api.Error {
+	return refuse(http.StatusNotFound, "there is no combo %q; see `ocx combo list`.%s", id, nearestKey(id, c.Combos))
 }
 
 // comboBody refuses what the settings' own type would let pass unseen: a zero,
@@ -79,7 +80,7 @@ func (a *API) setCombo(_ *http.Request, in comboBody) (api.ComboResult, error) {
 		oldID := cmp.Or(in.RenameFrom, in.ID)
 		old, existed := c.Combos[oldID]
 		if _, taken := c.Combos[in.ID]; in.RenameFrom != "" && !existed {
-			return noSuchCombo(in.RenameFrom)
+			return noSuchCombo(c, in.RenameFrom)
 		} else if taken && oldID != in.ID {
 			return fmt.Errorf("id %q already belongs to another combo", in.ID)
 		}
@@ -135,7 +136,7 @@ func (a *API) removeCombo(r *http.Request) (api.ComboResult, error) {
 		if id == "" {
 			return errors.New("id must name the combo")
 		} else if !existed {
-			return noSuchCombo(id)
+			return noSuchCombo(change.Config, id)
 		}
 		// Without its combo, an alias could not be told from a native model.
 		if slug := catalog.ComboProvider + "/" + id; old.Alias != "" && !old.NativeAlias && change.Before.Codex.Settings.Model == old.Alias {

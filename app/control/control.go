@@ -5,6 +5,7 @@ package control
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -16,6 +17,7 @@ import (
 	"opencodex/app/state"
 	"opencodex/app/wiring"
 	"opencodex/internal/home"
+	"opencodex/internal/suggest"
 	"opencodex/proxy"
 	"opencodex/proxy/front"
 	"opencodex/proxy/rawjson"
@@ -100,6 +102,11 @@ func handleJSON[In, Out any](serve func(*http.Request, In) (Out, error)) http.Ha
 
 func refuse(status int, format string, args ...any) *api.Error {
 	return &api.Error{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// nearestKey asks whether a key that is like the typed one was meant, after a space.
+func nearestKey[V any](typed string, known map[string]V) string {
+	return suggest.Question(typed, slices.Sorted(maps.Keys(known)))
 }
 
 func asRefusal(err error) *api.Error {

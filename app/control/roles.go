@@ -81,7 +81,8 @@ func (a *API) removeRole(r *http.Request) (api.Changed[api.Roles], error) {
 		case role.Owner == api.UsersRole:
 			return refuse(http.StatusConflict, "the role %q is your own, and opencodex leaves it alone; remove it in %s", name, role.File)
 		}
-		return refuse(http.StatusNotFound, "nothing is set for a role %q; `ocx agent role list` shows them", name)
+		nearest := nearestKey(name, change.Config.Roles)
+		return refuse(http.StatusNotFound, "nothing is set for a role %q; `ocx agent role list` shows them.%s", name, nearest)
 	})
 }
 

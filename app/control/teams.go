@@ -97,7 +97,7 @@ func (a *API) switchTeam(r *http.Request, edit func(*state.Change) error) (api.C
 
 func requireTeam(c *config.Config, name string) error {
 	if _, exists := c.SavedTeams[name]; !exists {
-		return refuse(http.StatusNotFound, "there is no team %q; `ocx team list` shows them", name)
+		return refuse(http.StatusNotFound, "there is no team %q; `ocx team list` shows them.%s", name, nearestKey(name, c.SavedTeams))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"opencodex/internal/suggest"
 	"opencodex/proxy/effort"
 	"opencodex/proxy/rawjson"
 )
@@ -72,7 +73,8 @@ func (r Role) Check(name string) error {
 	case !roleName.MatchString(name):
 		return fmt.Errorf("a role's name must be 1 to 64 small letters, digits, dashes and underscores, such as reviewer, not %.80q", name)
 	case r.Effort != "" && !r.Effort.OnLadder():
-		return fmt.Errorf("effort must be one of %s, not %.80q", strings.Join(Efforts(), ", "), r.Effort)
+		nearest := suggest.Question(string(r.Effort), Efforts())
+		return fmt.Errorf("effort must be one of %s, not %.80q.%s", strings.Join(Efforts(), ", "), r.Effort, nearest)
 	case len(r.Description) > maxDescription:
 		return fmt.Errorf("description is over the limit of %d KiB; put the detail in instructions", maxDescription>>10)
 	case len(r.Instructions) > maxInstructions:

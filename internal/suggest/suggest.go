@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -13,6 +14,9 @@ func Nearest(typed string, known []string) string { return Within(max(3, len(typ
 // Within is Nearest for words that are at most so many edits away. Letter case does not count.
 func Within(edits int, typed string, known []string) (nearest string) {
 	for _, word := range known {
+		if utf8.RuneCountInString(typed)-len(word) > edits {
+			continue // what was typed may be as long as a whole request
+		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(word))
 		if distance <= edits {
 			nearest = word
