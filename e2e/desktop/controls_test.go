@@ -141,7 +141,8 @@ func TestSwitchesAndShortcutsLeadBack(t *testing.T) {
 	shortcut := func(key fyne.KeyName) {
 		d.frame.Canvas().(fyne.Shortcutable).TypedShortcut(&desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault})
 	}
-	for i, control := range []string{"check", "models/search", "providers/add", "combos/add", "agent/review", "chart", "doctor/run", "login"} {
+	controls := []string{"check", "role/add", "models/search", "providers/add", "combos/add", "agent/review", "chart", "doctor/run", "login"}
+	for i, control := range controls {
 		shortcut(fyne.KeyName(rune('1' + i)))
 		d.await(control)
 	}
