@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"opencodex/proxy/cost"
 	"opencodex/proxy/llm"
 )
 
@@ -83,5 +84,26 @@ func (w *rowWriter) write() int64 { return w.exec(w.fields...) }
 
 // read fills the fields from each row that follows FROM, and calls visit after each.
 func (list columns) read(tx *sql.Tx, visit func(), from string, args ...any) error {
-	return each(tx, list.fields(), visit, "SELECT "+list.names()+" FROM "+from, args...)
+	fields := list.fields()
+	for i, field := range fields {
+		switch field := field.(type) {
+		case *int:
+			fields[i] = integer[int]{field}
+		case *cost.USD:
+			fields[i] = integer[cost.USD]{field}
+		}
+	}
+	return each(tx, fields, visit, "SELECT "+list.names()+" FROM "+from, args...)
+}
+
+// integer reads a whole number. Left to itself, database/sql prints each one and parses it again.
+type integer[T int | cost.USD] struct{ field *T }
+
+func (i integer[T]) Scan(stored any) error {
+	value, ok := stored.(int64)
+	if !ok {
+		return fmt.Errorf("a %T is stored in place of a whole number", stored)
+	}
+	*i.field = T(value)
+	return nil
 }
