@@ -119,6 +119,7 @@ func (t *tray) loop(ctx context.Context) {
 			return
 		case <-idle.C:
 			debug.FreeOSMemory()
+			debug.FreeOSMemory() // pools are emptied by the second collection
 		case <-systray.TrayOpenedCh:
 			go t.readLogin(ctx) // the command line may have changed it
 		case job := <-t.jobs:
