@@ -89,6 +89,8 @@ func (t *tray) post(job func()) {
 
 func (t *tray) loop(ctx context.Context) {
 	defer systray.Quit()
+	// The heap is small, so collecting early is cheap, and leaves what lives on fewer pages.
+	debug.SetGCPercent(20)
 	go t.feed.Run(ctx)
 	go t.makeChanges()
 	go t.readLogin(ctx)
