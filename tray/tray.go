@@ -63,6 +63,8 @@ func Run(ctx context.Context, options Options) {
 	}
 	// Each processor has caches of its own, and a menu has work for only one.
 	runtime.GOMAXPROCS(1)
+	// The heap is small, so collecting early is cheap, and leaves what lives on fewer pages.
+	debug.SetGCPercent(20)
 	name()
 	systray.Run(func() {
 		t.show()
@@ -89,8 +91,6 @@ func (t *tray) post(job func()) {
 
 func (t *tray) loop(ctx context.Context) {
 	defer systray.Quit()
-	// The heap is small, so collecting early is cheap, and leaves what lives on fewer pages.
-	debug.SetGCPercent(20)
 	go t.feed.Run(ctx)
 	go t.makeChanges()
 	go t.readLogin(ctx)
