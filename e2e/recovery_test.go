@@ -19,14 +19,7 @@ func TestAThreadOutlivesRefusalsInUnknownWords(t *testing.T) {
 			p := w.AddProvider("picky", fake.Config{Protocol: fake.Chat})
 			p.SetScript(refuseLongBodiesAndUsage)
 			w.Start()
-			thread := w.AppServer().Thread(p.Slug())
-			thread.Say("begin")
-			if _, failure := thread.TrySay("too much"); !strings.Contains(failure, "contextWindowExceeded") {
-				t.Fatalf("Codex did not take the refusal for an overflow: %s", failure)
-			}
-			if answer := thread.Say("go on"); answer != "there is room again" {
-				t.Errorf("the next turn answered %.80q", answer)
-			}
+			overflowAndGoOn(t, w, p.Slug())
 			wantTexts(t, lastRequest(t, p.Server), "go on")
 			if learned := w.Ocx("provider", "learned"); strings.Count(learned, "picky") != 1 {
 				t.Errorf("only the field should be blamed:\n%s", learned)
@@ -66,5 +59,18 @@ func TestAGuessedWindowDoesNotOverruleTheUser(t *testing.T) {
 				t.Errorf("two turns took %d requests", requests)
 			}
 		}, c.stated, c.window)
+	}
+}
+
+// overflowAndGoOn takes a new thread through a turn that is too large, and the turn after it.
+func overflowAndGoOn(t *testing.T, w *rig.World, model string) {
+	t.Helper()
+	thread := w.AppServer().Thread(model)
+	thread.Say("begin")
+	if _, failure := thread.TrySay("too much"); !strings.Contains(failure, "contextWindowExceeded") {
+		t.Fatalf("Codex did not take the error for an overflow: %s", failure)
+	}
+	if answer := thread.Say("go on"); answer != "there is room again" {
+		t.Errorf("the next turn answered %.80q", answer)
 	}
 }

@@ -207,14 +207,7 @@ func TestOverflowLeadsToCompaction(t *testing.T) {
 				fake.Reply{Text: "there is room again"},
 			))
 			w.Start()
-			thread := w.AppServer().Thread(p.Slug())
-			thread.Say("begin")
-			if _, failure := thread.TrySay("too much"); !strings.Contains(failure, "contextWindowExceeded") {
-				t.Fatalf("Codex did not take the error for an overflow: %s", failure)
-			}
-			if answer := thread.Say("go on"); answer != "there is room again" {
-				t.Errorf("the next turn answered %q", answer)
-			}
+			overflowAndGoOn(t, w, p.Slug())
 			wantTexts(t, lastRequest(t, p.Server), "SUMMARY of it")
 		}, u.name)
 	}
