@@ -54,6 +54,13 @@ func (p *program) awaitService(ctx context.Context, old int) (int, error) {
 // an upgrade. It sends that one home, and has one of its own start the service.
 func (p *program) replaceSupervisor(ctx context.Context, link *supervisor.Link) error {
 	slog.Info("the supervisor is of the old program, so a new one takes over", "version", p.version)
-	link.Stopped()
-	return p.withLaunchLock(p.launch)(ctx, nil)
+	// With neither a supervisor nor the launch lock, a command would take the handover for a crash.
+	// But one that holds the lock may be waiting for the old supervisor to go.
+	time.AfterFunc(time.Second, link.Stopped)
+	defer link.Stopped()
+	takeOver := p.withLaunchLock(func(ctx context.Context, login *installer.Login) error {
+		link.Stopped()
+		return p.launch(ctx, login)
+	})
+	return takeOver(ctx, nil)
 }

@@ -98,18 +98,27 @@ func interruptible(ctx context.Context) (context.Context, <-chan struct{}) {
 
 // repair settles the wiring that a dead service left, unless another is about to start.
 func (p *program) repair(ctx context.Context) error {
-	if settings, err := p.codex.Read(); err == nil && (!settings.Wired || settings.Held) || p.dir.Attended() {
+	if settings, err := p.codex.Read(); err == nil && (!settings.Wired || settings.Held) {
 		return nil
 	}
-	return p.hold(ctx)
+	return p.leave(ctx, func() wiring.Leaving {
+		if p.dir.Attended() {
+			return wiring.HandOver
+		}
+		return wiring.AfterFailure(p.dir)
+	})
 }
 
-func (p *program) hold(ctx context.Context) error { return p.leave(ctx, wiring.AfterFailure(p.dir)) }
+func (p *program) hold(ctx context.Context) error {
+	return p.leave(ctx, func() wiring.Leaving { return wiring.AfterFailure(p.dir) })
+}
 
-func (p *program) restore(ctx context.Context) error { return p.leave(ctx, wiring.Restore) }
+func (p *program) restore(ctx context.Context) error {
+	return p.leave(ctx, func() wiring.Leaving { return wiring.Restore })
+}
 
-// leave does nothing while the service runs.
-func (p *program) leave(ctx context.Context, how wiring.Leaving) error {
+// leave does nothing while the service runs. It asks how under the state lock, when none can start or end.
+func (p *program) leave(ctx context.Context, how func() wiring.Leaving) error {
 	// Where the directory cannot hold the lock, no service can be starting either.
 	unlock, err := p.dir.LockState(ctx)
 	if err == nil {
@@ -120,7 +129,7 @@ func (p *program) leave(ctx context.Context, how wiring.Leaving) error {
 	if p.client.Running() {
 		return nil
 	}
-	_, err = wiring.Leave(p.codex, "", how)
+	_, err = wiring.Leave(p.codex, "", how())
 	return err
 }
 

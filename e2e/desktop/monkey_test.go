@@ -17,6 +17,7 @@ import (
 // TestRandomUse works the window without waiting for anything, as a hasty user would.
 func TestRandomUse(t *testing.T) {
 	w := busyWorld(t)
+	w.AllowRejections() // it saves wrong keys and adapters
 	d := openWindow(t, w, settings.Options{})
 	d.await("mode/v1")
 	// These would stop the service, or point it at something other than the fakes.

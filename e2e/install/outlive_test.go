@@ -17,8 +17,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"opencodex/e2e/rig"
 	"opencodex/internal/fake"
+	"opencodex/internal/home"
 )
 
 // secret marks each prompt that is meant for the routed model alone.
@@ -200,6 +203,40 @@ func TestADeadSupervisorHoldsCodexAndAStoppedOneRestoresIt(t *testing.T) {
 		p.check(syscall.Kill(p.supervisor(), signal))
 		rig.Eventually(t, "config.toml has "+wanted, func() bool { return strings.Contains(p.Read(p.ConfigTOML()), wanted) })
 		rig.Eventually(t, "the service is gone", func() bool { return !p.status().Running && !p.status().Supervised })
+	}
+}
+
+func TestARepairThatWaitedItsTurnYieldsToAStart(t *testing.T) {
+	p := newPrivate(t)
+	p.Start()
+	p.ocx("models", "default", p.local.Slug())
+	p.Kill()
+	dir := home.Dir(p.State)
+	unlockState, err := dir.LockState(t.Context())
+	p.check(err)
+
+	repair := p.Command(p.program, "repair")
+	opened := p.watchOpening(dir.File("state.lock"))
+	p.check(repair.Start())
+	rig.Eventually(t, "the repair waits for the state lock", opened)
+	launch := flock.New(dir.File(home.LaunchLock))
+	p.check(launch.Lock())
+	defer launch.Close()
+	unlockState()
+	p.check(repair.Wait())
+	has(t, p.Read(p.ConfigTOML()), p.URL)
+}
+
+// watchOpening returns a function that reports whether a process has opened the file since.
+func (w *world) watchOpening(path string) (opened func() bool) {
+	events, err := syscall.InotifyInit1(syscall.IN_NONBLOCK | syscall.IN_CLOEXEC)
+	w.check(err)
+	w.t.Cleanup(func() { w.check(syscall.Close(events)) })
+	_, err = syscall.InotifyAddWatch(events, path, syscall.IN_OPEN)
+	w.check(err)
+	return func() bool {
+		_, err := syscall.Read(events, make([]byte, 4096))
+		return err == nil
 	}
 }
 

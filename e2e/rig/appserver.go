@@ -149,7 +149,14 @@ type userInput struct {
 // TrySay runs a turn and returns its last message and, if it failed, Codex's account of why.
 func (t *Thread) TrySay(prompt string) (answer, failure string) {
 	t.server.world.t.Helper()
-	return t.run("turn/start", threadParams{t.ID, t.Model, t.Effort, []userInput{{"text", prompt}}})
+	turn := threadParams{t.ID, t.Model, t.Effort, []userInput{{"text", prompt}}}
+	answer, failure = t.run("turn/start", turn)
+	// A running Codex that finds another login in auth.json shuts off its own network,
+	// and sends nothing, until the next turn has loaded that account's policy.
+	if strings.Contains(failure, "application network policy is unavailable") {
+		return t.run("turn/start", turn)
+	}
+	return answer, failure
 }
 
 // Say is TrySay for a turn that must succeed.

@@ -72,6 +72,7 @@ type World struct {
 	service *process
 	// systemConfig, if set, is laid over /etc for Codex.
 	systemConfig string
+	providers    []*fake.Server
 }
 
 // New makes a world, which is removed with all its processes when the test ends.
@@ -180,6 +181,7 @@ type Provider struct {
 func (w *World) AddProvider(name string, config fake.Config) Provider {
 	w.t.Helper()
 	server := fake.Start(w.t, config)
+	w.providers = append(w.providers, server)
 	var ids []string
 	for _, model := range server.Models {
 		ids = append(ids, model.ID)
@@ -191,6 +193,13 @@ func (w *World) AddProvider(name string, config fake.Config) Provider {
 		Models  []string      `json:"models"`
 	}{server.Protocol, server.URL, server.Key, ids})
 	return Provider{server, name}
+}
+
+// AllowRejections lets the providers added so far refuse requests without failing the test.
+func (w *World) AllowRejections() {
+	for _, provider := range w.providers {
+		provider.AllowRejections = true
+	}
 }
 
 // Slug is the catalog's name for the provider's first model.

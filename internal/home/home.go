@@ -103,8 +103,11 @@ const (
 )
 
 // Attended reports whether somebody is about to start the service, if it is not running.
-// Codex's wiring is then theirs to settle.
-func (d Dir) Attended() bool { return Locked(d.File(LaunchLock)) || Locked(d.File(SupervisorLock)) }
+// Codex's wiring is then theirs to settle. To rely on a no, hold the state lock.
+func (d Dir) Attended() bool {
+	// In this order, because a supervisor that is replaced leaves only once the launch lock is taken.
+	return Locked(d.File(SupervisorLock)) || Locked(d.File(LaunchLock))
+}
 
 // Locked reports whether a process holds the lock at path.
 func Locked(path string) bool {
