@@ -89,6 +89,7 @@ func (r *relay) passWhole(response *upstream.Response) error {
 
 // passStream relays events up to the last.
 func (r *relay) passStream(source eventSource) error {
+	var reader rawjson.Reader
 	var event openai.Event
 	for {
 		raw, err := source.next()
@@ -103,7 +104,7 @@ func (r *relay) passStream(source eventSource) error {
 			return upstream.ErrTooLong
 		}
 		event = openai.Event{}
-		if len(raw.Data) > 0 && rawjson.DecodeLenient(raw.Data, &event) != nil {
+		if len(raw.Data) > 0 && reader.Decode(raw.Data, &event) != nil {
 			return provider.Unreadable(raw.Data)
 		}
 		r.note(&event, raw.Data)

@@ -96,10 +96,10 @@ func (v Value) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 // Capture decodes the next value into v and also returns its bytes, in the same
 // pass. The decoder must be one that Decode or DecodeLenient made.
-func Capture(dec *jsontext.Decoder, v json.UnmarshalerFrom) (Value, error) {
+func Capture(dec *jsontext.Decoder, v any) (Value, error) {
 	rest := dec.UnreadBuffer()
 	start := dec.InputOffset()
-	if err := v.UnmarshalJSONFrom(dec); err != nil {
+	if err := decodeInto(dec, v); err != nil {
 		return nil, err
 	}
 	value := rest[:dec.InputOffset()-start]
@@ -157,20 +157,4 @@ func eachMember(dec *jsontext.Decoder, read func(name []byte) error) error {
 	}
 	_, err = dec.ReadToken()
 	return err
-}
-
-// DecodeFields reads an object into the fields that field returns for its members' names,
-// and skips those for which it returns nil. For small objects that come in thousands, it
-// takes half the time of reflection.
-func DecodeFields(dec *jsontext.Decoder, field func(name []byte) json.UnmarshalerFrom) error {
-	if dec.PeekKind() == 'n' {
-		return dec.SkipValue()
-	}
-	return eachMember(dec, func(name []byte) error {
-		if target := field(name); target != nil {
-			return target.UnmarshalJSONFrom(dec)
-		}
-		_, err := dec.ReadValue() // faster than SkipValue, which goes token by token
-		return err
-	})
 }

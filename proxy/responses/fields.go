@@ -1,20 +1,9 @@
 package responses
 
-import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"opencodex/proxy/rawjson"
-)
-
 // This file gives the JSON name of each field of the types in item.go.
 
-// UnmarshalJSONFrom reads the fields that we use.
-func (item *Item) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return rawjson.DecodeFields(dec, item.field)
-}
-
-func (item *Item) field(name []byte) json.UnmarshalerFrom {
+// Field names the members that we use.
+func (item *Item) Field(name []byte) any {
 	switch string(name) {
 	case "type":
 		return &item.Type
@@ -50,12 +39,8 @@ func (item *Item) field(name []byte) json.UnmarshalerFrom {
 	return nil
 }
 
-// UnmarshalJSONFrom reads the fields that we use.
-func (p *Part) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return rawjson.DecodeFields(dec, p.field)
-}
-
-func (p *Part) field(name []byte) json.UnmarshalerFrom {
+// Field names the members that we use.
+func (p *Part) Field(name []byte) any {
 	switch string(name) {
 	case "type":
 		return &p.Type
@@ -69,12 +54,8 @@ func (p *Part) field(name []byte) json.UnmarshalerFrom {
 	return nil
 }
 
-// UnmarshalJSONFrom reads the fields that we use.
-func (t *Tool) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return rawjson.DecodeFields(dec, t.field)
-}
-
-func (t *Tool) field(name []byte) json.UnmarshalerFrom {
+// Field names the members that we use.
+func (t *Tool) Field(name []byte) any {
 	switch string(name) {
 	case "type":
 		return &t.Type

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/proxy/rawjson"
@@ -71,7 +70,7 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 // ParseItem indexes one item that is known to be valid JSON.
 func ParseItem(raw rawjson.Value) *Item {
 	item := &Item{Raw: raw}
-	_ = rawjson.DecodeLenient(raw, item) // what is not an object has no fields
+	_ = new(rawjson.Reader).Decode(raw, item) // what is not an object has no fields
 	return item
 }
 
@@ -214,7 +213,7 @@ func namespaceName(name rawjson.Text) string {
 
 type decodable[T any] interface {
 	*T
-	json.UnmarshalerFrom
+	rawjson.Fields
 }
 
 // decodeObjects reads the objects of a list, whose weights may add up to limit.
@@ -232,7 +231,7 @@ func decodeObjects[S ~[]T, T any, P decodable[T]](
 			*list = slices.Grow(*list, n) // append grows a long list in small steps, and copies it at each
 		}
 		*list = append(*list, *new(T))
-		err := P(&(*list)[n]).UnmarshalJSONFrom(dec)
+		err := rawjson.DecodeFields(dec, P(&(*list)[n]))
 		keep, weight := judge(&(*list)[n])
 		if !keep {
 			*list = (*list)[:n]

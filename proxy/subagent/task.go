@@ -94,7 +94,7 @@ func RevealPlain(input responses.Items) responses.Items {
 		var content []rawjson.Value
 		for _, raw := range item.Raw.Object().Get("content").Elements() {
 			var p responses.Part
-			if rawjson.DecodeLenient(raw, &p) != nil || !holdsPlainText(p) {
+			if new(rawjson.Reader).Decode(raw, &p) != nil || !holdsPlainText(p) {
 				content = append(content, raw)
 				continue
 			}

@@ -9,51 +9,6 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
-type event struct {
-	Type  rawjson.Text  `json:"type"`
-	Index rawjson.Count `json:"index"`
-	Block rawjson.Value `json:"content_block"`
-	Delta struct {
-		Text       rawjson.Text `json:"text"`
-		Thinking   rawjson.Text `json:"thinking"`
-		Signature  rawjson.Text `json:"signature"`
-		JSON       rawjson.Text `json:"partial_json"`
-		StopReason rawjson.Text `json:"stop_reason"`
-	} `json:"delta"`
-	Message rawjson.Value `json:"message"`
-	Usage   usage         `json:"usage"`
-	Error   rawjson.Value `json:"error"`
-	// Content and StopReason come from hosts that answer in one piece although asked to stream.
-	Content    rawjson.Value `json:"content"`
-	StopReason rawjson.Text  `json:"stop_reason"`
-}
-
-type usage struct {
-	Input      rawjson.Count `json:"input_tokens"`
-	CacheRead  rawjson.Count `json:"cache_read_input_tokens"`
-	CacheWrite rawjson.Count `json:"cache_creation_input_tokens"`
-	Output     rawjson.Count `json:"output_tokens"`
-	Details    struct {
-		Thinking rawjson.Count `json:"thinking_tokens"`
-	} `json:"output_tokens_details"`
-}
-
-// update overwrites, because each report is cumulative.
-func (u *usage) update(next usage) {
-	u.Input = cmp.Or(next.Input, u.Input)
-	u.Output = cmp.Or(next.Output, u.Output)
-	u.CacheRead = cmp.Or(next.CacheRead, u.CacheRead)
-	u.CacheWrite = cmp.Or(next.CacheWrite, u.CacheWrite)
-	u.Details.Thinking = cmp.Or(next.Details.Thinking, u.Details.Thinking)
-}
-
-func (u *usage) neutral() llm.Usage {
-	return llm.Usage{
-		Input: int(u.Input + u.CacheRead + u.CacheWrite), CachedInput: int(u.CacheRead), CacheWrite: int(u.CacheWrite),
-		Output: int(u.Output), Reasoning: int(u.Details.Thinking),
-	}
-}
-
 // maxMockSignature tells Anthropic's signatures, of hundreds of bytes, from the ids that other hosts put there.
 const maxMockSignature = 64
 
@@ -65,6 +20,7 @@ type block struct {
 }
 
 type decoder struct {
+	reader     rawjson.Reader
 	event      event // reused
 	open       map[rawjson.Count]*block
 	think      llm.ThinkSplitter
@@ -83,7 +39,7 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 	}
 	d.event = event{}
 	e := &d.event
-	if rawjson.DecodeLenient(data, e) != nil {
+	if d.reader.Decode(data, e) != nil {
 		return events, provider.Unreadable(data)
 	}
 	if provider.IsError(e.Error) {

@@ -12,60 +12,6 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
-type chunk struct {
-	Object  rawjson.Text  `json:"object"`
-	Choices []choice      `json:"choices"`
-	Usage   rawjson.Value `json:"usage"`
-	Error   rawjson.Value `json:"error"`
-}
-
-type choice struct {
-	Delta message `json:"delta"`
-	// Message comes from hosts that answer in one piece although asked to stream.
-	Message      *message      `json:"message"`
-	FinishReason rawjson.Text  `json:"finish_reason"`
-	Error        rawjson.Value `json:"error"`
-}
-
-type message struct {
-	Content          rawjson.Value   `json:"content"`
-	Refusal          rawjson.Text    `json:"refusal"`
-	ReasoningContent rawjson.Text    `json:"reasoning_content"`
-	Reasoning        rawjson.Text    `json:"reasoning"`
-	Details          []rawjson.Value `json:"reasoning_details"`
-	ToolCalls        []callFragment  `json:"tool_calls"`
-	// FunctionCall is the form that came before ToolCalls.
-	FunctionCall *function `json:"function_call"`
-}
-
-type callFragment struct {
-	Index    *rawjson.Count `json:"index"`
-	ID       rawjson.Text   `json:"id"`
-	Function function       `json:"function"`
-	Extra    rawjson.Value  `json:"extra_content"`
-}
-
-type function struct {
-	Name      rawjson.Text  `json:"name"`
-	Arguments rawjson.Value `json:"arguments"`
-}
-
-type usage struct {
-	Prompt        rawjson.Count `json:"prompt_tokens"`
-	Completion    rawjson.Count `json:"completion_tokens"`
-	Total         rawjson.Count `json:"total_tokens"`
-	CacheHit      rawjson.Count `json:"prompt_cache_hit_tokens"`
-	Cached        rawjson.Count `json:"cached_tokens"`
-	PromptDetails struct {
-		Cached     rawjson.Count `json:"cached_tokens"`
-		CacheWrite rawjson.Count `json:"cache_write_tokens"`
-	} `json:"prompt_tokens_details"`
-	CompletionDetails struct {
-		Reasoning rawjson.Count `json:"reasoning_tokens"`
-	} `json:"completion_tokens_details"`
-	provider.Billing
-}
-
 type call struct {
 	id, name string
 	// arguments stay escaped, because a fragment may end inside a character.
@@ -75,6 +21,7 @@ type call struct {
 
 type decoder struct {
 	acceptEOF bool
+	reader    rawjson.Reader
 	chunk     chunk // reused
 	think     llm.ThinkSplitter
 	strays    provider.Strays
@@ -101,9 +48,8 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 		d.acceptEOF = true // the terminator stands in for a finish reason
 		return d.End(events)
 	}
-	clear(d.chunk.Choices)
 	d.chunk = chunk{Choices: d.chunk.Choices[:0]}
-	if rawjson.DecodeLenient(data, &d.chunk) != nil {
+	if d.reader.Decode(data, &d.chunk) != nil {
 		return events, provider.Unreadable(data)
 	}
 	if provider.IsError(d.chunk.Error) {
@@ -123,8 +69,11 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 		d.finish = strings.ToLower(c.FinishReason.String())
 	}
 	m := &c.Delta
-	if c.Message != nil && m.Content == nil && m.ToolCalls == nil && !d.answered {
-		m = c.Message
+	if c.Message.Present() && m.Content == nil && m.ToolCalls == nil && !d.answered {
+		m = new(message)
+		if d.reader.Decode(c.Message, m) != nil {
+			return events, provider.Unreadable(data)
+		}
 		d.acceptEOF = d.acceptEOF || d.chunk.Object.Is("chat.completion")
 	}
 	before := len(events)

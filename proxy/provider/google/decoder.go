@@ -10,41 +10,8 @@ import (
 	"opencodex/proxy/rawjson"
 )
 
-type chunk struct {
-	Candidates []candidate `json:"candidates"`
-	Feedback   struct {
-		BlockReason rawjson.Text `json:"blockReason"`
-	} `json:"promptFeedback"`
-	Usage struct {
-		Prompt     rawjson.Count `json:"promptTokenCount"`
-		Cached     rawjson.Count `json:"cachedContentTokenCount"`
-		Candidates rawjson.Count `json:"candidatesTokenCount"`
-		Thoughts   rawjson.Count `json:"thoughtsTokenCount"`
-	} `json:"usageMetadata"`
-	Error rawjson.Value `json:"error"`
-}
-
-type candidate struct {
-	Content struct {
-		Parts []part `json:"parts"`
-	} `json:"content"`
-	FinishReason rawjson.Text `json:"finishReason"`
-}
-
-type part struct {
-	Text      rawjson.Text `json:"text,omitzero"`
-	Thought   bool         `json:"thought,omitzero"`
-	Signature rawjson.Text `json:"thoughtSignature,omitzero"`
-	Call      *struct {
-		ID   string        `json:"id"`
-		Name string        `json:"name"`
-		Args rawjson.Value `json:"args"`
-	} `json:"functionCall,omitzero"`
-	ToolCall     rawjson.Value `json:"toolCall,omitzero"`
-	ToolResponse rawjson.Value `json:"toolResponse,omitzero"`
-}
-
 type decoder struct {
+	reader rawjson.Reader
 	chunk  chunk // reused
 	state  state
 	strays provider.Strays
@@ -77,10 +44,9 @@ func (d *decoder) Decode(data []byte, events []llm.Event) ([]llm.Event, error) {
 }
 
 func (d *decoder) decodeChunk(data []byte, events []llm.Event) ([]llm.Event, error) {
-	clear(d.chunk.Candidates)
 	d.chunk = chunk{Candidates: d.chunk.Candidates[:0]}
 	c := &d.chunk
-	if rawjson.DecodeLenient(data, c) != nil {
+	if d.reader.Decode(data, c) != nil {
 		return events, provider.Unreadable(data)
 	}
 	if provider.IsError(c.Error) {
