@@ -26,21 +26,30 @@ type load struct {
 	running    int
 	rest       *time.Timer
 	lastUpkeep time.Time
+	cores      cores
 }
 
 func newLoad(sink record.Sink, release, upkeep func()) *load {
 	l := &load{Sink: sink, upkeep: upkeep}
 	l.rest = time.AfterFunc(restAfter, func() {
 		release()
+		l.resetCores()
 		debug.FreeOSMemory()
 		debug.FreeOSMemory() // pools are emptied by the second collection
 	})
 	return l
 }
 
+func (l *load) resetCores() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cores.reset()
+}
+
 func (l *load) Begin(r *record.Record) error {
 	l.mu.Lock()
 	l.running++
+	l.cores.suit(l.running)
 	l.rest.Stop()
 	if r.Started.Sub(l.lastUpkeep) > upkeepEvery {
 		l.lastUpkeep = r.Started

@@ -50,6 +50,7 @@ func trimLineBreaks(text rawjson.Text) rawjson.Text {
 
 func nativePrompts(rows []Row) (prompts []prompt) {
 	seen := map[string]bool{"": true}
+	escaped := map[string]rawjson.Text{} // the prompts have most lines in common
 	for _, row := range rows {
 		messages := row.native.Get("model_messages").Object()
 		// Codex puts in one of the personalities. Their lines are all optional, so here they stand together.
@@ -64,7 +65,7 @@ func nativePrompts(rows []Row) (prompts []prompt) {
 		} {
 			if !seen[text] {
 				seen[text] = true
-				prompts = append(prompts, parsePrompt(text))
+				prompts = append(prompts, parsePrompt(text, escaped))
 			}
 		}
 	}
@@ -72,16 +73,20 @@ func nativePrompts(rows []Row) (prompts []prompt) {
 }
 
 // parsePrompt takes for optional the section on personality, and what is said of the plan tool.
-func parsePrompt(text string) (lines prompt) {
+func parsePrompt(text string, escaped map[string]rawjson.Text) (lines prompt) {
 	inPersonality := false
 	for line := range strings.SplitSeq(text, "\n") {
 		if strings.HasPrefix(line, "# ") {
 			inPersonality = line == "# Personality"
 		}
 		aboutPlans := strings.Contains(line, "update_plan") || strings.Contains(line, "checklist")
-		if line != "" {
-			lines = append(lines, promptLine{text: rawjson.Escape(line), optional: inPersonality || aboutPlans})
+		if line == "" {
+			continue
 		}
+		if escaped[line] == nil {
+			escaped[line] = rawjson.Escape(line)
+		}
+		lines = append(lines, promptLine{text: escaped[line], optional: inPersonality || aboutPlans})
 	}
 	return lines
 }

@@ -46,6 +46,9 @@ func (b *Body) Upload(document *rawjson.Builder) func() (io.ReadCloser, error) {
 // dropDocuments empties them, because an http.Response keeps its request's opener.
 func (b *Body) dropDocuments() {
 	for _, document := range b.documents {
+		if b.uploads.Load() == 0 {
+			document.Recycle()
+		}
 		*document = rawjson.Builder{}
 	}
 	b.documents = b.documents[:0]
@@ -92,7 +95,7 @@ func (u *upload) Close() error {
 	return nil
 }
 
-// spares are the buffers of the last request. A thread sends much the same size
+// spares are the buffers of the last requests. A thread sends much the same size
 // again and again, so they save most of the collector's work. The zero value is ready.
 type spares struct {
 	mu      sync.Mutex // guards buffers
@@ -119,9 +122,26 @@ func (s *spares) remove(n int) []byte {
 	return buffer
 }
 
-// keep makes the buffers the spares, in place of any others.
+// keep adds a request's buffers. Older ones stay only while all are small, as in a fan-out.
 func (s *spares) keep(buffers [][]byte) {
+	const maxBytes, maxCount = 2 << 20, 16
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.buffers = buffers
+	s.buffers = append(s.buffers, buffers...)
+	for len(s.buffers) > len(buffers) && (s.bytes() > maxBytes || len(s.buffers) > maxCount) {
+		s.buffers = slices.Delete(s.buffers, 0, 1)
+	}
+}
+
+func (s *spares) bytes() (total int) {
+	for _, buffer := range s.buffers {
+		total += cap(buffer)
+	}
+	return total
+}
+
+func (s *spares) clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.buffers = nil
 }

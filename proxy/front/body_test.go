@@ -2,6 +2,7 @@ package front
 
 import (
 	"io"
+	"strings"
 	"testing"
 
 	"opencodex/proxy/rawjson"
@@ -22,5 +23,36 @@ func TestBufferIsNotReusedWhileAnUploadCanReadIt(t *testing.T) {
 		if read, _ := io.ReadAll(reader); reused != closed || len(read) > 0 == closed {
 			t.Errorf("closed %v: reused %v, and %d bytes could be read", closed, reused, len(read))
 		}
+	}
+}
+
+func TestAnOpenUploadKeepsItsDocumentsMemory(t *testing.T) {
+	write := func(word string) *rawjson.Builder {
+		document := new(rawjson.Builder)
+		for range 100_000 {
+			document.Raw(word)
+		}
+		return document
+	}
+	body := &Body{spares: new(spares), share: share{budget: new(budget)}}
+	reader, _ := body.Upload(write("mine"))()
+	body.release()
+	write("your")
+	if read, _ := io.ReadAll(reader); string(read) != strings.Repeat("mine", 100_000) {
+		t.Error("the upload has another request's text")
+	}
+}
+
+func TestSparesStaySmallButForTheLastRequests(t *testing.T) {
+	pool := new(spares)
+	for range 64 {
+		pool.keep([][]byte{make([]byte, 400<<10)})
+	}
+	if len(pool.buffers) != 5 {
+		t.Errorf("a fan-out left %d buffers", len(pool.buffers))
+	}
+	pool.keep([][]byte{make([]byte, 1<<20), make([]byte, 5<<20)})
+	if pool.bytes() != 6<<20 {
+		t.Errorf("a long request left %d bytes", pool.bytes())
 	}
 }

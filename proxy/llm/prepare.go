@@ -74,6 +74,20 @@ type repair struct {
 	// step is the assistant's blocks since the last user turn, and results the
 	// answers to its calls. Both wait until the step is over.
 	step, results []Block
+	// room is where the blocks of the next turns go, so that each needs no memory of its own.
+	room []Block
+}
+
+// keep returns a copy of blocks that can be appended to.
+func (r *repair) keep(blocks ...Block) []Block {
+	const blocksAtOnce = 56
+	if len(r.room) < len(blocks) {
+		r.room = make([]Block, max(len(blocks), blocksAtOnce))
+	}
+	kept := r.room[:len(blocks):len(blocks)]
+	r.room = r.room[len(blocks):]
+	copy(kept, blocks)
+	return kept
 }
 
 func (r *repair) run(history []Block) {
@@ -177,7 +191,7 @@ func (r *repair) add(b Block) {
 		r.prompt.Turns[n-1].Blocks = append(r.prompt.Turns[n-1].Blocks, b)
 		return
 	}
-	r.prompt.Turns = append(r.prompt.Turns, Turn{Role: User, Blocks: []Block{b}})
+	r.prompt.Turns = append(r.prompt.Turns, Turn{Role: User, Blocks: r.keep(b)})
 }
 
 func (r *repair) endsInResult() bool {
@@ -208,10 +222,10 @@ func (r *repair) filler(text string) {
 }
 
 func (r *repair) endStep() {
-	step := r.step
-	results := r.results
-	r.step = nil
-	r.results = nil
+	step := r.keep(r.step...)
+	results := r.keep(r.results...)
+	r.step = r.step[:0]
+	r.results = r.results[:0]
 	if !slices.ContainsFunc(step, func(b Block) bool { return b.Kind != Reasoning }) {
 		return // reasoning that led to nothing is refused everywhere
 	}

@@ -44,27 +44,27 @@ type Strays struct {
 
 // Judge returns the failure that such an event plainly reports, or nil.
 func (s *Strays) Judge(data []byte) error {
-	if err := PlainFailure(data); err != nil {
+	fields := rawjson.Value(data).Object()
+	if err := failureIn(fields, data); err != nil {
 		return err
 	}
-	kind := rawjson.Value(data).Object().Get("type").Text()
-	if !IsKeepAlive(kind) && holdsNote(data, 0) {
+	if !IsKeepAlive(fields.Get("type").Text()) && holdsNote(fields, 0) {
 		s.note = bytes.Clone(data)
 	}
 	return nil
 }
 
 // holdsNote looks inside envelopes too, where even an error may be about something else.
-func holdsNote(v rawjson.Value, depth int) bool {
+func holdsNote(fields rawjson.Object, depth int) bool {
 	const maxDepth = 2
-	fields := v.Object()
-	inside := func(m rawjson.Member) bool { return depth < maxDepth && holdsNote(m.Value, depth+1) }
+	inside := func(m rawjson.Member) bool { return depth < maxDepth && holdsNote(m.Value.Object(), depth+1) }
 	return slices.ContainsFunc(fields, hasWords) || reportsFailure(fields) || slices.ContainsFunc(fields, inside)
 }
 
 // PlainFailure returns the failure that an event's own members report, or nil.
-func PlainFailure(data []byte) error {
-	fields := rawjson.Value(data).Object()
+func PlainFailure(data []byte) error { return failureIn(rawjson.Value(data).Object(), data) }
+
+func failureIn(fields rawjson.Object, data []byte) error {
 	if reportsFailure(fields) {
 		return Failure(0, nil, data)
 	}

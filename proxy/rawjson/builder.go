@@ -3,9 +3,9 @@ package rawjson
 import (
 	"bytes"
 	"io"
-	"net"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -23,6 +23,20 @@ type Builder struct {
 	pieces [][]byte
 	tail   []byte // the piece being written
 	size   int    // of pieces
+	// chunks are those that Recycle can hand on.
+	chunks []*chunk
+}
+
+type chunk [maxChunk]byte
+
+var spareChunks = sync.Pool{New: func() any { return new(chunk) }}
+
+// Recycle empties b, and gives its memory to later documents. Nothing that it returned may be in use.
+func (b *Builder) Recycle() {
+	for _, c := range b.chunks {
+		spareChunks.Put(c)
+	}
+	*b = Builder{}
 }
 
 // Raw appends JSON syntax.
@@ -58,8 +72,7 @@ func (b *Builder) Inside(t Text) *Builder {
 		return b
 	}
 	b.cut()
-	b.pieces = append(b.pieces, t)
-	b.size += len(t)
+	b.addPiece(t)
 	return b
 }
 
@@ -108,22 +121,61 @@ func (b *Builder) Bytes() []byte {
 // Reader returns a new reader of the document.
 func (b *Builder) Reader() io.Reader {
 	b.cut()
-	pieces := net.Buffers(slices.Clone(b.pieces))
-	return &pieces
+	return &piecesReader{rest: b.pieces}
 }
 
-// reserve starts a new chunk in place of growing the old one, which would copy it.
+// piecesReader is net.Buffers that leaves its list as it is.
+type piecesReader struct {
+	piece []byte
+	rest  [][]byte
+}
+
+func (r *piecesReader) Read(p []byte) (n int, err error) {
+	for n < len(p) {
+		if len(r.piece) == 0 && len(r.rest) == 0 {
+			return n, io.EOF
+		}
+		if len(r.piece) == 0 {
+			r.piece = r.rest[0]
+			r.rest = r.rest[1:]
+		}
+		copied := copy(p[n:], r.piece)
+		r.piece = r.piece[copied:]
+		n += copied
+	}
+	return n, nil
+}
+
 func (b *Builder) reserve(n int) {
 	if cap(b.tail)-len(b.tail) < n {
-		b.cut()
-		b.tail = make([]byte, 0, max(n, min(256+b.size, maxChunk)))
+		b.startChunk(n)
 	}
+}
+
+// startChunk takes the place of growing the old one, which would copy it.
+func (b *Builder) startChunk(n int) {
+	b.cut()
+	size := max(n, min(256+b.size, maxChunk))
+	if size != maxChunk {
+		b.tail = make([]byte, 0, size)
+		return
+	}
+	c := spareChunks.Get().(*chunk)
+	b.chunks = append(b.chunks, c)
+	b.tail = c[:0]
 }
 
 func (b *Builder) cut() {
 	if len(b.tail) > 0 {
-		b.pieces = append(b.pieces, slices.Clip(b.tail))
-		b.size += len(b.tail)
+		b.addPiece(slices.Clip(b.tail))
 		b.tail = b.tail[len(b.tail):]
 	}
+}
+
+func (b *Builder) addPiece(piece []byte) {
+	if len(b.pieces) == cap(b.pieces) {
+		b.pieces = slices.Grow(b.pieces, len(b.pieces)+8) // append grows a long list in small steps
+	}
+	b.pieces = append(b.pieces, piece)
+	b.size += len(piece)
 }

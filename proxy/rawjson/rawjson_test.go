@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -57,5 +58,73 @@ func TestWellFormedAndCount(t *testing.T) {
 		if got := Value(text).Count(); got != want {
 			t.Errorf("%s counts %d", text, got)
 		}
+	}
+}
+
+// order has both tags and Field, so that reflection can judge the Reader.
+type order struct {
+	Name  Text        `json:"name"`
+	Count Count       `json:"count"`
+	Paid  bool        `json:"paid"`
+	Parts List[order] `json:"parts"`
+}
+
+func (o *order) Field(name []byte) any {
+	switch string(name) {
+	case "name":
+		return &o.Name
+	case "count":
+		return &o.Count
+	case "paid":
+		return &o.Paid
+	case "parts":
+		return &o.Parts
+	}
+	return nil
+}
+
+type plainOrder struct {
+	Name  Text         `json:"name"`
+	Count Count        `json:"count"`
+	Paid  bool         `json:"paid"`
+	Parts []plainOrder `json:"parts"`
+}
+
+func drawOrder(t *rapid.T, depth int) string {
+	members := []string{`"name":"a\n"`, `"n\u0061me":"é"`, `"name":7`, `"count":3`, `"paid":true`, `"paid":"no"`, `"other":{"a":[1]}`}
+	members = append(members, `"parts":null`, `"parts":{}`, `"parts":[null,3]`)
+	if depth < 2 {
+		members = append(members, `"parts":[`+drawOrder(t, depth+1)+", "+drawOrder(t, depth+1)+"]")
+	}
+	return "{" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(members), 0, 3).Draw(t, "members"), ",") + "}"
+}
+
+func TestReaderAgreesWithReflection(t *testing.T) {
+	var reader Reader // one for all, as in a stream
+	rapid.Check(t, func(t *rapid.T) {
+		document := drawOrder(t, 0) + rapid.SampledFrom([]string{"", "", " \r\n", "{}", ","}).Draw(t, "after")
+		if rapid.IntRange(0, 4).Draw(t, "cut") == 0 {
+			document = document[:rapid.IntRange(0, len(document)).Draw(t, "at")]
+		}
+		var got order
+		var want plainOrder
+		gotErr := reader.Decode([]byte(document), &got)
+		wantErr := DecodeLenient([]byte(document), &want)
+		if (gotErr == nil) != (wantErr == nil) || gotErr == nil && string(Encode(got)) != string(Encode(want)) {
+			t.Fatalf("%s gives %s, %v; want %s, %v", document, Encode(got), gotErr, Encode(want), wantErr)
+		}
+	})
+}
+
+func TestARecycledBuilderLeavesNothingInTheNext(t *testing.T) {
+	for _, word := range []string{"first", "2nd"} {
+		b := new(Builder)
+		for range maxChunk {
+			b.Raw(word)
+		}
+		if err := iotest.TestReader(b.Reader(), []byte(strings.Repeat(word, maxChunk))); err != nil {
+			t.Errorf("%.200s", err)
+		}
+		b.Recycle()
 	}
 }

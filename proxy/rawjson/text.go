@@ -30,7 +30,7 @@ func (t Text) Bytes() []byte {
 	}
 	var short [256]byte // most texts that are decoded fit, and their quoted copy stays off the heap
 	quoted := append(append(append(short[:0], '"'), t...), '"')
-	decoded, _ := jsontext.AppendUnquote(make([]byte, 0, len(t)), quoted) // the error only reports a replacement
+	decoded, _ := jsontext.AppendUnquote(nil, quoted) // the error only reports a replacement
 	return decoded
 }
 

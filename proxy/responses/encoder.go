@@ -34,9 +34,11 @@ type Encoder struct {
 
 	open   itemKind
 	itemID string
-	text   rawjson.Text // of the open item
-	output Items
-	held   heldAnswer
+	// partAddress is the members by which an event names the open item's part.
+	partAddress string
+	text        rawjson.Text // of the open item
+	output      Items
+	held        heldAnswer
 }
 
 type phase uint8
@@ -135,13 +137,13 @@ func (e *Encoder) openItem(kind itemKind) {
 	e.open = kind
 	e.text = e.text[:0]
 	if kind == message {
-		e.itemID = llm.NewID("msg")
+		e.nameItem("msg", "content_index")
 		item := rawjson.Value(`{"type":"message","id":"` + e.itemID + `","role":"assistant","status":"in_progress","content":[]}`)
 		e.sendItem("response.output_item.added", item)
 		e.sendPart("response.content_part.added", `"part":{"type":"output_text","annotations":[],"text":"`, nil, `"}`)
 		return
 	}
-	e.itemID = llm.NewID("rs")
+	e.nameItem("rs", "summary_index")
 	e.sendItem("response.output_item.added", rawjson.Value(`{"type":"reasoning","id":"`+e.itemID+`","summary":[]}`))
 	e.sendPart("response.reasoning_summary_part.added", `"part":{"type":"summary_text","text":"`, nil, `"}`)
 }
@@ -223,14 +225,16 @@ func (e *Encoder) sendItem(eventType string, item rawjson.Value) {
 }
 
 func (e *Encoder) sendPart(eventType, before string, text rawjson.Text, after string) {
-	index := `,"content_index":0,`
-	if e.open == reasoning {
-		index = `,"summary_index":0,`
-	}
 	e.begin(eventType)
-	e.add(`"item_id":"`, e.itemID, `","output_index":`, strconv.Itoa(len(e.output)), index, before)
+	e.add(e.partAddress, before)
 	e.event = append(append(slices.Grow(e.event, len(text)+8), text...), after...)
 	e.send(eventType)
+}
+
+// nameItem gives the open item its id.
+func (e *Encoder) nameItem(idPrefix, indexName string) {
+	e.itemID = llm.NewID(idPrefix)
+	e.partAddress = `"item_id":"` + e.itemID + `","output_index":` + strconv.Itoa(len(e.output)) + `,"` + indexName + `":0,`
 }
 
 func (e *Encoder) begin(eventType string) {

@@ -12,7 +12,7 @@ func (item *Item) Field(name []byte) any {
 	case "role":
 		return &item.Role
 	case "phase":
-		return &item.Phase
+		return &item.ownDetails().Phase
 	case "content":
 		return &item.Content
 	case "call_id":
@@ -20,21 +20,21 @@ func (item *Item) Field(name []byte) any {
 	case "name":
 		return &item.Name
 	case "namespace":
-		return &item.Namespace
+		return &item.ownDetails().Namespace
 	case "arguments":
 		return &item.Arguments
 	case "input":
-		return &item.Input
+		return &item.ownDetails().Input
 	case "output":
 		return &item.Output
 	case "summary":
-		return &item.Summary
+		return &item.ownDetails().Summary
 	case "encrypted_content":
-		return &item.Encrypted
+		return &item.ownDetails().Encrypted
 	case "tools":
-		return &item.Tools
+		return &item.ownDetails().Tools
 	case "reasoning":
-		return &item.Reasoning
+		return &item.ownDetails().Reasoning
 	}
 	return nil
 }

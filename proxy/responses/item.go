@@ -21,18 +21,35 @@ type Item struct {
 	Type      rawjson.Text
 	ID        rawjson.Text
 	Role      rawjson.Text
-	Phase     rawjson.Text
 	Content   Parts
 	CallID    rawjson.Text
 	Name      rawjson.Text
-	Namespace rawjson.Text
 	Arguments rawjson.Value
-	Input     rawjson.Text
 	Output    Parts
+	*details
+}
+
+// details are the fields that most items lack. Such items share noDetails, which nearly halves a history's index.
+type details struct {
+	Phase     rawjson.Text
+	Namespace rawjson.Text
+	Input     rawjson.Text
 	Summary   Parts
 	Encrypted rawjson.Text
 	Tools     Tools
 	Reasoning rawjson.Value
+}
+
+var noDetails details
+
+func newItem(raw rawjson.Value) *Item { return &Item{Raw: raw, details: &noDetails} }
+
+// ownDetails returns details that may be written to.
+func (item *Item) ownDetails() *details {
+	if item.details == &noDetails {
+		item.details = new(details)
+	}
+	return item.details
 }
 
 // Items is a request's input. A bare string is one user message.
@@ -56,7 +73,7 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		case '"', '[', '0', 't', 'f':
 			return fmt.Errorf("/input/%d has the wrong type", len(*items))
 		}
-		item := new(Item)
+		item := newItem(nil)
 		*items = append(*items, item)
 		item.Raw, err = rawjson.Capture(dec, item)
 		parts += len(item.Content) + len(item.Output) + len(item.Summary) + item.Tools.count()
@@ -69,7 +86,7 @@ func (items *Items) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 // ParseItem indexes one item that is known to be valid JSON.
 func ParseItem(raw rawjson.Value) *Item {
-	item := &Item{Raw: raw}
+	item := newItem(raw)
 	_ = new(rawjson.Reader).Decode(raw, item) // what is not an object has no fields
 	return item
 }
@@ -77,7 +94,11 @@ func ParseItem(raw rawjson.Value) *Item {
 // NewMessage returns a message of one text.
 func NewMessage(role string, text rawjson.Text) *Item {
 	raw := rawjson.Value(`{"type":"message","role":"` + role + `","content":[{"type":"input_text","text":"` + string(text) + `"}]}`)
-	return &Item{Raw: raw, Type: rawjson.Text("message"), Role: rawjson.Text(role), Content: Parts{{Text: text}}}
+	item := newItem(raw)
+	item.Type = rawjson.Text("message")
+	item.Role = rawjson.Text(role)
+	item.Content = Parts{{Text: text}}
+	return item
 }
 
 // With returns the item with one field replaced, or removed if v is nil.

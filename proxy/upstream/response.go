@@ -68,6 +68,8 @@ type Response struct {
 	framing    provider.Framing
 	events     provider.Events
 	size       int
+	// ended means that the body has been read to its end.
+	ended bool
 }
 
 // Post sends the request and waits for the answer's headers. Its error is an *llm.Error.
@@ -136,6 +138,7 @@ func (r *Response) Read(p []byte) (int, error) {
 	}
 	n, err := r.Body.Read(p)
 	r.size += n
+	r.ended = err != nil
 	if r.size > MaxAnswerBytes {
 		return 0, ErrTooLong
 	}
@@ -175,7 +178,7 @@ func Stalled(silence time.Duration) *llm.Error {
 // that the connection can serve the next turn. The caller does not wait for that.
 func (r *Response) Close() {
 	const trailerBytes, trailerWait = 64 << 10, 500 * time.Millisecond
-	if !r.Whole {
+	if !r.Whole || r.ended {
 		r.abort()
 		return
 	}
