@@ -89,6 +89,9 @@ type Money struct {
 	StaleAt int64 `json:"staleAt"`
 }
 
+// Money returns the part that is always on show, with no list of models beside it.
+func (c *Client) Money(ctx context.Context) (Money, error) { return get[Money](ctx, c, "/api/money") }
+
 // Fullest returns the window that is most used, if there is one.
 func (m Money) Fullest() (fullest quota.Window, found bool) {
 	for _, window := range m.Windows {

@@ -85,13 +85,17 @@ func (p *program) quotaCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		state, err := p.client.State(ctx, false)
+		money, err := p.client.Money(ctx)
+		if err != nil {
+			return err
+		}
+		settings, err := api.AllSettings.Get(ctx, p.client)
 		if err != nil {
 			return err
 		}
 		return p.report(report, func() {
 			p.printQuota(report)
-			p.printBudgets(state.Money, state.Settings.Budgets)
+			p.printBudgets(money, settings.Budgets)
 		})
 	})
 }
@@ -158,8 +162,8 @@ func (p *program) warnOfBudgets(ctx context.Context) {
 	if !p.client.Running() {
 		return
 	}
-	state, _ := p.client.State(ctx, false) // a service that has just stopped has no warnings
-	p.printAlerts(state.Money.Alerts)
+	money, _ := p.client.Money(ctx) // a service that has just stopped has no warnings
+	p.printAlerts(money.Alerts)
 }
 
 func dollarsOrNoLimit(dollars float64) string {

@@ -26,6 +26,8 @@ type Wiring struct {
 	BaseURL string
 	// Catalog is the catalog document. With nil, Codex keeps its own list.
 	Catalog []byte
+	// KeepCatalog stands for a Catalog that is in the file already.
+	KeepCatalog bool
 	// Slugs are the models in it.
 	Slugs []string
 	// Provider says whether Codex also gets a provider of our own.
@@ -109,7 +111,7 @@ func (d *draft) wire(w Wiring) (foreign string, err error) {
 	d.sideModels = inUse
 	d.set(keyBaseURL, tomledit.String(w.BaseURL))
 	d.wireProvider(w)
-	if w.Catalog != nil {
+	if w.Catalog != nil || w.KeepCatalog {
 		d.set(keyCatalog, tomledit.String(d.home.CatalogPath()))
 		d.catalog = w.Catalog
 		d.dropCatalog = false

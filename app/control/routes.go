@@ -80,6 +80,7 @@ func (a *API) routes() map[string]http.HandlerFunc {
 		"GET /api/logs":             handle(a.logs),
 		"GET /api/usage":            handle(a.usage),
 
+		"GET /api/money":       handleView(a, a.money),
 		"GET /api/quota":       handle(a.quota),
 		"GET /api/model-costs": handleView(a, pricesOf),
 		"PUT /api/model-costs": handleJSON(a.setPrice),

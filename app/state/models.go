@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"opencodex/proxy/catalog"
-	"opencodex/proxy/provider"
 	"opencodex/proxy/route"
 )
 
@@ -17,11 +16,10 @@ import (
 func (v *View) routedModels() []catalog.Routed {
 	var models []catalog.Routed
 	for _, p := range v.Snapshot.Providers {
-		if !p.Usable() {
-			continue
-		}
-		for _, id := range p.Offered() {
-			models = append(models, v.describe(p, id))
+		offered := v.described[p.Name].models
+		models = slices.Grow(models, len(offered)+len(v.Config.Combos))
+		for _, model := range offered {
+			models = append(models, v.withSettings(model))
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(v.Config.Combos)) {
@@ -58,24 +56,6 @@ func (v *View) isNative(slug string) bool {
 	return slices.ContainsFunc(v.Codex.Natives, func(r catalog.Row) bool { return r.Slug == slug })
 }
 
-func (v *View) describe(p *provider.Provider, id string) catalog.Routed {
-	target := p.Target(id)
-	traits := target.Traits
-	model := catalog.Routed{
-		Provider: p.Name, ID: id, Window: traits.ContextWindow, InputLimit: traits.MaxInputTokens, Cap: v.Config.ContextCaps[p.Name],
-		Efforts: traits.Ladder(), DefaultEffort: traits.DefaultEffort, Images: traits.Images,
-		Assumed: !target.WindowStated, Searches: traits.WebSearch != nil, Sees: traits.Images,
-	}
-	// Codex sends images only to a model whose row takes them.
-	model.Images = model.Images || v.Config.VisionModel != ""
-	for _, custom := range v.Config.CustomModels {
-		if custom.Provider == p.Name && custom.ModelID == id {
-			model.DisplayName = custom.DisplayName
-		}
-	}
-	return model
-}
-
 // describeCombo promises what all of the targets that can be used can do.
 func (v *View) describeCombo(id string) (catalog.Routed, error) {
 	if err := v.Config.CheckCombo(id); err != nil {
@@ -85,7 +65,7 @@ func (v *View) describeCombo(id string) (catalog.Routed, error) {
 	var members []catalog.Routed
 	for _, target := range config.Targets {
 		if p := v.Snapshot.Provider(target.Provider); p != nil && p.Usable() {
-			members = append(members, v.describe(p, target.Model))
+			members = append(members, v.withSettings(describe(p, target.Model)))
 		} else if target.Provider == catalog.NativeProvider && !v.Config.NativeDisabled() {
 			members = append(members, v.describeNative(target.Model))
 		}

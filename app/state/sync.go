@@ -76,7 +76,15 @@ func (s *Store) wire(v *View) {
 	if s.options.SecretURL {
 		_ = os.Chmod(c.Home.ConfigPath(), 0o600) // a file that we create is private anyway
 	}
-	v.Changed, c.WireErr = c.Home.Wire(v.wiring(s.options.BaseURL))
+	wanted := v.wiring(s.options.BaseURL)
+	if v.writesCatalog() {
+		wanted.Slugs = v.Catalog().WrittenSlugs()
+		wanted.KeepCatalog = s.hasWritten(v.Catalog())
+		if !wanted.KeepCatalog {
+			wanted.Catalog = v.Catalog().Document().Bytes()
+		}
+	}
+	v.Changed, c.WireErr = c.Home.Wire(wanted)
 	v.catalogFile = filestamp.Of(c.Home.CatalogPath())
 	stillWired := c.Settings.Wired && c.Settings.BaseURL == s.options.BaseURL && !errors.Is(c.WireErr, codex.ErrForeign)
 	c.Wired = c.WireErr == nil || stillWired
@@ -87,7 +95,17 @@ func (s *Store) wire(v *View) {
 	}
 }
 
-// wiring returns all that the view wants of config.toml.
+// hasWritten reports whether the last sync wrote the same catalog, and nobody has touched the file since.
+func (s *Store) hasWritten(models *catalog.Catalog) bool {
+	last := s.View()
+	if last == nil || !last.Codex.Wired || last.Codex.WireErr != nil || !last.writesCatalog() {
+		return false
+	}
+	untouched := last.catalogFile.Size > 0 && last.catalogFile == filestamp.Of(s.options.Codex.CatalogPath())
+	return untouched && last.Catalog().SameDocument(models)
+}
+
+// wiring returns all that the view wants of config.toml, but for the catalog.
 func (v *View) wiring(baseURL string) codex.Wiring {
 	w := codex.Wiring{
 		BaseURL:        baseURL,
@@ -106,10 +124,6 @@ func (v *View) wiring(baseURL string) codex.Wiring {
 	}
 	if v.routedOnly() {
 		w.DefaultModel = v.Codex.DefaultModel
-	}
-	if v.writesCatalog() {
-		w.Catalog = v.Catalog().Document().Bytes()
-		w.Slugs = v.Catalog().WrittenSlugs()
 	}
 	return w
 }

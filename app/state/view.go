@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -55,6 +56,8 @@ type View struct {
 	memory wiring.Memory
 	// catalogFile is Codex's catalog as this sync left it.
 	catalogFile filestamp.Stamp
+	// described has the models of each provider that can be used.
+	described map[string]described
 }
 
 // Codex is the user's Codex, and what we have made of its settings.
@@ -129,7 +132,9 @@ func (s *Store) build(facts wiring.Facts) *View {
 		OmittedCombos: map[string]error{},
 		Snapshot:      &proxy.Snapshot{Settings: routeSettings(c), WebSockets: c.WebSockets, NativeURL: s.options.NativeURL},
 		memory:        s.memory,
+		described:     map[string]described{},
 	}
+	last := cmp.Or(s.View(), &View{})
 	// A thread that was begun while Codex was held has our provider.
 	v.memory.OwnProviderUsed = v.memory.OwnProviderUsed || facts.Settings.Held
 	v.Snapshot.Upstream.HeaderTimeout = setting.Milliseconds(c.ConnectTimeoutMs)
@@ -139,6 +144,9 @@ func (s *Store) build(facts wiring.Facts) *View {
 		key := func() (string, error) { return s.keyOf(p) }
 		running := provider.New(p.Name, withCustomModels(p, c.CustomModels), v.Lists[p.Name].Models, key)
 		v.Snapshot.Providers = append(v.Snapshot.Providers, running)
+		if running.Usable() {
+			v.described[p.Name] = describeOffered(running, v.Lists[p.Name].Models, last.described[p.Name])
+		}
 	}
 	s.health.Follow(v.Snapshot.Providers)
 	v.buildCatalog()

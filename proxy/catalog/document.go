@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	_ "embed"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -32,6 +33,11 @@ func (c *Catalog) Document() *rawjson.Builder {
 		c.writeRouted(b.Next().Raw("\n"), row)
 	}
 	return b.Raw("\n]}\n")
+}
+
+// SameDocument reports whether the two catalogs are sure to have the same Document.
+func (c *Catalog) SameDocument(other *Catalog) bool {
+	return c.account == other.account && reflect.DeepEqual(c.Rows, other.Rows) && reflect.DeepEqual(c.unlisted, other.unlisted)
 }
 
 // WrittenSlugs returns the slugs of the Document.
