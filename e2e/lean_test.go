@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,31 @@ func wantOurPromptAlone(t *testing.T, when string, r *fake.Request) {
 	t.Helper()
 	if body := string(r.Body); strings.Contains(body, gptPrompt) || strings.Count(body, ourPrompt) != 1 {
 		t.Errorf("%s, the model got %d of GPT's prompts and %d of ours", when, strings.Count(body, gptPrompt), strings.Count(body, ourPrompt))
+	}
+}
+
+func TestTheExampleOfAPatchApplies(t *testing.T) {
+	t.Parallel()
+	copyExample := func(r *fake.Request) fake.Reply {
+		if len(r.Of(fake.ToolResult)) > 0 {
+			return fake.Reply{Text: "done"}
+		}
+		example := regexp.MustCompile(`\*\*\* Begin Patch.*?\*\*\* End Patch`).Find(r.Body)
+		return calls(fake.Call{Tool: "apply_patch", Input: rawjson.Text(example).String()})
+	}
+	for _, version := range versions() {
+		parallel(t, func(t *testing.T) {
+			w := rig.New(t, rig.Options{Codex: version})
+			model := w.AddProvider("chat", fake.Config{Protocol: fake.Chat, Script: copyExample})
+			w.Write("main.py", "def main():\n    unchanged line\n    old line\n")
+			w.Write("old.txt", "old\n")
+			w.Start()
+			w.Exec("-m", model.Slug(), "edit")
+			wantTexts(t, lastRequest(t, model.Server), "A notes.txt", "M main.py", "D old.txt")
+			if body := string(lastRequest(t, model.Server).Body); strings.Contains(body, "must follow this grammar") {
+				t.Error("Codex's grammar has a marker that the example lacks")
+			}
+		}, version)
 	}
 }
 

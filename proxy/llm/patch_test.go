@@ -31,3 +31,17 @@ func TestMendingAPatchKeepsItsContent(t *testing.T) {
 		}
 	})
 }
+
+func TestAPatchGrammarIsSentOnlyIfTheExampleLacksSomeOfIt(t *testing.T) {
+	const known = `start: "*** Begin Patch" ("*** Add File: " | "*** Move to: ")+ "*** End Patch"`
+	for grammar, want := range map[string]struct{ example, grammar bool }{
+		known:                               {example: true},
+		known + ` | "*** Environment ID: "`: {example: true, grammar: true},
+		`start: "--- a/" /.+/`:              {grammar: true},
+	} {
+		text := describeFreeform(Tool{ToolName: ToolName{Name: patchTool}, Grammar: rawjson.Escape(grammar)}).String()
+		if strings.Contains(text, "+    new line") != want.example || strings.Contains(text, grammar) != want.grammar {
+			t.Errorf("%s is described as %s", grammar, text)
+		}
+	}
+}

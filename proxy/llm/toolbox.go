@@ -2,18 +2,11 @@ package llm
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"opencodex/proxy/rawjson"
-)
-
-const (
-	freeformArgument = "input"
-	freeformSchema   = `{"type":"object","properties":{"input":{"type":"string","description":"The tool's whole input, as plain ` +
-		`text."}},"required":["input"],"additionalProperties":false}`
 )
 
 // Toolbox maps between Codex's tools and the flat functions that a provider
@@ -82,16 +75,6 @@ func (box *Toolbox) freeName(t ToolName) string {
 		return hashedName(name, t.Namespace+"\x00"+t.Name, "_-")
 	}
 	return name
-}
-
-// describeFreeform overrides Codex's description, which forbids JSON.
-func describeFreeform(t Tool) rawjson.Text {
-	const note = `\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`
-	text := slices.Concat(t.Description, rawjson.Text(note))
-	if len(t.Grammar) == 0 {
-		return text
-	}
-	return slices.Concat(text, rawjson.Text(` That text must follow this grammar:\n`), t.Grammar)
 }
 
 // lowerCall gives a past call the name and arguments under which it is replayed.

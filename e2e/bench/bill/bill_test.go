@@ -7,10 +7,10 @@ import (
 // jobs are the benchmark's. Those with a limit are also tests.
 func jobs() []job {
 	return []job{
-		{name: "routed parent", parent: routedParent, workers: 4, steps: 6, stepBytes: 4096, limit: 50_000},
-		{name: "GPT parent", parent: gptParent, workers: 4, steps: 6, stepBytes: 4096, limit: 50_000},
-		{name: "120 MCP tools", parent: routedParent, workers: 4, steps: 6, stepBytes: 4096, mcpTools: 120, mcpUsers: 1, limit: 57_000},
-		{name: "one thread on a combo", workers: 1, steps: 12, stepBytes: 4096, targets: 3, limit: 37_000},
+		{name: "routed parent", parent: routedParent, workers: 4, steps: 6, stepBytes: 4390, limit: 50_000},
+		{name: "GPT parent", parent: gptParent, workers: 4, steps: 6, stepBytes: 4390, limit: 50_000},
+		{name: "120 MCP tools", parent: routedParent, workers: 4, steps: 6, stepBytes: 4390, mcpTools: 120, mcpUsers: 1, limit: 57_000},
+		{name: "one thread on a combo", workers: 1, steps: 12, stepBytes: 4290, targets: 3, limit: 37_000},
 
 		{name: "v2 parent", parent: routedParent, surface: "v2", workers: 3, steps: 9, stepBytes: 2000},
 		{name: "many short workers", parent: gptParent, workers: 10, steps: 2, stepBytes: 700, rulesBytes: 12_000},
