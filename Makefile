@@ -25,9 +25,10 @@ run:
 
 build: bin/ocx bin/ocx-desktop
 
+# Most of an idle service's memory is its own program, so that is built small.
 bin/ocx:
 	@scripts/deps build
-	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/ocx
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS) -funcalign=16' -o $@ ./cmd/ocx
 
 bin/ocx-desktop:
 	@scripts/deps desktop

@@ -20,8 +20,8 @@ func TestCodexWorksOnCloudLogins(t *testing.T) {
 		}
 		return fake.Reply{Reasoning: "hm", Calls: []fake.Call{shell("echo in-the-$((6*7))")}}
 	}
-	claude := fake.Start(t, fake.Config{Protocol: fake.Anthropic, Script: runsCommand})
-	gemini := fake.Start(t, fake.Config{Protocol: fake.Gemini, Script: runsCommand})
+	claude := fake.Start(t, fake.Config{Protocol: fake.Anthropic})
+	gemini := fake.Start(t, fake.Config{Protocol: fake.Gemini})
 	vertex := fake.StartVertex(t, claude, gemini)
 	aws := filepath.Join(w.Home, "aws")
 	w.Write(aws, "#!/bin/sh\nexec cat \"$HOME/exported.json\"\n")
@@ -29,6 +29,7 @@ func TestCodexWorksOnCloudLogins(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.Write("google.json", vertex.UserLogin())
+	w.Write(w.ConfigTOML(), "[mcp_servers.office]\nrequired = true\nurl = "+quoted(fake.StartLargeMCP(t, 120))+"\n")
 	w.Env = append(w.Env, "PATH="+w.Home+":"+os.Getenv("PATH"), "AWS_REGION="+fake.AWSRegion)
 	w.Start()
 
@@ -50,9 +51,18 @@ func TestCodexWorksOnCloudLogins(t *testing.T) {
 		t.Errorf("after the login: %s", status)
 	}
 
-	for _, slug := range []string{"bedrock/eu.anthropic.claude-haiku-4-5-v1:0", "vertex/" + claude.Model(), "vertex/" + gemini.Model()} {
+	for slug, model := range map[string]*fake.Server{
+		"bedrock/eu.anthropic.claude-haiku-4-5-v1:0": claude, "vertex/" + claude.Model(): claude, "vertex/" + gemini.Model(): gemini,
+	} {
+		model.SetScript(runsCommand)
 		if turn := w.Exec("-m", slug, "run it"); turn.Answer != "done" {
 			t.Errorf("%s: %+v", slug, turn)
 		}
+		if strings.Contains(string(lastRequest(t, model).Body), "audit trail") {
+			t.Errorf("%s was shown hidden tools", slug)
+		}
+		model.SetScript(lookUpNote)
+		w.Exec("-m", slug, "look it up")
+		wantTexts(t, lastRequest(t, model), "note n1 says: remember the milk")
 	}
 }

@@ -12,7 +12,7 @@ const (
 	// heapSlack is the garbage that may pile up between collections, or else
 	// minGCPercent of what is live if that is more.
 	heapSlack    = 4 << 20
-	minGCPercent = 30
+	minGCPercent = 20
 	// The runtime never aims below this, times the percentage.
 	runtimeHeapFloor = 4 << 20
 )

@@ -90,7 +90,9 @@ func Open(options Options) *Store {
 	s.keychain = config.Keychain{Dir: options.Dir}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.lists = discovery.Open(options.Dir, s.onListAnswered)
-	s.inspector = &wiring.Inspector{Dir: options.Dir, Codex: options.Codex, Version: options.Version, Quick: options.Quick}
+	s.inspector = &wiring.Inspector{
+		Dir: options.Dir, Codex: options.Codex, Version: options.Version, Quick: options.Quick, Lasting: options.BaseURL != "",
+	}
 	s.healthChanged = make(chan struct{}, 1)
 	s.health = health.Open(options.Dir, s.onHealthChanged)
 	s.Reload()

@@ -57,6 +57,8 @@ type Inspector struct {
 	Version string
 	// Quick forbids running Codex, even if nothing is known of it yet.
 	Quick bool
+	// Lasting is for a service, where memory matters more than the time to read Codex's models.
+	Lasting bool
 
 	// refreshing guards what Refresh remembers, and is held while Codex runs.
 	refreshing sync.Mutex
@@ -117,7 +119,7 @@ func (i *Inspector) probe(ctx context.Context, install codex.Install) error {
 	path := i.Dir.File(probeFile)
 	identity := install.Identity + " " + i.Version
 	if i.bundled.file.Identity != identity {
-		i.bundled.read(path)
+		i.bundled.read(path, i.Lasting)
 	}
 	switch {
 	case i.bundled.file.Identity == identity && i.bundled.err == nil:
@@ -140,7 +142,7 @@ func (i *Inspector) probe(ctx context.Context, install codex.Install) error {
 		slog.Warn("Codex's models will be asked for again at the next start", "error", err)
 	}
 	i.bundled = cachedFile{stamp: filestamp.Of(path)}
-	i.bundled.parse(data)
+	i.bundled.parse(data, i.Lasting)
 	return i.bundled.err
 }
 
@@ -165,7 +167,7 @@ func (i *Inspector) Facts() Facts {
 	facts.Settings, facts.SettingsErr = i.Codex.Read()
 	facts.OwnRoles = i.Codex.OwnRoles()
 	if path := facts.Settings.CatalogPath; path != "" {
-		own := i.account.read(path)
+		own := i.account.read(path, i.Lasting)
 		facts.Natives = own.rows
 		if own.err != nil {
 			facts.InstallErr = fmt.Errorf("your own model_catalog_json, %s, cannot be used: %w", path, own.err)
@@ -188,7 +190,7 @@ func (i *Inspector) accountRows(facts Facts) []catalog.Row {
 		if file.Size == 0 {
 			continue
 		}
-		list := i.account.read(file.Path)
+		list := i.account.read(file.Path, i.Lasting)
 		usable := slices.ContainsFunc(list.rows, func(r catalog.Row) bool { return r.Visible })
 		ours := slices.ContainsFunc(list.rows, func(r catalog.Row) bool { return r.CameFromUs() })
 		if list.file.Version == facts.Version && usable && !ours {

@@ -31,22 +31,25 @@ type cachedFile struct {
 	err   error
 }
 
-func (c *cachedFile) read(path string) *cachedFile {
+func (c *cachedFile) read(path string, pack bool) *cachedFile {
 	if now := filestamp.Of(path); now != c.stamp {
 		*c = cachedFile{stamp: now}
 		var data []byte
 		data, c.err = os.ReadFile(path)
 		if c.err == nil {
-			c.parse(data)
+			c.parse(data, pack)
 		}
 	}
 	return c
 }
 
-func (c *cachedFile) parse(data []byte) {
+func (c *cachedFile) parse(data []byte, pack bool) {
 	c.err = rawjson.Decode(data, &c.file)
 	if c.err == nil {
 		c.rows, c.err = catalog.NativeRows(c.file.Models)
+	}
+	if c.err == nil && pack {
+		c.rows = catalog.Pack(c.rows)
 	}
 	c.file.Models = nil
 }

@@ -73,6 +73,9 @@ type Row struct {
 	ofRole     bool
 	// native is the row as Codex wrote it, and nil for a routed one.
 	native rawjson.Object
+	// packedIn, if set, has it at packedAt, and native lacks its prompts.
+	packedIn *packedList
+	packedAt int
 }
 
 // Native reports whether the row is served on the user's own Codex login.

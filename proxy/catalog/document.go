@@ -21,10 +21,11 @@ var instructions string
 // answer alike. The same catalog always gives the same bytes.
 func (c *Catalog) Document() *rawjson.Builder {
 	b := new(rawjson.Builder).Raw(`{"models":[`)
+	natives := unpacked{}
 	for _, row := range c.Rows {
 		switch {
 		case row.native != nil:
-			b.Next().Raw("\n").Object(row.nativeFields())
+			b.Next().Raw("\n").Object(row.nativeFields(natives.whole(row)))
 		case !row.Disabled:
 			c.writeRouted(b.Next().Raw("\n"), row)
 		}
@@ -51,8 +52,9 @@ func (c *Catalog) WrittenSlugs() []string {
 	return slugs
 }
 
-func (r *Row) nativeFields() rawjson.Object {
-	fields := r.native.With("priority", rawjson.Value(strconv.Itoa(r.Priority)))
+// nativeFields edits the row that Codex wrote.
+func (r *Row) nativeFields(original rawjson.Object) rawjson.Object {
+	fields := original.With("priority", rawjson.Value(strconv.Itoa(r.Priority)))
 	if !r.Visible && fields.Get("visibility").Text().Is("list") {
 		fields = fields.With("visibility", rawjson.String("hide"))
 	}

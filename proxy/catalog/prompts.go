@@ -51,8 +51,10 @@ func trimLineBreaks(text rawjson.Text) rawjson.Text {
 func nativePrompts(rows []Row) (prompts []prompt) {
 	seen := map[string]bool{"": true}
 	escaped := map[string]rawjson.Text{} // the prompts have most lines in common
+	natives := unpacked{}
 	for _, row := range rows {
-		messages := row.native.Get("model_messages").Object()
+		fields := natives.whole(&row)
+		messages := fields.Get("model_messages").Object()
 		// Codex puts in one of the personalities. Their lines are all optional, so here they stand together.
 		personalities := "# Personality\n"
 		for _, variable := range messages.Get("instructions_variables").Object() {
@@ -60,7 +62,7 @@ func nativePrompts(rows []Row) (prompts []prompt) {
 		}
 		template := messages.Get("instructions_template").Text().String()
 		for _, text := range []string{
-			row.native.Get("base_instructions").Text().String(),
+			fields.Get("base_instructions").Text().String(),
 			strings.Replace(template, "{{ personality }}", personalities, 1),
 		} {
 			if !seen[text] {

@@ -26,7 +26,11 @@ func withPrompts(t *testing.T) *Catalog {
 		t.Fatal(err)
 	}
 	rows, _ := NativeRows(models)
-	return Build(Input{Natives: rows})
+	packed := Build(Input{Natives: Pack(rows)})
+	if got, want := packed.Document().Bytes(), Build(Input{Natives: rows}).Document().Bytes(); string(got) != string(want) {
+		t.Errorf("packed rows are written as %s, not %s", got, want)
+	}
+	return packed
 }
 
 func TestNativePromptsAreKnownAsCodexSendsThem(t *testing.T) {

@@ -107,7 +107,7 @@ func (s *spares) take(n int) []byte {
 	if buffer := s.remove(n); buffer != nil {
 		return buffer[:0]
 	}
-	return make([]byte, 0, n+n/8) // the next turn is a little longer
+	return make([]byte, 0, n+min(n/8, 512<<10)) // the next turn is a little longer
 }
 
 func (s *spares) remove(n int) []byte {
