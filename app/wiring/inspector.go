@@ -72,8 +72,19 @@ type Inspector struct {
 
 	mu      sync.Mutex // guards the rest
 	program Facts
-	// account is the list that takes the bundled one's place.
-	account cachedFile
+	// lists are those that may take the bundled one's place, by path.
+	lists map[string]*cachedFile
+}
+
+// readList needs mu.
+func (i *Inspector) readList(path string) *cachedFile {
+	if i.lists == nil {
+		i.lists = map[string]*cachedFile{}
+	}
+	if i.lists[path] == nil {
+		i.lists[path] = new(cachedFile)
+	}
+	return i.lists[path].read(path, i.Lasting)
 }
 
 // Refresh finds Codex and its login. It runs Codex only when that has been updated, or
@@ -167,7 +178,7 @@ func (i *Inspector) Facts() Facts {
 	facts.Settings, facts.SettingsErr = i.Codex.Read()
 	facts.OwnRoles = i.Codex.OwnRoles()
 	if path := facts.Settings.CatalogPath; path != "" {
-		own := i.account.read(path, i.Lasting)
+		own := i.readList(path)
 		facts.Natives = own.rows
 		if own.err != nil {
 			facts.InstallErr = fmt.Errorf("your own model_catalog_json, %s, cannot be used: %w", path, own.err)
@@ -190,7 +201,7 @@ func (i *Inspector) accountRows(facts Facts) []catalog.Row {
 		if file.Size == 0 {
 			continue
 		}
-		list := i.account.read(file.Path, i.Lasting)
+		list := i.readList(file.Path)
 		usable := slices.ContainsFunc(list.rows, func(r catalog.Row) bool { return r.Visible })
 		ours := slices.ContainsFunc(list.rows, func(r catalog.Row) bool { return r.CameFromUs() })
 		if list.file.Version == facts.Version && usable && !ours {
