@@ -10,12 +10,14 @@ import (
 
 func drawSettings(t *rapid.T) string {
 	either := func(label string, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, label) }
-	provider := either("provider", ``, ``, `,"contextWindow":9000`, `,"disabled":true`, `,"selectedModels":["b"]`, `,"noReasoningModels":["a"]`)
+	provider := either("provider", ``, ``, `,"contextWindow":9000`, `,"disabled":true`,
+		`,"selectedModels":["b"]`, `,"noReasoningModels":["a"]`)
 	other := either("other", ``, `,"language":"ja"`, `,"multiAgentMode":"v1"`, `,"providerContextCaps":{"p":50000}`,
 		`,"visionModel":"gpt-5.5"`, `,"disabledModels":["p/a"]`, `,"subagentModels":["p/b"]`,
 		`,"customModels":[{"id":"1","provider":"p","modelId":"a","displayName":"A"}]`,
 		`,"injectionModel":"p/gone","syncCodexSubagentDefaults":true`)
-	const settings = `{"providers":{"p":{"adapter":"openai-chat","baseUrl":"http://127.0.0.1:1/v1","liveModels":false,"models":["a","b"]%s}}%s}`
+	const settings = `{"providers":{"p":{"adapter":"openai-chat","baseUrl":"http://127.0.0.1:1/v1",` +
+		`"liveModels":false,"models":["a","b"]%s}}%s}`
 	return fmt.Sprintf(settings, provider, other)
 }
 
