@@ -15,11 +15,11 @@ type packedList struct{ compressed []byte }
 // Pack returns the rows in a form that is small, for a process that keeps them all day.
 // They no longer point into the document that they were read from.
 func Pack(rows []Row) []Row {
-	whole := make([]rawjson.Value, len(rows))
+	document := new(rawjson.Builder).Raw("[")
 	for i := range rows {
-		whole[i] = rows[i].native.Value()
+		document.Next().Object(rows[i].native)
 	}
-	list := &packedList{compressed: slices.Clone(zstd.EncodeTo(nil, rawjson.Array(whole)))}
+	list := &packedList{compressed: compress(document.Raw("]").Bytes())}
 	packed := slices.Clone(rows)
 	for i := range packed {
 		row := &packed[i]
@@ -28,6 +28,13 @@ func Pack(rows []Row) []Row {
 		row.packedAt = i
 	}
 	return packed
+}
+
+// compress has an encoder of its own, because the library's default one takes many megabytes.
+func compress(document []byte) []byte {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(256<<10), zstd.WithLowerEncoderMem(true)) // valid options
+	return slices.Clone(encoder.EncodeAll(document, nil))
 }
 
 // unpacked holds the lists that one piece of work has had to open.

@@ -63,7 +63,7 @@ func NewServer() *Server {
 }
 
 // Release frees the spare buffers, for when the server is idle.
-func (s *Server) Release() { s.bodies.release() }
+func (s *Server) Release() { s.bodies.spares.clear() }
 
 // BeginDrain has each WebSocket close once its turn is over.
 func (s *Server) BeginDrain() { s.drainOnce.Do(func() { close(s.draining) }) }

@@ -20,10 +20,9 @@ import (
 
 // bodyReader reads request bodies, within one budget for all of them.
 type bodyReader struct {
-	budget budget
-	spares spares
-	// decoders are those at rest. Each holds a window of megabytes, so a pool with one for each core would hold too many.
-	decoders chan *zstd.Decoder
+	budget   budget
+	spares   spares
+	decoders sync.Pool // of *zstd.Decoder
 	// cores has room for one less than the machine's. When a fan-out arrives at
 	// once, that lets the first answers flow while the last bodies are read.
 	cores chan struct{}
@@ -35,27 +34,7 @@ type bodyReader struct {
 
 func newBodyReader() *bodyReader {
 	cores := max(1, runtime.GOMAXPROCS(0)-1)
-	return &bodyReader{
-		decoders: make(chan *zstd.Decoder, cores), cores: make(chan struct{}, cores), intake: make(chan struct{}, cores+1),
-	}
-}
-
-// restingDecoder returns one, or nil.
-func (r *bodyReader) restingDecoder() *zstd.Decoder {
-	select {
-	case decoder := <-r.decoders:
-		return decoder
-	default:
-		return nil
-	}
-}
-
-// release frees what is kept for later requests.
-func (r *bodyReader) release() {
-	r.spares.clear()
-	for range cap(r.decoders) {
-		r.restingDecoder()
-	}
+	return &bodyReader{cores: make(chan struct{}, cores), intake: make(chan struct{}, cores+1)}
 }
 
 // newBody returns a body that holds nothing yet. Its release must follow.
@@ -144,13 +123,11 @@ func (r *bodyReader) decompress(encoding string, sent []byte, share *share) ([]b
 	var err error
 	switch encoding {
 	case "zstd":
-		decoder := r.restingDecoder()
+		decoder, _ := r.decoders.Get().(*zstd.Decoder)
 		if decoder == nil {
 			decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBodyBytes)) // valid options
 		}
-		if zstdWindow(sent) <= usualWindow {
-			defer func() { r.decoders <- decoder }() // there are no more than cores
-		}
+		defer r.decoders.Put(decoder)
 		stream = decoder
 		err = errors.Join(share.grow(zstdWindow(sent)), decoder.Reset(bytes.NewReader(sent)))
 	case "gzip", "x-gzip":
@@ -167,9 +144,6 @@ func (r *bodyReader) decompress(encoding string, sent []byte, share *share) ([]b
 	const usualRatio = 6
 	return r.readAll(stream, min(usualRatio*len(sent), collectFrom), share)
 }
-
-// usualWindow is the largest that the zstd format asks every decoder to take. Codex uses a quarter of it.
-const usualWindow = 8 << 20
 
 // zstdWindow returns the memory that the sender makes the decoder set aside.
 func zstdWindow(sent []byte) int {
