@@ -286,14 +286,28 @@ func (w *world) onSmallDisk() (fill func() (empty func())) {
 		w.t.Cleanup(func() { w.check(syscall.Unmount(dir, syscall.MNT_DETACH)) })
 	}
 	return func() func() {
+		filler, err := os.Create(filepath.Join(disk, "filler"))
+		w.check(err)
+		fill := func() {
+			for err := error(nil); err == nil; {
+				_, err = filler.Write(make([]byte, 64<<10))
+			}
+		}
+		fill()
 		// It goes on writing, as the program that filled a real disk would.
-		filler := w.Command("sh", "-c", `while :; do cat /dev/zero >>"$0/filler"; sleep 0.01; done 2>/dev/null`, disk)
-		w.check(filler.Start())
-		rig.Eventually(w.t, "the disk is full", func() bool { return os.WriteFile(filepath.Join(disk, "probe"), []byte("x"), 0o600) != nil })
+		ctx, stop := context.WithCancel(w.t.Context())
+		var filling sync.WaitGroup
+		filling.Go(func() {
+			for ctx.Err() == nil {
+				fill()
+				time.Sleep(time.Millisecond)
+			}
+			_ = filler.Close() // its writes have failed already
+		})
 		return func() {
-			_ = filler.Process.Kill()
-			_ = filler.Wait() // it was killed
-			w.check(os.Remove(filepath.Join(disk, "filler")))
+			stop()
+			filling.Wait()
+			w.check(os.Remove(filler.Name()))
 		}
 	}
 }
