@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
 
 	"opencodex/app/codex"
 	"opencodex/internal/filestamp"
@@ -49,9 +52,20 @@ func (c *cachedFile) parse(data []byte, pack bool) {
 		c.rows, c.err = catalog.NativeRows(c.file.Models)
 	}
 	if c.err == nil && pack {
-		c.rows = catalog.Pack(c.rows)
+		c.rows = catalog.Pack(c.rows, keepCompressed)
 	}
 	c.file.Models = nil
+}
+
+// keepCompressed has an encoder of its own, because the library's default one takes many megabytes.
+func keepCompressed(document []byte) (open func() []byte) {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(256<<10), zstd.WithLowerEncoderMem(true)) // valid options
+	compressed := slices.Clone(encoder.EncodeAll(document, nil))
+	return func() []byte {
+		whole, _ := zstd.DecodeTo(nil, compressed) // we made it
+		return whole
+	}
 }
 
 // checked has Codex load the list together with every kind of row that we

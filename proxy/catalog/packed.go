@@ -3,23 +3,21 @@ package catalog
 import (
 	"slices"
 
-	"github.com/klauspost/compress/zstd"
-
 	"opencodex/proxy/rawjson"
 )
 
-// packedList is a list of native rows as Codex wrote them, compressed. Their prompts make it a
+// packedList is a list of native rows as Codex wrote them. Their prompts make it a
 // megabyte of much the same text, which is needed only when the catalog is written.
-type packedList struct{ compressed []byte }
+type packedList struct{ open func() []byte }
 
-// Pack returns the rows in a form that is small, for a process that keeps them all day.
-// They no longer point into the document that they were read from.
-func Pack(rows []Row) []Row {
+// Pack returns the rows without their prompts, for a process that keeps them all day. They no longer
+// point into the document that they were read from. Store keeps a document until it is opened.
+func Pack(rows []Row, store func(document []byte) (open func() []byte)) []Row {
 	document := new(rawjson.Builder).Raw("[")
 	for i := range rows {
 		document.Next().Object(rows[i].native)
 	}
-	list := &packedList{compressed: compress(document.Raw("]").Bytes())}
+	list := &packedList{open: store(document.Raw("]").Bytes())}
 	packed := slices.Clone(rows)
 	for i := range packed {
 		row := &packed[i]
@@ -28,13 +26,6 @@ func Pack(rows []Row) []Row {
 		row.packedAt = i
 	}
 	return packed
-}
-
-// compress has an encoder of its own, because the library's default one takes many megabytes.
-func compress(document []byte) []byte {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(256<<10), zstd.WithLowerEncoderMem(true)) // valid options
-	return slices.Clone(encoder.EncodeAll(document, nil))
 }
 
 // unpacked holds the lists that one piece of work has had to open.
@@ -48,8 +39,7 @@ func (u unpacked) whole(row *Row) rawjson.Object {
 	}
 	if u[list] == nil {
 		var rows []rawjson.Object
-		document, _ := zstd.DecodeTo(nil, list.compressed) // Pack made it
-		_ = rawjson.DecodeLenient(document, &rows)         // likewise
+		_ = rawjson.DecodeLenient(list.open(), &rows) // Pack wrote it
 		u[list] = rows
 	}
 	return u[list][row.packedAt]

@@ -26,7 +26,8 @@ func withPrompts(t *testing.T) *Catalog {
 		t.Fatal(err)
 	}
 	rows, _ := NativeRows(models)
-	packed := Build(Input{Natives: Pack(rows)})
+	keep := func(document []byte) func() []byte { return func() []byte { return document } }
+	packed := Build(Input{Natives: Pack(rows, keep)})
 	if got, want := packed.Document().Bytes(), Build(Input{Natives: rows}).Document().Bytes(); string(got) != string(want) {
 		t.Errorf("packed rows are written as %s, not %s", got, want)
 	}
