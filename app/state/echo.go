@@ -8,8 +8,10 @@ func (s *Store) IsCurrent() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := s.View()
-	if v.ConfigErr != nil || !v.Codex.Wired || v.Codex.WireErr != nil {
-		return false
-	}
-	return filestamp.Of(s.options.Codex.CatalogPath()) == v.catalogFile && v.Config.IsStoredAt(s.options.Dir.Config())
+	return v.ConfigErr == nil && v.catalogUntouched() && v.Config.IsStoredAt(s.options.Dir.Config())
+}
+
+// catalogUntouched reports whether this sync wired Codex whole, and its catalog is still as it was left.
+func (v *View) catalogUntouched() bool {
+	return v.Codex.Wired && v.Codex.WireErr == nil && filestamp.Of(v.Codex.Home.CatalogPath()) == v.catalogFile
 }

@@ -98,11 +98,10 @@ func (s *Store) wire(v *View) {
 // hasWritten reports whether the last sync wrote the same catalog, and nobody has touched the file since.
 func (s *Store) hasWritten(models *catalog.Catalog) bool {
 	last := s.View()
-	if last == nil || !last.Codex.Wired || last.Codex.WireErr != nil || !last.writesCatalog() {
+	if last == nil || !last.writesCatalog() || last.catalogFile.Size == 0 {
 		return false
 	}
-	untouched := last.catalogFile.Size > 0 && last.catalogFile == filestamp.Of(s.options.Codex.CatalogPath())
-	return untouched && last.Catalog().SameDocument(models)
+	return last.catalogUntouched() && last.Catalog().SameDocument(models)
 }
 
 // wiring returns all that the view wants of config.toml, but for the catalog.

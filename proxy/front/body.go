@@ -48,8 +48,9 @@ func (b *Body) dropDocuments() {
 	for _, document := range b.documents {
 		if b.uploads.Load() == 0 {
 			document.Recycle()
+		} else {
+			*document = rawjson.Builder{} // its memory is still being read
 		}
-		*document = rawjson.Builder{}
 	}
 	b.documents = b.documents[:0]
 }

@@ -35,12 +35,14 @@ To rename, put "*** Move to: path" under Update File. "*** End of File" after a 
 // describeFreeform overrides Codex's description, which forbids JSON.
 func describeFreeform(t Tool) rawjson.Text {
 	const note = `\n\nHere this tool is a function: pass its whole raw text as the string argument \"input\".`
-	text := slices.Concat(t.Description, rawjson.Text(note))
-	if t.Name == patchTool && t.Grammar.Contains(beginPatch) {
+	var text rawjson.Text
+	switch {
+	case t.Name != patchTool || !t.Grammar.Contains(beginPatch):
+		text = slices.Concat(t.Description, rawjson.Text(note))
+	case showsEveryMarker(patchGuide(), t.Grammar):
+		return patchGuide()
+	default:
 		text = patchGuide()
-		if showsEveryMarker(text, t.Grammar) {
-			return text
-		}
 	}
 	if len(t.Grammar) == 0 {
 		return text

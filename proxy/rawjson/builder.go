@@ -3,6 +3,7 @@ package rawjson
 import (
 	"bytes"
 	"io"
+	"net"
 	"slices"
 	"strconv"
 	"sync"
@@ -121,29 +122,8 @@ func (b *Builder) Bytes() []byte {
 // Reader returns a new reader of the document.
 func (b *Builder) Reader() io.Reader {
 	b.cut()
-	return &piecesReader{rest: b.pieces}
-}
-
-// piecesReader is net.Buffers that leaves its list as it is.
-type piecesReader struct {
-	piece []byte
-	rest  [][]byte
-}
-
-func (r *piecesReader) Read(p []byte) (n int, err error) {
-	for n < len(p) {
-		if len(r.piece) == 0 && len(r.rest) == 0 {
-			return n, io.EOF
-		}
-		if len(r.piece) == 0 {
-			r.piece = r.rest[0]
-			r.rest = r.rest[1:]
-		}
-		copied := copy(p[n:], r.piece)
-		r.piece = r.piece[copied:]
-		n += copied
-	}
-	return n, nil
+	pieces := net.Buffers(slices.Clone(b.pieces))
+	return &pieces
 }
 
 func (b *Builder) reserve(n int) {

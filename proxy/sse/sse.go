@@ -114,13 +114,7 @@ func (r *Reader) take(n int, unterminated bool) Event {
 
 // read takes one line, and returns the data in it, if it has any.
 func (ev *Event) read(line []byte) ([]byte, bool) {
-	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') { // TrimRight is slow for a line this short
-		line = line[:len(line)-1]
-	}
-	if len(line) == 0 {
-		return nil, false
-	}
-	line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\ufeff"))
 	name, value, _ := bytes.Cut(line, []byte(":"))
 	value = bytes.TrimPrefix(value, []byte(" "))
 	switch {
